@@ -1,0 +1,82 @@
+"""Set Hitherto up in .venv, then run it or check it.
+
+python3 scripts/dev.py run [ARGS]     the hitherto command; with no arguments, the example's recap
+python3 scripts/dev.py test [ARGS]    lint, types, import rules and tests; ARGS go to pytest
+python3 scripts/dev.py bench NAME     benchmarks/NAME.py
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+VENV = ROOT / ".venv"
+PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
+PYTHON = str(PROGRAMS / "python")
+EXAMPLE = ROOT / "examples" / "the-salt-road.jsonl"
+OLDEST_PYTHON = (3, 11)
+
+
+def install(extras: str = "") -> None:
+    """Install the project, unless this version of pyproject.toml is installed already."""
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
+    stamp = VENV / f"installed{extras}"
+    if stamp.exists() and stamp.read_text() == wanted:
+        return
+    print("Setting up .venv; this happens once.", file=sys.stderr)
+    if not any(PROGRAMS.glob("pip*")):
+        venv.create(VENV, with_pip=True)
+    pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    if subprocess.call([*pip, "--editable", f".{extras}"], cwd=ROOT, stdout=sys.stderr):
+        sys.exit("Setting up failed; pip's message is above.")
+    stamp.write_text(wanted)
+
+
+def hand_over(*command: str) -> int:
+    process = subprocess.Popen(command)
+    while True:
+        try:
+            return process.wait()
+        except KeyboardInterrupt:
+            continue  # The child got the same Ctrl-C and ends in its own way.
+
+
+def run(arguments: list[str]) -> int:
+    install()
+    return hand_over(PYTHON, "-m", "hitherto", *(arguments or ["recap", str(EXAMPLE)]))
+
+
+def test(arguments: list[str]) -> int:
+    install("[dev]")
+    checks = [
+        [PYTHON, "-m", "ruff", "check"],
+        [PYTHON, "-m", "ruff", "format", "--check"],
+        [PYTHON, "-m", "mypy"],
+        [str(PROGRAMS / "lint-imports")],
+        [PYTHON, "-m", "pytest", *arguments],
+    ]
+    failed = [check for check in checks if subprocess.call(check, cwd=ROOT)]
+    for check in failed:
+        print("Failed:", " ".join(check), file=sys.stderr)
+    return 1 if failed else 0
+
+
+def bench(arguments: list[str]) -> int:
+    scripts = (ROOT / "benchmarks").glob("*.py")
+    names = sorted(path.stem for path in scripts if "__main__" in path.read_text(encoding="utf-8"))
+    if not arguments or arguments[0] not in names:
+        sys.exit(f"Name a benchmark: {', '.join(names)}.")
+    install("[dev,bench]")
+    return hand_over(PYTHON, str(ROOT / "benchmarks" / f"{arguments[0]}.py"), *arguments[1:])
+
+
+if __name__ == "__main__":
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit(f"Hitherto needs Python 3.11 or newer; this is {sys.version.split()[0]}.")
+    commands = {"run": run, "test": test, "bench": bench}
+    if len(sys.argv) < 2 or sys.argv[1] not in commands:
+        sys.exit(__doc__)
+    sys.exit(commands[sys.argv[1]](sys.argv[2:]))

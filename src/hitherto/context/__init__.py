@@ -1,0 +1,1 @@
+"""What the model is given: the budget, the window and the placement of memory."""

@@ -1,0 +1,52 @@
+"""Every error that Hitherto raises, sorted by who can mend it.
+
+HithertoError
+  InvalidValueError       the caller: a value that cannot be used
+  NotFoundError           the caller: no such chat, message or version
+  FileError               the user: a file that cannot be read or written
+  StorageError            the operator: the database
+  ModelError
+    ModelUnavailableError   time: the server is down, busy or slow
+    ModelRejectedError      the user: the server refuses the key, the model's name or the request
+    ModelReplyError         the model: it answered, with nothing usable
+"""
+
+
+class HithertoError(Exception):
+    """Its message is one line that names the cause, fit to show to a user."""
+
+
+class InvalidValueError(HithertoError, ValueError):
+    """An argument or a setting cannot be used. Nothing was changed."""
+
+
+class NotFoundError(HithertoError, LookupError):
+    """There is no such chat, message, swipe or version."""
+
+
+class FileError(HithertoError):
+    """A file cannot be read or written."""
+
+
+class StorageError(HithertoError):
+    """The database cannot be opened or written."""
+
+
+class ModelError(HithertoError):
+    """A call to a model failed."""
+
+
+class ModelUnavailableError(ModelError):
+    """The server is down, busy or slow. A later call may work."""
+
+    def __init__(self, message: str, *, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class ModelRejectedError(ModelError):
+    """The server refuses the key, the model's name or the request. Calling again will not help."""
+
+
+class ModelReplyError(ModelError):
+    """The model answered with something that is no recap. Another attempt may be better."""

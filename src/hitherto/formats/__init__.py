@@ -1,0 +1,1 @@
+"""Chat files, read and written: one module a format."""

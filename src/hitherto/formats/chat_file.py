@@ -1,0 +1,33 @@
+"""What every reader gives."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from hitherto.timeline.messages import Message
+
+
+@dataclass(frozen=True, slots=True)
+class FileScene:
+    """A scene that the file ends, with the recaps that it holds for it."""
+
+    last_index: int
+    title: str = ""
+    recaps: tuple[str, ...] = ()
+    """Oldest first. Empty where the file has only the break."""
+    selected: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class ChatFile:
+    """One chat as a file has it. Its messages have no ids yet."""
+
+    format: str
+    title: str
+    messages: tuple[Message, ...]
+    character: str = ""
+    user: str = ""
+    scenes: tuple[FileScene, ...] = ()
+    memory_enabled: bool | None = None
+    foreign: dict[str, Any] = field(default_factory=dict)
+    """What the file held that Hitherto has no field for, under the format's name."""
+    warnings: tuple[str, ...] = ()

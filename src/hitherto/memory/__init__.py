@@ -1,0 +1,1 @@
+"""The rules of memory: scenes, recaps, their validity and the plan."""

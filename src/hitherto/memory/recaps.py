@@ -1,0 +1,121 @@
+"""What memory is made of. Field names here are the stored format's too.
+
+Every source and every line has a key, a hash of what it says. A line's `basis` is the keys of what it
+was written from, and it is valid while all of those are still there. Nothing else decides validity.
+"""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from hitherto.text.hashing import digest
+from hitherto.timeline.messages import Message, Provenance, Role
+
+LineKind = Literal["written", "quote", "note"]
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A message as a writer sees it."""
+
+    message_id: int
+    key: int
+    role: Role
+    speaker: str
+    text: str
+    sent_at: datetime | None = None
+
+    @classmethod
+    def of(cls, message: Message) -> "Source":
+        swipe = message.swipe
+        calls = (json.dumps(call.get("function", call), ensure_ascii=False) for call in swipe.tool_calls)
+        parts = [swipe.text, *("[image]" for _ in swipe.images), *(f"[tool call {call}]" for call in calls)]
+        text = "\n".join(part for part in parts if part)
+        return cls(message.id, message.key, message.role, message.speaker, text, swipe.sent_at)
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """One statement of a recap, with the messages that it came from."""
+
+    text: str
+    message_ids: tuple[int, ...] = ()
+    basis: tuple[int, ...] = field(default=(), repr=False)
+    kind: LineKind = "written"
+    """Written by a model or another program, quoted by the built-in writer, or a person's own note."""
+    weight: float = field(default=1.0, repr=False)
+    """How much it matters when not every line fits; 1 is ordinary."""
+    flagged: bool = False
+    """A note whose scene has changed since it was written."""
+
+    @property
+    def key(self) -> int:
+        return digest(self.text, *self.basis)
+
+
+def cite(text: str, sources: Iterable[Source], kind: LineKind = "written", weight: float = 1.0) -> Line:
+    """A line that rests on messages."""
+    keys = {source.message_id: source.key for source in sources}
+    return Line(text, tuple(keys), tuple(keys.values()), kind, weight)
+
+
+def derive(text: str, lines: Iterable[Line], weight: float = 1.0) -> Line:
+    """A chapter's line, which rests on lines of the recaps below it."""
+    cited = {line.key: line for line in lines}
+    message_ids = dict.fromkeys(id_ for line in cited.values() for id_ in line.message_ids)
+    return Line(text, tuple(message_ids), tuple(cited), "written", weight)
+
+
+def join_lines(lines: Iterable[Line]) -> str:
+    return "\n".join(line.text for line in lines)
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """One statement about one attribute of one entity. A later fact on the same attribute supersedes it."""
+
+    entity: str
+    attribute: str
+    line: Line
+    """A sentence that can stand alone, with its sources."""
+    entity_type: str = "lore"
+    aliases: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """What a writer makes of a scene, or of the recaps in a chapter."""
+
+    title: str
+    lines: tuple[Line, ...]
+    facts: tuple[Fact, ...] = ()
+    message_recaps: tuple[Line, ...] = ()
+    """Each recaps the first message that it cites."""
+
+
+@dataclass(frozen=True, slots=True)
+class Artifact:
+    """One stored version of a scene's or a chapter's recap. It never changes."""
+
+    draft: Draft
+    inputs: tuple[int, ...]
+    """The keys of everything that it was written from, cited or not."""
+    provenance: Provenance
+
+
+@dataclass(frozen=True, slots=True)
+class KnownEntity:
+    name: str
+    entity_type: str
+    aliases: tuple[str, ...] = ()
+    attributes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Hints:
+    """What came earlier on the same path. Hints help a writer with names; nothing may rest on them."""
+
+    previous: tuple[Line, ...] = ()
+    entities: tuple[KnownEntity, ...] = ()

@@ -1,0 +1,1 @@
+"""Plain text: cleaning, hashing, counting and splitting it."""

@@ -1,0 +1,1 @@
+"""Messages, swipes and the changes that people make to them."""

@@ -1,0 +1,101 @@
+"""A message and its swipes. Field names here are the stored format's too."""
+
+import json
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+from hitherto.text.hashing import digest, fingerprint
+
+Role = Literal["user", "assistant", "system", "tool"]
+
+
+@dataclass(frozen=True, slots=True)
+class Provenance:
+    """Who wrote a recap, when, and under which settings."""
+
+    writer: Literal["model", "builtin", "person", "imported"]
+    created_at: datetime | None = None
+    model: str = ""
+    profile: str = ""
+    settings_hash: str = ""
+    prefill: str = ""
+    reasoning: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class MessageRecap:
+    """One version of a recap that was made for one swipe alone."""
+
+    value: Any
+    """Normally text. Message data takes any JSON value, and only text reaches the model."""
+    fingerprint: int
+    """The swipe's fingerprint when this was written. The recap holds while they are equal."""
+    provenance: Provenance
+    chosen: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Swipe:
+    """One wording of a message, with its own message data."""
+
+    text: str
+    sent_at: datetime | None = None
+    reasoning: str = ""
+    images: tuple[str, ...] = ()
+    """Addresses or `data:` URLs."""
+    tool_calls: tuple[dict[str, Any], ...] = ()
+    tool_call_id: str | None = None
+    data: dict[str, Any] = field(default_factory=dict)
+    recaps: tuple[MessageRecap, ...] = field(default=(), repr=False)
+    minor_edits: tuple[tuple[int, int], ...] = field(default=(), repr=False)
+    """Pairs of a wording's own fingerprint and the earlier one that it stands for."""
+    foreign: dict[str, Any] = field(default_factory=dict, repr=False)
+    """What a file held that Hitherto has no field for, under the format's name."""
+
+    @property
+    def fingerprint(self) -> int:
+        own = fingerprint(self.text)
+        if self.images or self.tool_calls:
+            own = digest(own, *self.images, json.dumps(self.tool_calls, sort_keys=True))
+        return dict(self.minor_edits).get(own, own)
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """One turn, as it stood when it was read."""
+
+    role: Role
+    name: str
+    swipes: tuple[Swipe, ...]
+    selected: int = 0
+    hidden: bool = False
+    """Left out of the verbatim window, but remembered."""
+    forgotten: bool = False
+    """Left out of the window and of memory."""
+    foreign: dict[str, Any] = field(default_factory=dict, repr=False)
+    id: int = 0
+    """The same in every branch that inherits the message; 0 until it is in a chat."""
+    position: int = field(default=0, repr=False)
+    """Sorts a chat's messages. It never changes, and is no index: positions have gaps."""
+
+    @property
+    def swipe(self) -> Swipe:
+        return self.swipes[self.selected]
+
+    @property
+    def text(self) -> str:
+        return self.swipe.text
+
+    @property
+    def sent_at(self) -> datetime | None:
+        return self.swipe.sent_at
+
+    @property
+    def speaker(self) -> str:
+        return self.name or self.role.capitalize()
+
+    @property
+    def key(self) -> int:
+        """What memory cites: this message, by this speaker, in this wording."""
+        return digest(self.id, self.role, self.name, self.swipe.fingerprint)

@@ -1,0 +1,1 @@
+"""What writes recaps: the built-in writer and the model writer."""

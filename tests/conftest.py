@@ -1,0 +1,28 @@
+import os
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(autouse=True)
+def own_home(monkeypatch, tmp_path):
+    """No test touches a real library or a real model."""
+    for name in [name for name in os.environ if name.startswith("HITHERTO_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HITHERTO_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture
+def shared():
+    """Other people's samples, kept beside the checkout."""
+    folder = ROOT.parent / "shared"
+    if not folder.is_dir():
+        pytest.skip("../shared is not here")
+    return folder
+
+
+@pytest.fixture
+def example():
+    return ROOT / "examples" / "the-salt-road.jsonl"
