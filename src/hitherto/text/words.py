@@ -1,0 +1,69 @@
+"""The words of a text that carry its meaning, in a form that compares equal across their inflections."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from hitherto.text.stop_words import PARTICLES, STOP_WORDS
+
+HAN = "\u3005\u3400-\u9fff\uf900-\ufaff"
+HIRAGANA = "\u3041-\u3096"
+KATAKANA = "\u30a1-\u30fa\u30fc"
+_THAI_LAO_BURMESE_KHMER = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3"
+_HANGUL = "\uac00-\ud7a3"
+_PAIRED = f"{HAN}{KATAKANA}{_THAI_LAO_BURMESE_KHMER}{_HANGUL}"
+# Vowel signs are not letters to `re`, yet Hebrew, Arabic and Indic words go on through them.
+_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+
+_ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z]+)?")
+_LETTER = rf"[^\W_{_PAIRED}{HIRAGANA}]"
+_WORD = re.compile(rf"{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*(?:'{_LETTER}+)?|[{_PAIRED}]+|[{HIRAGANA}]+")
+_PAIRED_START = re.compile(f"[{_PAIRED}]")
+_HIRAGANA_START = re.compile(f"[{HIRAGANA}]")
+_PARTICLE = re.compile(f"[{PARTICLES}]")
+_RUSSIAN_ENDING = re.compile(
+    r"(?<=...)(?:[аеиыя]л[аио]?(?:сь|ся)?|[аеия]ть(?:ся)?|[аыия]ми|[ое]го|[ое]му|[аеиоуыюя][вейхмюя]|[аеийоуыьюя])$"
+)
+_LONGEST_WORD = 40
+
+
+def content_words(text: str) -> list[str]:
+    """Folded and stemmed, in order, without stop words. Scripts with no spaces give pairs of characters."""
+    if text.isascii():
+        words = _ASCII_WORD.findall(text.lower())
+    else:
+        words = _WORD.findall(unicodedata.normalize("NFKC", text).casefold().replace("’", "'"))
+    return [term for word in words for term in (_known if len(word) <= _LONGEST_WORD else _terms)(word)]
+
+
+def _terms(word: str) -> tuple[str, ...]:
+    if word in STOP_WORDS or _HIRAGANA_START.match(word):  # Hiragana spell particles and endings.
+        return ()
+    if _PAIRED_START.match(word):
+        runs = filter(None, _PARTICLE.split(word))
+        return tuple(run[at : at + 2] for run in runs for at in range(max(1, len(run) - 1)))
+    head, _, tail = word.partition("'")
+    word = tail if len(head) <= 2 < len(tail) else head  # l'auberge; Mara's
+    if word in STOP_WORDS or (len(word) == 1 and not word.isdigit()):
+        return ()
+    return (_stem(word),)
+
+
+_known = lru_cache(maxsize=1 << 16)(_terms)
+
+
+def _stem(word: str) -> str:
+    if not word.isascii():
+        return _RUSSIAN_ENDING.sub("", word.replace("ё", "е"))
+    if len(word) <= 3 or not word.isalpha():
+        return word
+    if word.endswith(("ies", "ied")) and len(word) > 4:
+        return word[:-3] + "y"
+    if word.endswith("s") and not word.endswith(("ss", "us", "is")):
+        word = word[:-1]
+    for ending in ("ing", "ed"):
+        stem = word.removesuffix(ending)
+        if stem != word and len(stem) >= 3 and not word.endswith("eed") and set(stem) & set("aeiouy"):
+            doubled = len(stem) > 3 and stem[-1] == stem[-2] and stem[-1] not in "flsz"
+            return stem[:-1] if doubled else stem
+    return word.removesuffix("e") if len(word) > 3 else word
