@@ -1,0 +1,122 @@
+"""A message as an OpenAI-style dict, in both directions."""
+
+import copy
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from hitherto.errors import InvalidValueError
+from hitherto.text.clean import clean_json
+from hitherto.timeline.messages import Message, Role, Swipe
+
+FORMAT = "openai"
+
+_ROLES: dict[str, Role] = {
+    "user": "user",
+    "human": "user",
+    "assistant": "assistant",
+    "ai": "assistant",
+    "model": "assistant",
+    "system": "system",
+    "developer": "system",
+    "tool": "tool",
+    "function": "tool",
+}
+
+
+def from_wire(item: Mapping[str, Any]) -> Message:
+    """Read one dict. It may also hold `sent_at`, a datetime or ISO 8601 text. Unknown fields are kept."""
+    if not isinstance(item, Mapping):
+        raise InvalidValueError(f"A message must be a dict with role and content, not {type(item).__name__}.")
+    sent_at = _moment(item.get("sent_at"))
+    rest = clean_json({key: value for key, value in item.items() if key != "sent_at"})
+    role = _ROLES.get(str(rest.get("role")).lower())
+    if role is None:
+        raise InvalidValueError(
+            f"A message's role must be user, assistant, system or tool, not {rest.get('role')!r:.40}."
+        )
+    if rest["role"] == role:
+        del rest["role"]
+    if not rest.keys() & {"content", "tool_calls", "function_call", "refusal"}:
+        raise InvalidValueError("A message has no content.")
+    name = _take_text(rest, "name")
+    text, images, other_parts = _split_content(rest.pop("content", None))
+    if other_parts:
+        rest["content"] = other_parts
+    swipe = Swipe(
+        text or _take_text(rest, "refusal"),
+        sent_at,
+        reasoning=_take_text(rest, "reasoning_content") or _take_reasoning(rest),
+        images=images,
+        tool_calls=_tool_calls(rest.pop("tool_calls", None)),
+        tool_call_id=_take_text(rest, "tool_call_id") or None,
+        foreign={FORMAT: rest} if rest else {},
+    )
+    return Message(role, name, (swipe,))
+
+
+def to_wire(message: Message) -> dict[str, Any]:
+    """The selected swipe, with only the fields that every server accepts."""
+    swipe = message.swipe
+    item: dict[str, Any] = {"role": message.role, "content": swipe.text}
+    if swipe.images:
+        text = [{"type": "text", "text": swipe.text}] if swipe.text else []
+        item["content"] = [*text, *({"type": "image_url", "image_url": {"url": url}} for url in swipe.images)]
+    if swipe.tool_calls:
+        item["content"] = item["content"] or None
+        item["tool_calls"] = copy.deepcopy(list(swipe.tool_calls))
+    if swipe.tool_call_id is not None:
+        item["tool_call_id"] = swipe.tool_call_id
+    return item
+
+
+def _moment(value: object) -> datetime | None:
+    if value is None:
+        return None
+    try:
+        moment = value if isinstance(value, datetime) else datetime.fromisoformat(str(value))
+        return moment.astimezone(UTC)
+    except (ValueError, OverflowError, OSError):
+        raise InvalidValueError(f"sent_at must be a datetime or ISO 8601 text, not {value!r:.40}.") from None
+
+
+def _take_text(fields: dict[str, Any], key: str) -> str:
+    value = fields.pop(key, None)
+    if value is not None and not isinstance(value, str):
+        raise InvalidValueError(f"A message's {key} must be text, not {type(value).__name__}.")
+    return value or ""
+
+
+def _take_reasoning(fields: dict[str, Any]) -> str:
+    # Some providers put an object under this key; it stays among the unknown fields.
+    return _take_text(fields, "reasoning") if isinstance(fields.get("reasoning"), str) else ""
+
+
+def _split_content(content: Any) -> tuple[str, tuple[str, ...], list[Any]]:
+    """The text, the images, and the parts that are neither."""
+    if content is None or isinstance(content, str):
+        return content or "", (), []
+    if not isinstance(content, list):
+        raise InvalidValueError(
+            f"A message's content must be text or a list of parts, not {type(content).__name__}."
+        )
+    texts, images, others = [], [], []
+    for part in content:
+        fields = part if isinstance(part, dict) else {"text": part}
+        text, image = fields.get("text", fields.get("refusal")), fields.get("image_url")
+        url = image.get("url") if isinstance(image, dict) else image
+        if isinstance(text, str):
+            texts.append(text)
+        elif isinstance(url, str):
+            images.append(url)
+        else:
+            others.append(part)
+    return "\n".join(texts), tuple(images), others
+
+
+def _tool_calls(calls: Any) -> tuple[dict[str, Any], ...]:
+    if calls is None:
+        return ()
+    if not isinstance(calls, list) or not all(isinstance(call, dict) for call in calls):
+        raise InvalidValueError("A message's tool_calls must be a list of dicts.")
+    return tuple(calls)
