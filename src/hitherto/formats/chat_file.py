@@ -1,9 +1,10 @@
 """What every reader gives."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from hitherto.timeline.messages import Message
+from hitherto.timeline.messages import Message, Role
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,3 +32,9 @@ class ChatFile:
     foreign: dict[str, Any] = field(default_factory=dict)
     """What the file held that Hitherto has no field for, under the format's name."""
     warnings: tuple[str, ...] = ()
+
+
+def sole_speaker(messages: Iterable[Message], role: Role) -> str:
+    """The name on one side of a chat; empty where a group shares that side."""
+    names = {message.name for message in messages if message.role == role and message.name}
+    return names.pop() if len(names) == 1 else ""

@@ -1,0 +1,60 @@
+"""A file as text, whatever it was saved with."""
+
+from pathlib import Path
+
+from hitherto.errors import FileError
+from hitherto.text.clean import clean_text
+
+MAX_BYTES = 1 << 30
+
+
+def read_text(path: Path) -> str:
+    """The file's text, with plain line ends. An error's message follows the file's name."""
+    data = _read_bytes(path)
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = _decode_other(data)
+    else:
+        if "\0" in text[:1000]:  # UTF-16 without a byte-order mark is also valid UTF-8
+            text = _decode_other(data)
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    return text.lstrip("\ufeff")
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        if path.is_dir():
+            raise FileError("is a folder, not a chat file.")
+        size = path.stat().st_size
+        if size <= MAX_BYTES:
+            with path.open("rb") as file:
+                data = file.read(size or MAX_BYTES + 1)  # a pipe has no size
+            if len(data) <= MAX_BYTES:
+                return data
+    except FileNotFoundError:
+        raise FileError("does not exist.") from None
+    except (OSError, ValueError) as error:
+        raise FileError(f"cannot be read: {getattr(error, 'strerror', None) or error}.") from None
+    raise FileError(f"is larger than the limit of {MAX_BYTES >> 30} GiB.")
+
+
+def _decode_other(data: bytes) -> str:
+    import chardet  # Slow to import, and most files are UTF-8.
+
+    found = chardet.detect(data, max_bytes=len(data), prefer_superset=True)
+    encoding, kind = found["encoding"], found["mime_type"]
+    if encoding is None:
+        raise FileError(f"is a binary file ({kind}), not a chat.")
+    if encoding.lower().startswith(("utf-16", "utf-32")):
+        return data.decode(encoding, "replace")
+    # Line by line, so that a few damaged bytes do not garble a whole UTF-8 file.
+    return "".join(_decode_line(line, encoding) for line in data.splitlines(keepends=True))
+
+
+def _decode_line(line: bytes, encoding: str) -> str:
+    try:
+        return clean_text(line.decode("utf-8", "surrogatepass"))
+    except UnicodeDecodeError:
+        return line.decode(encoding, "replace")

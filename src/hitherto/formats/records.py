@@ -1,0 +1,147 @@
+"""The JSON values in a file, with their line numbers, however they are laid out or damaged."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from hitherto.errors import FileError
+from hitherto.text.clean import MAX_NESTING, clean_json
+
+MAX_MESSAGES = 1_000_000
+MAX_WARNINGS = 20
+
+_OPENING = re.compile(r'\s*(?:\[\s*)*(?:\{\s*["}]|[\[\]]\s*\Z)')
+_OBJECT_LINE = re.compile(r'\s*\{\s*"')
+_LIST = re.compile(r'\s*\[(?=\s*[{\]])|\s*\{[^\n]*?"messages"\s*:\s*\[')
+_INDENT = re.compile(r'^([ \t]*)\{(?=\s*")', re.MULTILINE)
+_BETWEEN = re.compile(r"[\s,\ufeff]*(?:\][\s}]*\Z)?")
+_MESSAGES = re.compile(r'^[ \t]*"messages"\s*:\s*\[', re.MULTILINE)
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+
+
+def _finite(spelling: str) -> float | None:
+    number = float(spelling)
+    return number if math.isfinite(number) else None
+
+
+# JSON has no NaN; like JavaScript, take it as null.
+_DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite, strict=False)
+
+
+@dataclass(slots=True)
+class Records:
+    """A file's values in order, and what was wrong with the rest."""
+
+    values: list[Any] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    """Where each value starts. Empty for a list that was read whole."""
+    envelope: dict[str, Any] = field(default_factory=dict)
+    """The other fields of an object that holds the values under `messages`."""
+    problems: list[tuple[int, str]] = field(default_factory=list)
+
+    def skip(self, index: int, reason: str) -> None:
+        """Note that a reader could not use the value at `index`."""
+        word, number = ("Line", self.lines[index]) if self.lines else ("Item", index + 1)
+        self.problems.append((number, f"{word} {number} was skipped. {reason}"))
+
+    def warnings(self) -> tuple[str, ...]:
+        texts = [text for _, text in sorted(self.problems)]
+        if len(texts) > MAX_WARNINGS:
+            texts[MAX_WARNINGS:] = [f"{len(texts) - MAX_WARNINGS:,} more were skipped."]
+        return tuple(texts)
+
+
+def looks_like_json(text: str) -> bool:
+    if _OPENING.match(text[:1000]):
+        return True
+    # The first line may be the damaged one.
+    later = [line for line in text[:1_000_000].split("\n", 40)[:40] if line.strip()][1:]
+    return 2 * sum(bool(_OBJECT_LINE.match(line)) for line in later) > len(later)
+
+
+def check_count(messages: int) -> None:
+    if messages > MAX_MESSAGES:
+        raise FileError(f"has more than the limit of {MAX_MESSAGES:,} messages.")
+
+
+def read_records(text: str) -> Records:
+    """Read one value a line, pretty-printed values, a list, or an object with a list of `messages`."""
+    try:
+        whole, end = _parse(text, len(text) - len(text.lstrip()))
+    except ValueError:
+        return _scan(text, *_open_list(text))
+    if text[end:].strip():
+        return _scan(text, 0, {})
+    if isinstance(whole, list):
+        records = Records(whole)
+    elif isinstance(whole, dict) and isinstance(whole.get("messages"), list):
+        records = Records(whole.pop("messages"), envelope=whole)
+    else:
+        records = Records([whole])
+    check_count(len(records.values))
+    return records
+
+
+def _parse(text: str, start: int) -> tuple[Any, int]:
+    try:
+        value, end = _DECODER.raw_decode(text, start)
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+    # Cleaning copies the value, so it is spared where there can be nothing to clean.
+    brackets = text.count("{", start, end) + text.count("[", start, end)
+    if brackets > MAX_NESTING or _SURROGATE.search(text, start, end):
+        value = clean_json(value)
+    return value, end
+
+
+def _open_list(text: str) -> tuple[int, dict[str, Any]]:
+    """Where the items of a damaged list start, and the fields that stand before it."""
+    opening = _LIST.match(text) or _MESSAGES.search(text)
+    if opening is None:
+        return 0, {}
+    if opening[0].strip() == "[":
+        return opening.end(), {}
+    try:
+        envelope, _ = _parse(text[: opening.end()].lstrip() + "]}", 0)
+    except ValueError:
+        return 0, {}
+    if not isinstance(envelope, dict) or envelope.pop("messages", None) is None:
+        return 0, {}
+    return opening.end(), envelope
+
+
+def _scan(text: str, start: int, envelope: dict[str, Any]) -> Records:
+    records = Records(envelope=envelope)
+    line = 1 + text.count("\n", 0, start)
+    for piece in _pieces(text, start):
+        at = 0
+        while gap := _BETWEEN.match(piece, at):
+            line += gap[0].count("\n")
+            if gap.end() == len(piece):
+                break
+            try:
+                value, at = _parse(piece, gap.end())
+            except ValueError:
+                at = len(piece)
+                last = line + piece[gap.end() :].rstrip().count("\n")
+                what = f"Line {line} is" if last == line else f"Lines {line} to {last} are"
+                records.problems.append((line, f"{what} damaged or cut off, and could not be read."))
+            else:
+                records.values.append(value)
+                records.lines.append(line)
+            line += piece.count("\n", gap.end(), at)
+            check_count(len(records.values) + len(records.problems))
+    return records
+
+
+def _pieces(text: str, start: int) -> Iterator[str]:
+    """Cut before each line that opens a value, so that damage costs only the value that has it."""
+    first = _INDENT.search(text, start)
+    opening = "\n" + (first[1] if first else "") + "{"
+    while (end := text.find(opening, start + 1)) >= 0:
+        yield text[start:end]
+        start = end
+    yield text[start:]

@@ -1,0 +1,3 @@
+"""SillyTavern's chat files, with the memory that its auto-recap extension keeps in them."""
+
+FORMAT = "sillytavern"

@@ -1,0 +1,147 @@
+"""A message as a line of the file, laid out as SillyTavern itself would.
+
+A file's own line may differ from that: a copy that lags, a field left out or malformed. The reader stores
+the difference as quirks, with a stamp of the message, and they are replayed only while the stamp holds.
+"""
+
+import json
+from typing import Any
+
+from hitherto.formats.dates import format_date
+from hitherto.formats.loose import as_dict, as_list, without
+from hitherto.formats.sillytavern import FORMAT, quirks
+from hitherto.formats.sillytavern.scene_keys import BLOCK, OLDER_BLOCKS, SCENE_KEYS
+from hitherto.text.hashing import digest
+from hitherto.timeline.messages import Message, Swipe
+
+SWIPE_FIELDS = ("send_date", "gen_started", "gen_finished", "extra")
+"""What a line repeats from its selected swipe."""
+OWN_KEY = "hitherto"
+"""In `extra`: what SillyTavern has no field for."""
+MADE_FROM_TEXT = frozenset({"display_text", "token_count"})
+
+
+def own_extra(swipe: Swipe) -> dict[str, Any]:
+    """What the file had in the swipe's `extra`, without its reasoning and message data."""
+    return as_dict(as_dict(as_dict(swipe.foreign.get(FORMAT)).get("fields")).get("extra"))
+
+
+def own_data(swipe: Swipe) -> dict[str, Any]:
+    """The swipe's message data, with the recap that holds for its wording."""
+    if not swipe.recaps:
+        return swipe.data
+    current = swipe.fingerprint
+    holding = [recap for recap in swipe.recaps if recap.fingerprint == current]
+    chosen = [recap for recap in holding if recap.chosen] or holding
+    return {**swipe.data, "memory": chosen[-1].value} if chosen else swipe.data
+
+
+def own_block(swipe: Swipe) -> dict[str, Any]:
+    return as_dict(own_extra(swipe).get(BLOCK)) | own_data(swipe)
+
+
+def remember_quirks(message: Message, original: dict[str, Any]) -> dict[str, Any]:
+    """What to keep so that `write_line` gives `original` back."""
+    block = own_block(message.swipe)
+    line = _plain_line(message, block, message.speaker)
+    if line == original:
+        return {}
+    return {"quirks": list(quirks.steps(line, original)), "stamp": [_stamp(message), _block_stamp(block)]}
+
+
+def write_line(message: Message, block: dict[str, Any], name: str, *, break_gone: bool) -> dict[str, Any]:
+    """The line, with `block` as the selected swipe's memory."""
+    line = _plain_line(message, block, name)
+    kept = as_dict(message.foreign.get(FORMAT))
+    stamp = as_list(kept.get("stamp"))
+    unchanged = bool(stamp) and stamp[0] == _stamp(message)
+    steps = [step for step in as_list(kept.get("quirks")) if unchanged and isinstance(step, list)]
+    if steps and stamp[-1] != _block_stamp(block):
+        # The quirks of the selected swipe's memory described other memory.
+        changed = [["extra", BLOCK], ["swipe_info", message.selected, "extra", BLOCK]] if block else []
+        steps += [step for path in changed for step in _force(line, path, steps)]
+        if not block:
+            steps += [[["extra", BLOCK]], [["swipe_info", message.selected, "extra", BLOCK]]]
+    if break_gone:
+        places = (["extra"], ["swipe_info", message.selected, "extra"])
+        steps += [[[*at, old, key]] for at in places for old in OLDER_BLOCKS for key in sorted(SCENE_KEYS)]
+    for step in steps:
+        line = quirks.replay(line, step)
+    return as_dict(line)
+
+
+def _force(line: dict[str, Any], path: list[Any], steps: list[quirks.Step]) -> list[quirks.Step]:
+    """Steps that restore the plain line at `path`, or higher up where a quirk removed the way to it."""
+    value: Any = line
+    for depth, key in enumerate(path, 1):
+        if isinstance(key, str) and key not in value:
+            return []
+        value = value[key]
+        if depth == len(path) or any(step[:1] == [path[:depth]] for step in steps):
+            return [[path[:depth], value]]
+    return []
+
+
+def _stamp(message: Message) -> int:
+    swipes = (part for swipe in message.swipes for part in (swipe.text, swipe.reasoning))
+    return digest(message.role, message.name, message.hidden, message.forgotten, message.selected, *swipes)
+
+
+def _block_stamp(block: dict[str, Any]) -> int:
+    return digest(json.dumps(block, sort_keys=True)) if block else 0
+
+
+def _plain_line(message: Message, block: dict[str, Any], name: str) -> dict[str, Any]:
+    kept = as_dict(message.foreign.get(FORMAT))
+    infos = [
+        _swipe_info(message, swipe, block if index == message.selected else own_block(swipe))
+        for index, swipe in enumerate(message.swipes)
+    ]
+    selected = infos[message.selected]
+    line = {
+        "name": name,
+        "is_user": message.role == "user",
+        "is_system": message.hidden or message.forgotten,
+        "mes": message.text,
+        **{key: selected[key] for key in SWIPE_FIELDS if key in selected},
+        **as_dict(kept.get("fields")),
+    }
+    if len(infos) > 1 or kept.get("listed"):
+        line.update(
+            swipe_id=message.selected, swipes=[swipe.text for swipe in message.swipes], swipe_info=infos
+        )
+    return line
+
+
+def _swipe_info(message: Message, swipe: Swipe, block: dict[str, Any]) -> dict[str, Any]:
+    kept = as_dict(swipe.foreign.get(FORMAT))
+    info = dict(as_dict(kept.get("fields")))
+    if "send_date" not in info:
+        info["send_date"] = format_date(swipe.sent_at) if swipe.sent_at else ""
+    extra = dict(own_extra(swipe))
+    if "wording" in kept and kept["wording"] != digest(swipe.text):
+        extra = without(extra, MADE_FROM_TEXT)
+        extra |= {old: without(as_dict(extra[old]), {"memory"}) for old in OLDER_BLOCKS if old in extra}
+    if swipe.reasoning:
+        extra["reasoning"] = swipe.reasoning
+    # Even an empty block must stand before an older one, whose data would otherwise come back.
+    if block or BLOCK in extra or any(without(as_dict(extra.get(old)), SCENE_KEYS) for old in OLDER_BLOCKS):
+        extra[BLOCK] = block
+    comment = message.forgotten and extra.get("type") == "comment"
+    if message.role in ("system", "tool") and not comment:
+        extra["type"] = "narrator"
+    if own := _own_fields(message, swipe, comment):
+        extra[OWN_KEY] = own
+    info["extra"] = extra
+    return info
+
+
+def _own_fields(message: Message, swipe: Swipe, comment: bool) -> dict[str, Any]:
+    fields = {
+        "role": message.role == "tool" and "tool",
+        "forgotten": message.forgotten and not comment,
+        "images": list(swipe.images),
+        "tool_calls": list(swipe.tool_calls),
+        "tool_call_id": swipe.tool_call_id,
+    }
+    return {key: value for key, value in fields.items() if value}

@@ -1,0 +1,89 @@
+"""The keys that auto-recap puts on a scene's last message."""
+
+from typing import Any
+
+from hitherto.formats.chat_file import FileScene
+from hitherto.formats.loose import as_dict, as_list, as_text
+from hitherto.formats.sillytavern.recap_shapes import read_version, version_hash, write_version
+from hitherto.memory.story import Scene
+
+BLOCK = "auto_recap_memory"
+OLDER_BLOCKS = ("auto_recap", "auto_summarize_memory")
+BLOCKS = (BLOCK, *OLDER_BLOCKS)
+
+_BUILTIN = "hitherto_builtin_hash"
+"""Names the version that is only quotations. Once someone edits it, its hash differs and it is theirs."""
+_RENAMED = {
+    "scene_summary_memory": "scene_recap_memory",
+    "scene_break_summary": "scene_break_recap",
+    "scene_summary_versions": "scene_recap_versions",
+    "scene_summary_current_index": "scene_recap_current_index",
+    "scene_summary_hash": "scene_recap_hash",
+}
+SCENE_KEYS = frozenset(
+    {*_RENAMED, *_RENAMED.values(), _BUILTIN, "scene_recap_metadata", "stage1_lorebook_metadata"}
+    | {"scene_break", "scene_break_visible", "scene_break_name", "scene_break_collapsed"}
+)
+
+
+def find(extra: dict[str, Any]) -> dict[str, Any]:
+    """The scene keys of the newest block that has any, under today's names."""
+    for name in BLOCKS:
+        if name in extra:
+            keys = {key: value for key, value in as_dict(extra[name]).items() if key in SCENE_KEYS}
+            if keys:
+                return {_RENAMED[key]: value for key, value in keys.items() if key in _RENAMED} | keys
+    return {}
+
+
+def is_break(keys: dict[str, Any]) -> bool:
+    flag = keys.get("scene_break")
+    marked = bool(_versions(keys)) if flag is None else bool(flag)
+    return marked and keys.get("scene_break_visible") is not False
+
+
+def read_scene(keys: dict[str, Any], last_index: int) -> FileScene:
+    versions = _versions(keys)
+    name = as_text(keys.get("scene_break_name")).strip()
+    if not versions:
+        return FileScene(last_index, name)
+    index = keys.get("scene_recap_current_index")
+    selected = min(max(index, 0), len(versions) - 1) if isinstance(index, int) else 0
+    texts = ["" if _is_builtin(version, keys) else read_version(version)[1] for version in versions]
+    title = name or read_version(versions[selected])[0]
+    if not texts[selected]:
+        return FileScene(last_index, title)
+    return FileScene(last_index, title, tuple(filter(None, texts)), sum(map(bool, texts[:selected])))
+
+
+def with_scene(keys: dict[str, Any], scene: Scene, entities: list[dict[str, Any]]) -> dict[str, Any]:
+    """The file's keys with Hitherto's recap selected. Versions that someone paid for stay beside it."""
+    if scene.writer == "imported" and is_break(keys) and read_scene(keys, 0).recaps:
+        return keys
+    version = write_version(scene, entities)
+    versions = list(_versions(keys))
+    spare = (index for index, old in enumerate(versions) if old == version or _is_builtin(old, keys))
+    index = next(spare, len(versions))
+    versions[index : index + 1] = [version]
+    written = {key: value for key, value in keys.items() if key != _BUILTIN} | {
+        "scene_break": True,
+        "scene_break_visible": True,
+        "scene_break_name": scene.title,
+        "scene_recap_versions": versions,
+        "scene_recap_current_index": index,
+        "scene_recap_memory": version,
+        "scene_break_recap": version,
+        "scene_recap_hash": version_hash(version),
+    }
+    if scene.writer == "builtin":
+        written[_BUILTIN] = written["scene_recap_hash"]
+    return written
+
+
+def _versions(keys: dict[str, Any]) -> list[Any]:
+    only = keys.get("scene_recap_memory") or keys.get("scene_break_recap")
+    return as_list(keys.get("scene_recap_versions")) or ([only] if only else [])
+
+
+def _is_builtin(version: Any, keys: dict[str, Any]) -> bool:
+    return _BUILTIN in keys and version_hash(as_text(version)) == keys[_BUILTIN]

@@ -1,0 +1,122 @@
+"""Writes a chat with its memory, so that SillyTavern opens it and auto-recap carries on from it."""
+
+import json
+from collections import defaultdict
+from typing import Any
+
+from hitherto.formats.loose import as_dict, as_list, without
+from hitherto.formats.sillytavern import FORMAT, scene_keys
+from hitherto.formats.sillytavern.lines import own_data, own_extra, write_line
+from hitherto.formats.sillytavern.scene_keys import BLOCK, SCENE_KEYS
+from hitherto.memory.story import Scene, Story
+from hitherto.text.hashing import digest
+from hitherto.timeline.messages import Message
+
+_RUNNING = "auto_recap_running_scene_recaps"
+_OURS = "written_by_hitherto"
+
+
+def render(story: Story, name: str) -> str:
+    index_of = {message.id: index for index, message in enumerate(story.messages)}
+    closed = {index_of[scene.last_id]: scene for scene in story.scenes if scene.closed}
+    entities = _entities(story, index_of, closed)
+    lines = [_header(story, name, closed)]
+    lines += (
+        _line(story, message, closed.get(index), entities.get(index, []))
+        for index, message in enumerate(story.messages)
+    )
+    return "\n".join(json.dumps(line, ensure_ascii=False, separators=(",", ":")) for line in lines)
+
+
+def _line(story: Story, message: Message, scene: Scene | None, entities: list[Any]) -> dict[str, Any]:
+    extra = own_extra(message.swipe)
+    block = as_dict(extra.get(BLOCK))
+    keys = scene_keys.find(extra)
+    break_gone = scene is None and scene_keys.is_break(keys)
+    if scene:
+        block = block | scene_keys.with_scene(keys, scene, entities)
+    elif break_gone:
+        block = without(block, SCENE_KEYS)
+    data = story.message_data.get(message.id)
+    block = block | (own_data(message.swipe) if data is None else data)
+    side = {"user": story.user, "assistant": story.character}.get(message.role)
+    return write_line(message, block, message.name or side or message.speaker, break_gone=break_gone)
+
+
+def _entities(story: Story, index_of: dict[int, int], closed: dict[int, Scene]) -> dict[int, list[Any]]:
+    """By a scene's last message: the lore that the scene established."""
+    scene_end = {
+        index: end for end, scene in closed.items() for index in range(index_of[scene.first_id], end + 1)
+    }
+    entities = defaultdict(list)
+    for entry in story.lore:
+        facts = defaultdict(list)
+        for fact in entry.facts:
+            newest = max((index_of.get(id_, -1) for id_ in fact.line.message_ids), default=-1)
+            if newest in scene_end:
+                facts[scene_end[newest]].append(fact.line.text)
+        for end, content in facts.items():
+            keywords = [entry.name, *entry.aliases]
+            entities[end].append(
+                {"type": entry.type, "name": entry.name, "keywords": keywords, "content": content}
+            )
+    return entities
+
+
+def _header(story: Story, name: str, closed: dict[int, Scene]) -> dict[str, Any]:
+    kept = as_dict(story.foreign.get(FORMAT))
+    header = as_dict(kept.get("header")) or {
+        "user_name": story.user or "User",
+        "character_name": story.character or "unused",
+    }
+    metadata = dict(as_dict(header.get("chat_metadata")))
+    switch = metadata["auto_recap"] = as_dict(metadata.get("auto_recap")) | {"enabled": story.memory_enabled}
+    running = _running_recap(story, as_dict(metadata.get(_RUNNING)), as_list(kept.get("recapped")), closed)
+    # The extension erases a recap whose chat_id is not the file's name.
+    if running:
+        metadata[_RUNNING] = running | {"chat_id": name or running.get("chat_id") or story.title}
+    if name and isinstance(switch.get("combined_recap"), dict):
+        switch["combined_recap"] = switch["combined_recap"] | {"chat_id": name}
+    return header | {"chat_metadata": metadata}
+
+
+def _running_recap(
+    story: Story, running: dict[str, Any], recapped: list[Any], closed: dict[int, Scene]
+) -> dict[str, Any]:
+    """The file's versions as far as their scenes still stand, then Hitherto's if it knows more."""
+    imported = {index for index, scene in closed.items() if scene.writer == "imported"}
+    first_lost = next((index for index in recapped if isinstance(index, int) and index not in imported), None)
+    before = [as_dict(version) for version in as_list(running.get("versions"))]
+    versions = [
+        version
+        for version in before
+        if first_lost is None or _number(version.get("new_scene_index")) < first_lost
+    ]
+    if before and versions == before and imported == closed.keys():
+        return running
+    versions = [version for version in versions if version.get(_OURS) != _hash(version)]
+    if closed and story.running_recap.text:
+        *_, previous, last = [0, *closed]
+        sent_at = story.messages[last].sent_at
+        version = {
+            "version": 1 + max((_number(version.get("version")) for version in versions), default=-1),
+            "timestamp": int(sent_at.timestamp() * 1000) if sent_at else 0,
+            "content": story.running_recap.text,
+            "scene_count": len(closed),
+            "excluded_count": 0,
+            "prev_scene_index": previous,
+            "new_scene_index": last,
+        }
+        versions.append(version | {_OURS: _hash(version)})
+    if versions == before:
+        return running
+    return running | {"current_version": versions[-1].get("version") if versions else 0, "versions": versions}
+
+
+def _hash(version: dict[str, Any]) -> int:
+    """Tells a version that Hitherto wrote, and may replace, from one that someone has edited since."""
+    return digest(version.get("content"))
+
+
+def _number(value: Any) -> int:
+    return value if isinstance(value, int) else 0

@@ -1,0 +1,193 @@
+"""Plain transcripts, where `Name: text` starts each message."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from hitherto.errors import FileError
+from hitherto.formats.chat_file import ChatFile, sole_speaker
+from hitherto.formats.dates import parse_date
+from hitherto.formats.records import check_count
+from hitherto.timeline.messages import Message, Role, Swipe
+
+FORMAT = "transcript"
+
+_CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d{1,6})?)?(?:\s?[AaPp][Mm])?(?:Z|[+-]\d\d:?\d\d)?"
+_DAY = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|[A-Z][a-z]{2,8} \d\d?, \d{4}"
+_TIME = rf"(?:{_DAY})(?:(?:T|,? ){_CLOCK})?|{_CLOCK}"
+_LABEL = re.compile(
+    rf"""(?P<indent>[ \t]{{0,16}})
+    (?:[\[(]?(?P<time>{_TIME.replace(" ", "[ ]")})[\])]?[ \t]{{1,8}}(?:[-–—|][ ])?)?
+    (?P<bold>\*\*|__)?
+    (?P<name>(?:\w|\{{\{{)[^:：*"“”!?;=<>|\[\]`。！？]{{0,99}}?)
+    (?:\*\*|__)?
+    (?:[ ][\[(](?P<time_after>{_TIME.replace(" ", "[ ]")})[\])])?
+    (?:\*\*|__)?[ \u00a0]?(?P<colon>:(?!//)|：)(?(bold)(?:(?P=bold)(?=\s|$))?)""",
+    re.VERBOSE,
+)
+_ASIDE = re.compile(r"\s*\([^()]*\)$")
+_ROLES: dict[str, Role] = {
+    **dict.fromkeys(("user", "you", "human", "me", "player", "{{user}}", "用户", "ユーザー"), "user"),
+    **dict.fromkeys(("assistant", "ai", "bot", "model", "chatgpt", "claude", "gemini"), "assistant"),
+    **dict.fromkeys(("{{char}}", "narrator", "gm", "dm", "助手"), "assistant"),
+    "system": "system",
+}
+_HEADING = re.compile(
+    r"""(?:notes?|n\.?b|p\.?p?\.?s|ooc|edit|update|warning|caution|important|tips?|hint|reminder|todo
+    |examples?|e\.g|summary|tl;?dr|translation|sources?|link|url|subject|re|from|to|title|date|time|author
+    |exported|participants|location|setting|weather|status|hp|mp|xp|health|inventory|mood|thoughts|goal
+    |objective|result|total|error|output|input|pros|cons|ingredients|注|注意|备注|メモ|примечание|nota|hinweis
+    |(?:step|chapter|part|scene|act|day|option|episode|session|rule)(?:\s\w+)?)\.?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_CLAUSE = re.compile(r"\b(?:said|says|wrote|asked|replied|reads?|is|are|was|were|follows|this)\b")
+_PARTICLES = {"and", "&", "of", "the", "de", "la", "le", "da", "di", "du", "del", "van", "von", "der", "al"}
+_LONGEST_TITLE = 120
+_LONGEST_HEADER = 300
+_MOST_LINES_A_MESSAGE = 50
+
+
+@dataclass(frozen=True, slots=True)
+class _Label:
+    """A line that may start a message."""
+
+    line: int
+    name: str
+    time: str
+    text: str
+    style: tuple[str, bool, bool]
+    """Its indentation, and whether it has a time and is bold."""
+    spaced: bool
+
+
+def read(text: str, title: str) -> ChatFile:
+    lines = text.split("\n")
+    labels = _speaker_labels(lines)
+    if not _is_dialogue(labels, lines):
+        raise FileError("is not a chat: it is not JSON, and its lines do not start with 'Name: text'.")
+    ends = [*(label.line for label in labels[1:]), len(lines)]
+    texts = [
+        "\n".join([label.text, *lines[label.line + 1 : end]]).strip()
+        for label, end in zip(labels, ends, strict=True)
+    ]
+    roles = _roles(labels, texts)
+    messages = [
+        Message(roles[label.name], label.name, (_swipe(said, label.time),))
+        for label, said in zip(labels, texts, strict=True)
+    ]
+    header = "\n".join(lines[: labels[0].line]).strip()
+    first, _, rest = header.partition("\n")
+    if first and len(first) <= _LONGEST_TITLE and not first.endswith("."):
+        title, header = re.sub(r"(?i)^title:", "", first).strip("#*=-_ \t") or title, rest.strip()
+    if len(header) > _LONGEST_HEADER:  # an opening that nobody speaks is still story
+        messages.insert(0, Message("system", "", (Swipe(header),)))
+        header = ""
+    return ChatFile(
+        FORMAT,
+        title,
+        tuple(messages),
+        character=sole_speaker(messages, "assistant"),
+        user=sole_speaker(messages, "user"),
+        foreign={FORMAT: {"header": header}} if header else {},
+    )
+
+
+def _swipe(text: str, time: str) -> Swipe:
+    # 01/02/2024 is two different days, and 14:07 is none: such times are kept only as they were written.
+    sent_at = parse_date(time) if time else None
+    return Swipe(text, sent_at, foreign={FORMAT: {"time": time}} if time and not sent_at else {})
+
+
+def _speaker_labels(lines: list[str]) -> list[_Label]:
+    """A file labels its speakers in one way, and most of them speak again; other colons are text."""
+    labels = _labels(lines)
+    counts = Counter(label.name for label in labels if label.spaced) or Counter(one.name for one in labels)
+    likely = (one for one in labels if counts[one.name] > 1 or one.name.lower() in _ROLES)
+    lead = next(likely, labels[0] if labels else None)
+    if lead is None:
+        return []
+    alike = [one for one in labels if one.style == lead.style and (one.spaced or not lead.spaced)]
+    counts = Counter(one.name for one in alike if one.text or not lead.text or one.name.lower() in _ROLES)
+    regulars = {name for name, count in counts.items() if count > 1 and _is_name(name, lead.name)}
+    speakers = regulars | {name for name in counts if _is_guest(name, lead.name, regulars)}
+    chosen, fenced, seen = [], False, 0
+    for label in labels:
+        for line in lines[seen : label.line]:
+            fenced ^= line.count("```") % 2 == 1
+        seen = label.line
+        # A regular speaker ends a code block that was never closed.
+        known = regulars | {lead.name} if fenced and len(regulars) < 2 else regulars if fenced else speakers
+        if label.name in known and label.style[0] == lead.style[0]:
+            chosen.append(label)
+            fenced = False
+    return chosen
+
+
+def _labels(lines: list[str]) -> list[_Label]:
+    labels = []
+    for number, line in enumerate(lines):
+        match = _LABEL.match(line)
+        if match is None:
+            continue
+        name, text = match["name"].strip(), line[match.end() :]
+        if _HEADING.fullmatch(name) or not any(map(str.isalpha, name)):
+            continue
+        time = match["time"] or match["time_after"] or ""
+        style = (match["indent"], bool(time), bool(match["bold"]))
+        spaced = match["colon"] == "：" or not text[:1].strip()
+        labels.append(_Label(number, name, time, text.lstrip() if text.strip() else "", style, spaced))
+        check_count(len(labels))
+    return labels
+
+
+def _is_name(name: str, lead: str) -> bool:
+    if name.lower() in _ROLES:
+        return True
+    words = _ASIDE.sub("", name).split()
+    if _CLAUSE.search(name) or not words:
+        return False
+    plain = [word for word in words[1:] if word[0].islower() and word not in _PARTICLES]
+    if words[0][0].islower() or plain:
+        return len(words) <= 2 and (lead[0].islower() or words[0][0].isupper() or len(words) == 1)
+    return all(len(part.split()) <= 5 and len(part) <= 40 for part in " ".join(words).split(","))
+
+
+def _is_guest(name: str, lead: str, regulars: set[str]) -> bool:
+    """Whether a label that occurs once is a speaker: it must be written like the others."""
+    if name.lower() in _ROLES or _ASIDE.sub("", name) in regulars:
+        return True
+    if len(regulars) > 1 and all(regular.lower() in _ROLES for regular in regulars):
+        return False
+    if len(regulars) > 1 and all(regular.isupper() for regular in regulars) and not name.isupper():
+        return False
+    words = _ASIDE.sub("", name).split()
+    if any(word[0].islower() and word not in _PARTICLES for word in words):
+        return len(words) == 1 and lead[0].islower() and bool(regulars)
+    return _is_name(name, lead) and (name != name.lower() or name.isascii() or len(name) <= 12)
+
+
+def _is_dialogue(labels: list[_Label], lines: list[str]) -> bool:
+    """Prose has the odd colon too, but few of its lines start with one."""
+    if not labels:
+        return False
+    names = {label.name for label in labels}
+    if len(names) > 1 and all(name.lower() in _ROLES for name in names):
+        return True
+    written = sum(bool(line.strip()) for line in lines)
+    if len(names) == len(labels) or len(names) == 1:
+        return written <= 2 * len(labels)
+    return written <= _MOST_LINES_A_MESSAGE * len(labels)
+
+
+def _roles(labels: list[_Label], texts: list[str]) -> dict[str, Role]:
+    """Where the names don't say, whoever writes most tells the story and the others play."""
+    written: Counter[str] = Counter()
+    for label, text in zip(labels, texts, strict=True):
+        written[label.name] += len(text)
+    roles = {name: _ROLES[name.lower()] for name in written if name.lower() in _ROLES}
+    others = [name for name, _ in written.most_common() if name not in roles]
+    if "user" in roles.values():
+        return roles | dict.fromkeys(others, "assistant")
+    if others and "assistant" not in roles.values():
+        roles[others.pop(0)] = "assistant"
+    return roles | dict.fromkeys(others, "user")
