@@ -1,0 +1,200 @@
+"""Checks what a model wrote against what it was written from.
+
+A line goes when a message that it cites changes. That keeps memory true only if the line cites every
+message that it draws on, and draws on nothing else. A model can be trusted with neither, so here each
+word of a line is traced: to a cited passage, to another one (which is then cited too), or to something
+outside the scene (and the line is dropped).
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from hitherto.memory.recaps import Hints, KnownEntity
+from hitherto.memory.wording import (
+    HONORIFICS,
+    REPORTING_WORDS,
+    capitalised_words,
+    inflects,
+    language_of,
+    names_in,
+)
+from hitherto.text.numbers import figures_in, numbers_in
+from hitherto.text.words import content_words
+
+NO_HINTS = Hints()
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """What a line can cite: a message, or a line of a lower recap."""
+
+    text: str
+    speaker: str = ""
+
+
+class Evidence:
+    """The passages that a recap may rest on, which are named by their index.
+
+    `hints` and `beyond`, the messages past the scene's end, are what else the model has seen.
+    """
+
+    def __init__(
+        self, passages: Sequence[Passage], hints: Hints = NO_HINTS, beyond: Sequence[Passage] = ()
+    ) -> None:
+        self._count = len(passages)
+        self._language = language_of(" ".join(passage.text for passage in passages))
+        self._words: defaultdict[str, set[int]] = defaultdict(set)
+        self._capitalised: defaultdict[str, set[int]] = defaultdict(set)
+        self._numbers: defaultdict[str, set[int]] = defaultdict(set)
+        for at, passage in enumerate(passages):
+            text = f"{passage.speaker}\n{passage.text}"
+            for index, terms in (
+                (self._words, content_words(text)),
+                (self._capitalised, capitalised_words(text)),
+                (self._numbers, numbers_in(text)),
+            ):
+                for term in terms:
+                    index[term].add(at)
+        self._speakers = {word for p in (*passages, *beyond) for word in content_words(p.speaker)}
+        self._known = [(entity, self._mentions(entity)) for entity in hints.entities]
+        self._hinted = [set(content_words(line.text)) for line in hints.previous]
+        self._beyond = {word for passage in beyond for word in content_words(passage.text)}
+        seen = [*(line.text for line in hints.previous), *(passage.text for passage in beyond)]
+        self._names = self._speakers.union(*(names_in(text, self._language) for text in seen))
+
+    def mentioned(self) -> list[KnownEntity]:
+        """The known entities that the passages name, the most often named first."""
+        return [entity for entity, places in sorted(self._known, key=lambda known: -len(known[1])) if places]
+
+    def sources(self, text: str, cited: Iterable[int]) -> list[int]:
+        """Every passage that a line rests on, the cited ones first. None if the line has to go."""
+        words = set(content_words(text))
+        found = list(dict.fromkeys(at for at in cited if 0 <= at < self._count)) or self._evident(words)
+        needs = self._needs(text, words)
+        if not found or not all(needs) or self._is_borrowed(words):
+            return []
+        distinctive = (self._words[word] for word in words - REPORTING_WORDS if len(self._words[word]) == 1)
+        for places in sorted([*needs, *distinctive], key=lambda places: (len(places), sorted(places))):
+            if places.isdisjoint(found):
+                found.append(_nearest(places, found[0]))
+        return found
+
+    def label_sources(self, entity: str, attribute: str, cited: Sequence[int]) -> list[int]:
+        """The cited passages and those that a fact's entity and attribute rest on. None if it has to go."""
+        words = set(content_words(entity))
+        if words and not any(map(self._name_places, words)):
+            return []
+        # After a word of no meaning, a capital marks a name.
+        label = entity if self._language == "german" else f"of {entity} being"
+        found = self.sources(label, cited)
+        if not found or any(attribute in known.attributes for known, _ in self._known):
+            return found
+        return self.sources(attribute, found)
+
+    def place_of(self, name: str, cited: Sequence[int]) -> int | None:
+        """The passage nearest to the cited ones that has every word of a name, if there is one."""
+        places = self._places(name)
+        if not places:
+            return None
+        return next((at for at in cited if at in places), _nearest(places, cited[0]))
+
+    def allows_title(self, title: str, lines: Iterable[str]) -> bool:
+        """`lines` are all those written with the title; they show which of its words are names."""
+        words = set(content_words(title))
+        named = words & set().union(*(names_in(line, self._language) for line in lines))
+        supported = all(self._needs(title, words)) and all(map(self._name_places, named))
+        return supported and not self._is_borrowed(words)
+
+    def share_found(self, text: str) -> float:
+        """How much of a text's own wording, names aside, is in the passages."""
+        words = set(content_words(text)) - self._speakers - REPORTING_WORDS
+        return sum(bool(self._words[word]) for word in words) / len(words) if words else 1.0
+
+    def _needs(self, text: str, words: set[str]) -> list[set[int]]:
+        """For each name and number in the text, the passages that would support it."""
+        names = names_in(text, self._language) | (self._names & self._could_be_names(text, words))
+        entities = [
+            places | self._places(name)
+            for entity, places in self._known
+            for name in (entity.name, *entity.aliases)
+            if _is_named(name, text, words)
+        ]
+        figures = figures_in(text, english=self._language == "english")
+        return [
+            *map(self._name_places, names - HONORIFICS),
+            *entities,
+            *(self._numbers[figure] for figure in figures),
+        ]
+
+    @staticmethod
+    def _could_be_names(text: str, words: set[str]) -> set[str]:
+        caseless = {word for word in words if word == word.upper()}
+        return capitalised_words(text) | caseless
+
+    def _name_places(self, word: str) -> set[int]:
+        """Where a word of a name stands, in any case ending, or another name of the same entity does."""
+        places = self._forms(word)
+        for entity, mentions in self._known:
+            if mentions and word in content_words(" ".join((entity.name, *entity.aliases))):
+                places |= mentions
+        return places
+
+    def _forms(self, word: str) -> set[int]:
+        if self._language == "english" or word == word.upper():
+            return set(self._words[word])
+        cases = (places for other, places in self._capitalised.items() if inflects(word, other))
+        return self._words[word].union(*cases)
+
+    def _places(self, name: str) -> set[int]:
+        forms = [self._forms(word) for word in content_words(name)]
+        return set.intersection(*forms) if forms else set()
+
+    def _mentions(self, entity: KnownEntity) -> set[int]:
+        places = set().union(*map(self._places, (entity.name, *entity.aliases)))
+        if entity.entity_type == "character":  # People go by a part of their name.
+            for part in capitalised_words(entity.name) - HONORIFICS:
+                places |= self._capitalised.get(part, set())
+        return places
+
+    def _is_borrowed(self, words: set[str]) -> bool:
+        """Whether the words come from past the scene's end, or from the hints more than from the scene."""
+        own = {word for word in words - self._speakers - REPORTING_WORDS if self._words[word]}
+        strange = {word for word in words - own - REPORTING_WORDS if not self._name_places(word)}
+        if _weight(strange & self._beyond) >= 1:
+            return True
+        for hinted in self._hinted:
+            echoed = strange & hinted
+            repeats_it = len(words & hinted) >= 0.8 * len(words | hinted)
+            if echoed and (repeats_it or (_weight(echoed) >= 2 and len(echoed) >= len(own - hinted))):
+                return True
+        return False
+
+    def _evident(self, words: Collection[str]) -> list[int]:
+        """For a line that cites nothing, the passage that clearly has the most of its words."""
+        scores: defaultdict[int, float] = defaultdict(float)
+        for word in words:
+            for at in self._words[word]:
+                scores[at] += 1 / len(self._words[word])
+        best = max(sorted(scores), key=scores.__getitem__, default=None)
+        return [best] if best is not None and scores[best] >= 1 else []
+
+
+def _is_named(name: str, text: str, words: set[str]) -> bool:
+    """An entity called Hope is not named by "she has no hope"."""
+    parts = set(content_words(name))
+    return (
+        bool(parts)
+        and parts <= words
+        and (len(parts) > 1 or capitalised_words(name) <= capitalised_words(text))
+    )
+
+
+def _weight(words: Iterable[str]) -> float:
+    """A pair of characters from a script with no spaces may straddle two words, so it counts less."""
+    return sum(0.5 if len(word) <= 2 and not word.isascii() else 1 for word in words)
+
+
+def _nearest(places: Iterable[int], at: int) -> int:
+    """Earlier passages come first, so that a branch from the middle of the scene keeps the line."""
+    return min(places, key=lambda place: (place > at, abs(place - at)))

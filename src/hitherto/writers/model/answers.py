@@ -1,0 +1,211 @@
+"""Reads a model's reply as claims, repairing what can be repaired. Nothing here is checked yet."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import json_repair
+
+from hitherto.errors import ModelReplyError
+from hitherto.text.clean import clean_text, one_line
+from hitherto.text.sentences import split_sentences
+from hitherto.writers.model.prompting import ENTITY_TYPES, TURNING_POINT
+from hitherto.writers.model.replies import Json, Reply, json_object
+
+_LINES = ("lines", "recap", "recap_lines", "scene_recap", "summary", "events", "sentences", "points")
+_MESSAGES = ("messages", "message_recaps", "message_summaries")
+_TEXT = ("text", "line", "sentence", "statement", "fact", "recap", "summary", "gist", "content", "value")
+_SOURCES = (
+    "sources",
+    "source",
+    "n",
+    "from",
+    "messages",
+    "message",
+    "message_ids",
+    "rows",
+    "cites",
+    "citations",
+)
+_NUMBER = ("n", "number", "id", "index", "message_id", "row", "sources", "source", "message")
+_TYPES = {"person": "character", "place": "location", "object": "item", "group": "faction"}
+
+_RANGE = re.compile(r"(\d{1,6})(?:\s*(?:[-–—]|to|\.\.)\s*(\d{1,6}))?")
+_CITATION = re.compile(
+    r"\s*(?:\[(?:\w+ )?|\((?:messages?|rows?|sources?):? )(#?\d[\d\s,#–-]*)[\])]", re.IGNORECASE
+)
+_REFUSAL = re.compile(
+    r"\W*(?:sorry|unfortunately|as an ai|i(?:['’]m| am) (?:sorry|unable|not able|not comfortable)"
+    r"|i (?:apologi[sz]e|must decline|(?:can['’]?t|cannot|won['’]t|will not) "
+    r"(?:help|assist|comply|continue|provide|summari[sz]e|recap|create|generate|write|engage|fulfil)))",
+    re.IGNORECASE,
+)
+_MOST_REPAIRED = 200_000
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    text: str
+    cited: tuple[int, ...]
+    """Indexes into everything that the recap is written from."""
+    weight: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class FactClaim:
+    claim: Claim
+    entity: str
+    entity_type: str
+    attribute: str
+    aliases: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    title: str
+    lines: tuple[Claim, ...]
+    facts: tuple[FactClaim, ...] = ()
+    message_recaps: tuple[Claim, ...] = ()
+    end: int | None = None
+    reasoning: str = ""
+
+    def before(self, end: int) -> "Answer":
+        """Without what cites anything from that index on."""
+
+        def inside(claim: Claim) -> bool:
+            return all(at < end for at in claim.cited)
+
+        return replace(
+            self,
+            lines=tuple(filter(inside, self.lines)),
+            facts=tuple(fact for fact in self.facts if inside(fact.claim)),
+            message_recaps=tuple(filter(inside, self.message_recaps)),
+        )
+
+
+def read_answer(reply: Reply, rows: range) -> Answer:
+    """`rows` holds the index of what each of the prompt's rows showed."""
+    _check_is_whole(reply)
+    found = next((item for item in reversed(_objects(reply.text)) if _field(item, _LINES)), None)
+    if found is None:
+        raise _no_recap(reply.text)
+    messages = _field(found, _MESSAGES)
+    if isinstance(messages, dict):
+        messages = [{"n": number, "text": text} for number, text in messages.items()]
+    lines = _field(found, _LINES)
+    return Answer(
+        title=_text(_field(found, ("title", "scene_title", "chapter_title", "name"))).strip('"#* '),
+        lines=tuple(_claims(split_sentences(lines) if isinstance(lines, str) else lines, rows, _SOURCES)),
+        facts=tuple(_facts(_field(found, ("facts", "lore")), rows)),
+        message_recaps=tuple(_claims(messages, rows, _NUMBER)),
+        end=next(iter(_indexes(_field(found, ("end", "scene_end", "last")), rows)), None),
+        reasoning=reply.reasoning,
+    )
+
+
+def read_sentence(reply: Reply) -> str:
+    """The recap of one message. Bare text will do."""
+    _check_is_whole(reply)
+    objects = _objects(reply.text)
+    texts = (_text(_field(item, _TEXT)) for item in reversed(objects)) if objects else [_text(reply.text)]
+    if text := next(filter(None, texts), ""):
+        return text
+    raise _no_recap(reply.text)
+
+
+def is_refusal(text: str) -> bool:
+    return bool(_REFUSAL.match(text))
+
+
+def refusal() -> ModelReplyError:
+    return ModelReplyError("The model refused to recap this part of the chat. Another model may not.")
+
+
+def _check_is_whole(reply: Reply) -> None:
+    if reply.refused:
+        raise refusal()
+    if reply.cut_off and not json_object(reply.text):
+        stage = "while it was still reasoning" if reply.reasoning and not reply.text else "at its token limit"
+        raise ModelReplyError(f"The model's reply was cut off {stage}. A larger context size gives it room.")
+    if not reply.text:
+        raise ModelReplyError(
+            f"The model sent {'reasoning and no answer' if reply.reasoning else 'an empty reply'}."
+        )
+    # Repair would close a reply that just stops, and pass half a recap as a whole one.
+    if '{"' in re.sub(r"\s", "", reply.text) and not re.search(
+        r"[}\]][^{}\[\]\"]*$|}\s*(```|\n\n)", reply.text
+    ):
+        raise ModelReplyError("The model's reply was cut off before its end.")
+
+
+def _no_recap(text: str) -> ModelReplyError:
+    if is_refusal(text):
+        return refusal()
+    if "{" in text:
+        return ModelReplyError("The model's reply has no recap lines.")
+    return ModelReplyError("The model wrote prose, or went on with the story, in place of a recap.")
+
+
+def _objects(text: str) -> list[Json]:
+    """The objects in a reply that may be its answer, the likeliest last."""
+    if "{" not in text:
+        return []
+    try:
+        value: Any = json_repair.loads(text[:_MOST_REPAIRED])
+    except (ValueError, RecursionError):
+        return []
+    items = [item for item in _listed(value) if isinstance(item, dict)]
+    wrapped = [inner for item in items for inner in item.values() if isinstance(inner, dict)]
+    bare_lines = (
+        [{"lines": items}] if isinstance(value, list) and any(_field(i, _SOURCES) for i in items) else []
+    )
+    return [*bare_lines, *items, *(inner for inner in wrapped if _field(inner, ("lines", "text")))]
+
+
+def _claims(items: object, rows: range, source_keys: tuple[str, ...]) -> Iterator[Claim]:
+    for item in _listed(items):
+        fields = item if isinstance(item, dict) else {"text": item}
+        text = _text(_field(fields, _TEXT))
+        cited = _indexes([_field(fields, source_keys), _CITATION.findall(text)], rows)
+        weight = TURNING_POINT if re.match(r"[2-9]", str(_field(fields, ("weight", "importance")))) else 1.0
+        if text := _CITATION.sub("", text).strip().removeprefix("- "):
+            yield Claim(text, cited, weight)
+
+
+def _facts(items: object, rows: range) -> Iterator[FactClaim]:
+    for item in _listed(items):
+        if not isinstance(item, dict):
+            continue
+        entity = _text(_field(item, ("entity", "name", "subject")))
+        attribute = _text(_field(item, ("attribute", "property", "key"))).replace("_", " ").lower()
+        kind = _text(_field(item, ("type", "entity_type", "kind"))).lower()
+        kind = kind if kind in ENTITY_TYPES else _TYPES.get(kind, "lore")
+        aliases = tuple(filter(None, map(_text, _listed(_field(item, ("aliases", "alias"))))))
+        if entity and attribute:
+            yield from (FactClaim(c, entity, kind, attribute, aliases) for c in _claims(item, rows, _SOURCES))
+
+
+def _indexes(value: object, rows: range) -> tuple[int, ...]:
+    """From 3, "3", "#3", "3-5" or a list of such. Numbers that name no row are left out."""
+    numbers = (
+        number
+        for first, last in _RANGE.findall(re.sub(r"(?<=\d)\.0\b", "", str(value)))
+        for number in range(int(first), min(int(last or first), len(rows)) + 1)
+    )
+    return tuple(dict.fromkeys(rows[number - 1] for number in numbers if number))
+
+
+def _field(item: Json, names: tuple[str, ...]) -> Any:
+    plain = {re.sub(r"[\s_-]", "", str(key)).lower(): value for key, value in item.items()}
+    return next((value for name in names if (value := plain.get(name.replace("_", "")))), None)
+
+
+def _listed(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        return ""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", "", one_line(clean_text(value)))

@@ -1,0 +1,92 @@
+"""Keeps the claims that the evidence supports, as lines and facts."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from hitherto.errors import ModelReplyError
+from hitherto.memory.recaps import Draft, Fact, Line
+from hitherto.memory.support import Evidence
+from hitherto.writers.model.answers import Answer, Claim, FactClaim, is_refusal, refusal
+
+LineMaker = Callable[[str, Sequence[int], float], Line]
+"""From a text, the indexes of its sources and a weight."""
+
+MAX_LINE_LENGTH = 1000
+MAX_NAME_LENGTH = 80
+
+_SPEECH = re.compile(r"\"[^\"]*\"|“[^”]*”|«[^»]*»|„[^“]*“|(?<!\w)['‘].+?['’](?!\w)")
+_IN_CHARACTER = re.compile(r"^(?:\*(?!\*)|[\"“«„「—])|\b(?:I(?=['’]| [a-z])|[Yy]our?|[Mm]y|[Ww]e)\b")
+
+
+def checked_draft(answers: Sequence[Answer], evidence: Evidence, make_line: LineMaker) -> Draft:
+    """One draft from the answers for a recap's parts."""
+    claims = [claim for answer in answers for claim in answer.lines]
+    _check_is_a_recap(claims, evidence)
+    lines = tuple(make_line(c.text, c.cited, c.weight) for c in _supported(claims, evidence))
+    if not lines:
+        raise ModelReplyError("No line of the model's recap is supported by the messages that it cites.")
+    texts = [claim.text for claim in claims]
+    titles = (answer.title for answer in answers if 0 < len(answer.title) <= MAX_NAME_LENGTH)
+    facts = (_fact(claim, evidence, make_line) for answer in answers for claim in answer.facts)
+    recaps = _supported(_one_per_message(c for answer in answers for c in answer.message_recaps), evidence)
+    return Draft(
+        title=next((t for t in titles if not is_refusal(t) and evidence.allows_title(t, texts)), ""),
+        lines=lines,
+        facts=tuple(dict.fromkeys(filter(None, facts))),
+        message_recaps=tuple(make_line(claim.text, claim.cited, 1.0) for claim in recaps),
+    )
+
+
+def _check_is_a_recap(claims: Sequence[Claim], evidence: Evidence) -> None:
+    strays = [claim.text for claim in claims if _strays(claim.text, evidence)]
+    if 2 * len(strays) > len(claims) and any(map(is_refusal, strays)):
+        raise refusal()
+    whole = " ".join(claim.text for claim in claims)
+    if 2 * len(strays) > len(claims) or (len(whole) > 120 and evidence.share_found(whole) < 0.3):
+        raise ModelReplyError(
+            "The model went on with the story, or wrote of something else, in place of a recap."
+        )
+
+
+def _strays(text: str, evidence: Evidence) -> bool:
+    """Whether a line speaks as the model or as a character, in words that are not the chat's."""
+    narration = text[0] + _SPEECH.sub("", text)[1:] if _SPEECH.match(text) else _SPEECH.sub("", text)
+    return (is_refusal(text) or bool(_IN_CHARACTER.search(narration))) and evidence.share_found(text) < 0.75
+
+
+def _supported(claims: Iterable[Claim], evidence: Evidence) -> Iterator[Claim]:
+    """The claims that hold, each once, citing all that they rest on."""
+    seen = set()
+    for claim in claims:
+        if len(claim.text) > MAX_LINE_LENGTH or _strays(claim.text, evidence):
+            continue
+        sources = evidence.sources(claim.text, claim.cited)
+        if sources and (claim.text, sources[0]) not in seen:
+            seen.add((claim.text, sources[0]))
+            yield replace(claim, cited=tuple(sources))
+
+
+def _one_per_message(claims: Iterable[Claim]) -> list[Claim]:
+    """A message that was recapped in pieces gets their recaps joined, as far as they fit in a line."""
+    texts: dict[int, str] = {}
+    for claim in claims:
+        for at in claim.cited[:1]:
+            joined = f"{texts.get(at, '')} {claim.text}".strip()
+            if claim.text not in texts.get(at, "") and len(joined) <= MAX_LINE_LENGTH:
+                texts[at] = joined
+    return [Claim(text, (at,)) for at, text in sorted(texts.items())]
+
+
+def _fact(fact: FactClaim, evidence: Evidence, make_line: LineMaker) -> Fact | None:
+    """A fact's entity, attribute and aliases go when its line does, so the line cites their sources too."""
+    claim = next(_supported([fact.claim], evidence), None)
+    if claim is None or max(len(fact.entity), len(fact.attribute)) > MAX_NAME_LENGTH:
+        return None
+    sources = evidence.label_sources(fact.entity, fact.attribute, claim.cited)
+    if not sources:
+        return None
+    others = (a for a in fact.aliases if a.casefold() != fact.entity.casefold() and len(a) <= MAX_NAME_LENGTH)
+    aliases = {alias: at for alias in others if (at := evidence.place_of(alias, sources)) is not None}
+    line = make_line(claim.text, [*sources, *aliases.values()], 1.0)
+    return Fact(fact.entity, fact.attribute, line, fact.entity_type, tuple(aliases))

@@ -1,0 +1,199 @@
+"""Calls a model, once. Waiting and trying again are the queue's work."""
+
+import ipaddress
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Protocol
+
+import httpx2
+
+from hitherto.errors import ModelError, ModelRejectedError, ModelReplyError, ModelUnavailableError
+from hitherto.settings.connection import Connection
+from hitherto.text.clean import clean_text, one_line
+from hitherto.text.tokens import estimate_tokens
+from hitherto.writers.model.dialect import Dialect, Messages
+from hitherto.writers.model.failures import Failure, server_name, without_key, wrong_address
+from hitherto.writers.model.replies import (
+    Json,
+    Reply,
+    Usage,
+    chunks_of,
+    json_object,
+    reply_from,
+    split_reasoning,
+)
+
+__all__ = ["FunctionModel", "Messages", "Model", "Reply", "ServerModel", "Usage"]
+
+CONNECT_SECONDS = 10.0
+MAX_RESPONSE_BYTES = 32 * 2**20
+
+
+class Model(Protocol):
+    name: str
+    context_size: int
+    prefill: str
+
+    def complete(self, messages: Messages, *, schema: Json, max_tokens: int) -> Reply:
+        """The model's reply, usable or not. Raises a ModelError if there is none."""
+
+    def close(self) -> None: ...
+
+
+class FunctionModel:
+    """A caller's own function, from OpenAI-style messages to the text of the reply."""
+
+    prefill = ""
+
+    def __init__(self, function: Callable[[Messages], str], *, context_size: int = 16_384) -> None:
+        self._function = function
+        self.name: str = getattr(function, "__name__", type(function).__name__)
+        self.context_size = context_size
+
+    def complete(self, messages: Messages, *, schema: Json, max_tokens: int) -> Reply:
+        try:
+            text = self._function([dict(message) for message in messages])
+        except ModelError:
+            raise
+        except Exception as error:
+            cause = one_line(f"{type(error).__name__}: {error}")[:200]
+            raise ModelUnavailableError(f"The model function {self.name} raised {cause}") from error
+        if not isinstance(text, str):
+            raise ModelReplyError(
+                f"The model function {self.name} must return text, not {type(text).__name__}."
+            )
+        return _finished(Reply(clean_text(text)), messages)
+
+    def close(self) -> None:
+        """The function's resources are its owner's."""
+
+
+class ServerModel:
+    """An OpenAI-compatible server. It remembers what the server does not take, and is thread-safe."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.name = connection.model
+        self.context_size = connection.context_size
+        self.prefill = connection.prefill
+        self._connection = connection
+        self._dialect = Dialect()
+        self._client: httpx2.Client | None = None
+        self._lock = threading.Lock()
+
+    def complete(self, messages: Messages, *, schema: Json, max_tokens: int) -> Reply:
+        dialect = self._dialect
+        while True:
+            request = dialect.request(self._connection, messages, schema, max_tokens)
+            outcome = self._send(request)
+            if isinstance(outcome, Reply):
+                self._dialect = dialect
+                return _finished(self._with_prefill(outcome), messages)
+            self.context_size = min(self.context_size, outcome.stated_context_size or self.context_size)
+            plainer = dialect.step_down(request, outcome)
+            if plainer is None:
+                raise outcome.explain(self._connection)
+            dialect = plainer
+
+    def close(self) -> None:
+        with self._lock:
+            if self._client:
+                self._client.close()
+            self._client = None
+
+    def _send(self, request: Json) -> Reply | Failure:
+        response, body = self._post(request)
+        if 300 <= response.status_code < 400:
+            target = response.headers.get("location", "").partition("?")[0]
+            raise wrong_address(self._connection, f"redirects to {target}, which is not followed")
+        if not response.is_success:
+            return Failure(
+                response.status_code, json_object(body) or body, response.headers.get("retry-after", "")
+            )
+        chunks = chunks_of(body)
+        if outcome := Failure.within(chunks) or reply_from(chunks):
+            return outcome
+        if body.lstrip().startswith("<"):
+            raise wrong_address(self._connection, "answered with a web page")
+        raise ModelUnavailableError(f"{server_name(self._connection)} sent no reply. Try again later.")
+
+    def _post(self, request: Json) -> tuple[httpx2.Response, str]:
+        connection, server = self._connection, server_name(self._connection)
+        # The client's time limit is for each read, and keep-alive comments would renew it for ever.
+        deadline = time.monotonic() + connection.timeout
+        body = bytearray()
+        try:
+            url = _endpoint(connection.base_url)
+            with self._open(url).stream("POST", url, json=request, headers=self._headers()) as response:
+                for piece in response.iter_bytes():
+                    body += piece
+                    if len(body) > MAX_RESPONSE_BYTES:
+                        raise ModelReplyError(f"{server} sent a reply without end. Try another model.")
+                    if time.monotonic() > deadline:
+                        raise httpx2.ReadTimeout("deadline")
+        except (httpx2.InvalidURL, UnicodeError):
+            raise wrong_address(connection, "has an address that cannot be used") from None
+        except (httpx2.ReadTimeout, httpx2.WriteTimeout):
+            raise ModelUnavailableError(
+                f"{server} did not answer within {connection.timeout:g} s. Raise the connection's timeout."
+            ) from None
+        except httpx2.HTTPError as error:
+            cause = without_key(str(error), connection).rstrip(".") or type(error).__name__
+            raise ModelUnavailableError(
+                f"{server} cannot be reached ({cause}). Check that it is running and the address is right."
+            ) from None
+        return response, body.decode("utf-8-sig", "replace")
+
+    def _open(self, url: httpx2.URL) -> httpx2.Client:
+        """Made on first use, since loading certificates is slow."""
+        with self._lock:
+            if self._client is None:
+                seconds = self._connection.timeout
+                timeout = httpx2.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS))
+                # A client with a transport of its own takes no proxy from the environment.
+                transport = httpx2.HTTPTransport() if _is_loopback(url.host) else None
+                try:
+                    self._client = httpx2.Client(timeout=timeout, transport=transport)
+                except (ImportError, ValueError, OSError) as error:
+                    raise ModelRejectedError(
+                        f"The proxy or certificates in the environment cannot be used ({type(error).__name__})."
+                        " Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
+                    ) from None
+            return self._client
+
+    def _headers(self) -> dict[str, str]:
+        key = self._connection.api_key.strip()
+        if not (key.isascii() and key.isprintable()):
+            raise ModelRejectedError("The API key has a character that no key has. Copy it again.")
+        return {"Authorization": f"Bearer {key}"} if key else {}
+
+    def _with_prefill(self, reply: Reply) -> Reply:
+        """Some servers continue a prefill, some repeat it and some ignore it."""
+        text = reply.text.lstrip()
+        if not self.prefill or text.startswith((self.prefill.strip(), "```")) or json_object(text):
+            return reply
+        return replace(reply, text=self.prefill + reply.text)
+
+
+def _finished(reply: Reply, messages: Messages) -> Reply:
+    """The reply with its reasoning set apart, and with estimates for usage that was not reported."""
+    text, thought = split_reasoning(reply.text)
+    usage = Usage(
+        reply.usage.input_tokens or sum(estimate_tokens(message["content"]) for message in messages),
+        reply.usage.output_tokens or estimate_tokens(reply.text + reply.reasoning),
+    )
+    return replace(reply, text=text, reasoning=reply.reasoning.strip() or thought, usage=usage)
+
+
+def _endpoint(base_url: str) -> httpx2.URL:
+    url = httpx2.URL(base_url)
+    return url.copy_with(path=url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions")
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host.rstrip(".").rpartition(".")[2] == "localhost"
+    return address.is_loopback or address.is_unspecified

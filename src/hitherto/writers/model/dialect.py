@@ -1,0 +1,65 @@
+"""The parts of a request that not every OpenAI-compatible server takes."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from hitherto.settings.connection import Connection
+from hitherto.writers.model.failures import Failure
+from hitherto.writers.model.replies import Json
+
+Messages = list[dict[str, str]]
+
+# Some servers report a chat template's or a validator's complaint as their own fault.
+_COMPLAINTS = (400, 422, 500, 501)
+
+
+@dataclass(frozen=True, slots=True)
+class Dialect:
+    """The defaults ask for the most. Each step down gives up one thing, so stepping down ends."""
+
+    response_format: Literal["json_schema", "json_object", None] = "json_schema"
+    limit_field: Literal["max_tokens", "max_completion_tokens", None] = "max_tokens"
+    temperature: bool = True
+    system_role: bool = True
+
+    def request(self, connection: Connection, messages: Messages, schema: Json, max_tokens: int) -> Json:
+        if not self.system_role:
+            messages = [{"role": "user", "content": "\n\n".join(turn["content"] for turn in messages)}]
+        body: Json = {"messages": messages, "stream": False}
+        if connection.model:
+            body["model"] = connection.model
+        if self.limit_field:
+            body[self.limit_field] = max_tokens
+        if self.temperature and connection.temperature is not None:
+            body["temperature"] = connection.temperature
+        if connection.prefill:  # A format would make the model start again.
+            body["messages"] = [*messages, {"role": "assistant", "content": connection.prefill}]
+        elif self.response_format == "json_schema":
+            described = {"name": "recap", "strict": True, "schema": schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": described}
+        elif self.response_format:
+            body["response_format"] = {"type": "json_object"}
+        return body
+
+    def step_down(self, request: Json, failure: Failure) -> "Dialect | None":
+        """The dialect without what the server complains of, or None if that cannot be the cause."""
+        if failure.status not in _COMPLAINTS:
+            return None
+        if "response_format" in request and failure.find(
+            r"response.format|schema|json.(object|mode)|grammar"
+        ):
+            plainer = self.response_format == "json_schema"
+            return replace(self, response_format="json_object" if plainer else None)
+        if "max_tokens" in request and failure.find(r"\b(use|instead)\b.{0,20}max_completion_tokens"):
+            return replace(self, limit_field="max_completion_tokens")
+        if self.limit_field and failure.find(r"max_(completion_|new_|output_)?tokens"):
+            return replace(self, limit_field=None)
+        if "temperature" in request and failure.find("temperature"):
+            return replace(self, temperature=False)
+        if self.system_role and failure.find(
+            r"system.{0,3}(role|message|prompt|instruction)|role.{0,60}system|must alternate|developer instr"
+        ):
+            return replace(self, system_role=False)
+        if "response_format" in request and failure.unexplained:
+            return replace(self, response_format=None)  # Gateways hide the cause, and this is the usual one.
+        return None

@@ -1,0 +1,218 @@
+"""Writes recaps with a model: one call for each, unless the model's context is too small for that."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from hitherto.memory.recaps import Draft, Hints, Line, Source, cite, derive
+from hitherto.memory.support import Evidence, Passage
+from hitherto.settings.profile import Settings
+from hitherto.text.tokens import estimate_tokens
+from hitherto.writers.model.answers import Answer, Claim, read_answer, read_sentence
+from hitherto.writers.model.checking import checked_draft
+from hitherto.writers.model.client import Model, Reply, Usage
+from hitherto.writers.model.failures import TooLongError
+from hitherto.writers.model.parts import Part, leading
+from hitherto.writers.model.prompting import (
+    Prompt,
+    chapter_prompt,
+    entity_row,
+    message_prompt,
+    scene_prompt,
+)
+
+REASONING_TOKENS = 12_000
+"""Room for a model to think in. Only what it uses is paid for."""
+HINT_TOKENS = 350
+"""For the previous recap, and as much again for the known entities."""
+
+_WORTH_DIVIDING = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    draft: Draft
+    reasoning: str
+    length: int
+    """How many of the messages, or of a chapter's parts, the draft covers."""
+
+
+class ModelWriter:
+    """Each method returns lines that passed the check against their sources, or raises a ModelError."""
+
+    def __init__(self, model: Model, settings: Settings, on_usage: Callable[[Usage], None]) -> None:
+        self._model = model
+        self._settings = settings
+        self._on_usage = on_usage
+
+    def recap_scene(
+        self,
+        sources: Sequence[Source],
+        hints: Hints,
+        *,
+        ahead: Sequence[Source] = (),
+        earliest_end: int | None = None,
+    ) -> Written:
+        """With `earliest_end`, the scene may end at any message from that index to the last of `ahead`."""
+        movable = earliest_end is not None
+        ahead = leading(ahead if movable else (), lambda source: source.text, self._model.context_size // 8)
+        shown, last = [*sources, *ahead], len(sources) - 1
+        whole = _whole(sources)
+        with_recaps = self._settings.message_recaps == "with_scene"
+
+        def ask(part: Part, earlier: Sequence[Answer]) -> Answer:
+            given = [replace(sources[at], text=text) for at, text in zip(part.rows, part.texts, strict=True)]
+            ends = range(0)
+            if earliest_end is not None and part.rows[-1] == last and given[-1] == sources[-1]:
+                given += ahead
+                ends = range(max(earliest_end - part.start, 0) + 1, len(given) + 1)
+            previous = tuple(Line(claim.text) for claim in earlier[-1].lines) if earlier else hints.previous
+            prompt = scene_prompt(
+                given,
+                _useful(replace(hints, previous=previous), given, self._model.context_size),
+                tokens=self._settings.scene_recap_tokens * part.tokens // max(whole.tokens, 1),
+                message_recaps=with_recaps,
+                ends=ends if len(ends) > 1 else range(0),
+            )
+            answer = read_answer(self._call(prompt, part), range(part.start, part.start + len(given)))
+            sound = answer.end is not None and answer.end - part.start + 1 in ends
+            return replace(
+                answer,
+                end=answer.end if sound else last,
+                message_recaps=answer.message_recaps if with_recaps else (),
+            )
+
+        answers = _in_parts(whole, ask)
+        length = (answers[-1].end or 0) + 1
+        evidence = Evidence(_passages(shown[:length]), hints, beyond=_passages(shown[length:]))
+        draft = checked_draft(
+            [answer.before(length) for answer in answers],
+            evidence,
+            lambda text, cited, weight: cite(text, (shown[at] for at in cited), weight=weight),
+        )
+        return Written(draft, _reasoning(answers), length)
+
+    def recap_chapter(self, parts: Sequence[Draft]) -> Written:
+        lower = [line for part in parts for line in part.lines]
+        whole = _whole(lower)
+
+        def ask(part: Part, _: Sequence[Answer]) -> Answer:
+            given = [replace(lower[at], text=text) for at, text in zip(part.rows, part.texts, strict=True)]
+            tokens = self._settings.chapter_recap_tokens * part.tokens // max(whole.tokens, 1)
+            answer = read_answer(self._call(chapter_prompt(given, tokens=tokens), part), part.rows)
+            return replace(answer, facts=(), message_recaps=())
+
+        answers = _in_parts(whole, ask)
+        draft = checked_draft(
+            answers,
+            Evidence([Passage(line.text) for line in lower]),
+            lambda text, cited, weight: derive(text, (lower[at] for at in cited), weight),
+        )
+        return Written(draft, _reasoning(answers), len(parts))
+
+    def recap_message(self, source: Source, before: Sequence[Source]) -> Written:
+        """`before` helps to tell who is meant. The line cites the message first, then any of those it needs."""
+        before = leading(reversed(before), lambda earlier: earlier.text, self._model.context_size // 8)[::-1]
+        shown = [*before, source]
+
+        def ask(part: Part, _: Sequence[Answer]) -> Answer:
+            reply = self._call(message_prompt(replace(source, text=part.texts[0]), before), part)
+            claim = Claim(read_sentence(reply), (len(before),))
+            return Answer("", (claim,), message_recaps=(claim,), reasoning=reply.reasoning)
+
+        answers = _in_parts(_whole([source]), ask)
+        draft = checked_draft(
+            answers,
+            Evidence(_passages(shown)),
+            lambda text, cited, _: cite(text, (shown[at] for at in cited)),
+        )
+        return Written(Draft("", draft.message_recaps or draft.lines[:1]), _reasoning(answers), 1)
+
+    def _call(self, prompt: Prompt, part: Part) -> Reply:
+        room = self._model.context_size - prompt.tokens
+        if room < prompt.answer_tokens:
+            raise _OverflowError(part.tokens, prompt.answer_tokens - room)
+        max_tokens = min(room, 2 * prompt.answer_tokens + REASONING_TOKENS)
+        reply = self._model.complete(prompt.messages, schema=prompt.schema, max_tokens=max_tokens)
+        self._on_usage(reply.usage)
+        if (
+            reply.cut_off
+            and part.tokens > max(reply.usage.output_tokens, _WORTH_DIVIDING) > 0
+            and (max_tokens == room or reply.usage.output_tokens < prompt.answer_tokens)
+        ):
+            raise TooLongError("The model's reply was cut off, because the prompt left it too little room.")
+        return reply
+
+
+def expected_usage(
+    kind: Literal["scene", "chapter", "message"],
+    source_tokens: int,
+    source_count: int,
+    settings: Settings,
+    context_size: int,
+) -> tuple[int, Usage]:
+    """The calls and tokens that one recap should take, reasoning and failed attempts aside."""
+    hints = 0
+    if kind == "scene":
+        blank = [Source(0, 0, "user", "", "")] * source_count
+        with_recaps = settings.message_recaps == "with_scene"
+        tokens = settings.scene_recap_tokens
+        prompt = scene_prompt(blank, Hints(), tokens=tokens, message_recaps=with_recaps, ends=range(0))
+        hints = _hint_tokens(context_size)
+    elif kind == "chapter":
+        prompt = chapter_prompt([Line("")] * source_count, tokens=settings.chapter_recap_tokens)
+    else:
+        prompt = message_prompt(Source(0, 0, "user", "", ""), ())
+    each_call = estimate_tokens(prompt.instructions) + hints
+    material = source_tokens + estimate_tokens(prompt.material)
+    calls = math.ceil((material + prompt.answer_tokens) / max(context_size - each_call, 1))
+    return calls, Usage(material + calls * each_call, prompt.answer_tokens)
+
+
+class _OverflowError(TooLongError):
+    """Found before the call, and so known in size."""
+
+    def __init__(self, tokens: int, excess: int) -> None:
+        super().__init__("The model's context is too small for a recap. Raise its context size.")
+        self.parts = math.ceil(tokens / (tokens - excess)) if tokens > 2 * excess else 2
+
+
+def _in_parts(whole: Part, ask: Callable[[Part, Sequence[Answer]], Answer]) -> list[Answer]:
+    """Asks for the whole, and for the parts of whatever turns out too long, in order."""
+    answers: list[Answer] = []
+    waiting = [whole]
+    while waiting:
+        part = waiting.pop()
+        try:
+            answers.append(ask(part, answers))
+        except TooLongError as error:
+            smaller = part.divide(error.parts if isinstance(error, _OverflowError) else 2)
+            if not smaller:
+                raise
+            waiting += reversed(smaller)
+    return answers
+
+
+def _useful(hints: Hints, sources: Sequence[Source], context_size: int) -> Hints:
+    """The end of the previous recap and the entities that these messages name, within their tokens."""
+    tokens = _hint_tokens(context_size)
+    previous = leading(reversed(hints.previous), lambda line: line.text, tokens)[::-1]
+    named = Evidence(_passages(sources), Hints((), hints.entities)).mentioned()
+    return Hints(tuple(previous), tuple(leading(named, entity_row, tokens)))
+
+
+def _hint_tokens(context_size: int) -> int:
+    return min(HINT_TOKENS, context_size // 24)
+
+
+def _whole(items: Sequence[Source] | Sequence[Line]) -> Part:
+    return Part(0, tuple(item.text for item in items))
+
+
+def _passages(sources: Sequence[Source]) -> list[Passage]:
+    return [Passage(source.text, source.speaker) for source in sources]
+
+
+def _reasoning(answers: Sequence[Answer]) -> str:
+    return "\n\n".join(answer.reasoning for answer in answers if answer.reasoning)

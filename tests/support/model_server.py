@@ -1,0 +1,214 @@
+"""A scriptable OpenAI-compatible server on loopback, and a stand-in for a model's writing.
+
+with ModelServer() as server:
+    server.script(Scripted(status=429, headers={"Retry-After": "2"}), "I cannot help with that.")
+    ...                                    # later calls are answered by `stand_in`
+    assert [request.kind for request in server.requests] == ["scene", "scene", "scene"]
+"""
+
+import json
+import math
+import re
+import threading
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from hitherto.text.tokens import estimate_tokens
+
+SCENE_LINES = 5
+_MARKER = re.compile(r"\b[A-Za-z]+\d\w*")
+
+
+def kind_of(messages):
+    """Whether a writer's prompt asks for a "scene", a "chapter" or a "message"."""
+    opening = messages[0]["content"][:80]
+    return "scene" if "one scene" in opening else "message" if "one message" in opening else "chapter"
+
+
+def rows_of(messages, heading):
+    """The rows under a heading of the prompt: Messages, Recap lines, Earlier or Known entities."""
+    prompt = "\n".join(message["content"] for message in messages)
+    section = re.search(rf"^{heading}[^\n]*:\n((?:\[[^\n]*\n)+)", prompt, re.MULTILINE)
+    return [json.loads(row) for row in section[1].split("\n") if row] if section else []
+
+
+def stand_in(messages, *, echo_hints=False, end=0):
+    """A valid answer to any writer prompt, in the words of the rows that each line cites.
+
+    It repeats a row's first words and all its markers, such as mk123x. With `echo_hints` it also
+    passes its hints off as lines, facts and title, as a careless model does. `end` is its answer
+    when it may move the scene's end: the number of a row, counted from 1.
+    """
+    kind = kind_of(messages)
+    if kind == "chapter":
+        rows = [(row[0], _gist(row[1], 8)) for row in rows_of(messages, "Recap lines")]
+        return _dump(title=_title(rows), lines=_lines(rows, 8))
+    spoken = rows_of(messages, "Messages")
+    rows = [(number, f"{speaker}: {_gist(text, 10)}") for number, speaker, text in spoken]
+    if kind == "message":
+        return _dump(text=rows[-1][1])
+    facts = [
+        _fact(speaker, "last words", text, number)
+        for speaker, (number, text) in list(
+            {row[1]: line for row, line in zip(spoken, rows, strict=True)}.items()
+        )[:3]
+    ]
+    title, lines = _title(rows), _lines(rows, SCENE_LINES)
+    if echo_hints:
+        for (hint,) in rows_of(messages, "Earlier"):
+            title = " ".join(_MARKER.findall(hint)[:3]) or hint[:60]
+            lines.append({"sources": [1], "text": hint, "weight": 1})
+            facts.append(_fact(spoken[0][1], "past", hint, 1))
+        for name, _, aliases, _ in rows_of(messages, "Known entities"):
+            facts.append(_fact(name, "presence", f"{name} is here.", 1) | {"aliases": aliases})
+    recaps = [{"n": number, "text": text} for number, text in rows]
+    return _dump(end=end, title=title, lines=lines, facts=facts, messages=recaps)
+
+
+def _gist(text, words):
+    opening = " ".join(word[:40] for word in text.split()[:words])
+    return " ".join([opening, *[marker for marker in _MARKER.findall(text) if marker not in opening][:12]])
+
+
+def _lines(rows, count):
+    """Spread over the rows; every other line cites two."""
+    step = math.ceil(len(rows) / count) or 1
+    cited = (rows[at : at + min(step, 1 + nth % 2)] for nth, at in enumerate(range(0, len(rows), step)))
+    return [
+        {"sources": [number for number, _ in group], "text": " ".join(text for _, text in group), "weight": 1}
+        for group in cited
+    ]
+
+
+def _title(rows):
+    return " ".join(rows[0][1].split()[1:5])[:60] if rows else ""
+
+
+def _fact(entity, attribute, text, number):
+    names = {"entity": entity, "type": "character", "aliases": [], "attribute": attribute}
+    return {"sources": [number], **names, "text": text}
+
+
+def _dump(**answer):
+    return json.dumps(answer, ensure_ascii=False)
+
+
+@dataclass
+class Scripted:
+    """One answer. With neither `content` nor `body`, a 200 is answered by the server's writer."""
+
+    content: str | None = None
+    status: int = 200
+    body: object = None
+    """The whole response: text as it is, anything else as JSON."""
+    headers: dict = field(default_factory=dict)
+    finish_reason: str = "stop"
+    delay: float = 0
+    gate: threading.Event | None = None
+    """The answer waits until this is set."""
+    arrived: threading.Event = field(default_factory=threading.Event)
+    """Set when a request has taken this answer."""
+
+
+@dataclass(frozen=True)
+class Request:
+    path: str
+    headers: dict
+    body: dict
+
+    @property
+    def kind(self):
+        return kind_of(self.body["messages"])
+
+    @property
+    def text(self):
+        return "\n".join(message["content"] for message in self.body["messages"])
+
+    @property
+    def input_tokens(self):
+        """The schema counts, since providers bill for it."""
+        schema = self.body.get("response_format")
+        return estimate_tokens(self.text + (json.dumps(schema, separators=(",", ":")) if schema else ""))
+
+
+class ModelServer:
+    """Answers from its script, then with `writer(messages)`, which returns text or a Scripted."""
+
+    def __init__(self, writer=stand_in):
+        self.writer = writer
+        self.requests = []
+        self._script = deque()
+        self._lock = threading.Lock()
+        self._closing = threading.Event()
+        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http.answer = self._answer
+        self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
+
+    def __enter__(self):
+        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._closing.set()
+        self._http.shutdown()
+        self._http.server_close()
+
+    def script(self, *answers):
+        """Queues answers, each a Scripted or the text of a reply."""
+        self._script.extend(map(_scripted, answers))
+
+    def calls(self, kind):
+        return [request for request in self.requests if request.kind == kind]
+
+    def _answer(self, request):
+        with self._lock:
+            self.requests.append(request)
+            answer = self._script.popleft() if self._script else Scripted()
+        answer.arrived.set()
+        self._closing.wait(answer.delay)
+        while answer.gate and not answer.gate.wait(0.02) and not self._closing.is_set():
+            pass
+        if answer.status == 200 and answer.body is None and answer.content is None:
+            written = self.writer(request.body["messages"])
+            answer = written if isinstance(written, Scripted) else replace(answer, content=written)
+        return answer.status, answer.headers, _body(answer, request)
+
+
+def _scripted(answer):
+    return answer if isinstance(answer, Scripted) else Scripted(answer)
+
+
+def _body(answer, request):
+    if answer.body is not None:
+        return answer.body
+    if answer.status != 200:
+        return {"error": {"message": answer.content or "Scripted failure."}}
+    message = {"role": "assistant", "content": answer.content}
+    usage = {"prompt_tokens": request.input_tokens, "completion_tokens": estimate_tokens(answer.content)}
+    return {
+        "choices": [{"index": 0, "message": message, "finish_reason": answer.finish_reason}],
+        "usage": usage,
+    }
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        sent = self.rfile.read(int(self.headers["Content-Length"]))
+        with suppress(ConnectionError, json.JSONDecodeError):  # The client gave up, or was killed.
+            headers = {name.lower(): value for name, value in self.headers.items()}
+            status, headers, body = self.server.answer(Request(self.path, headers, json.loads(sent)))
+            data = (body if isinstance(body, str) else json.dumps(body)).encode()
+            self.send_response(status)
+            for name, value in {
+                "Content-Type": "application/json",
+                "Content-Length": len(data),
+                **headers,
+            }.items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
