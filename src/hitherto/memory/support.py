@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from hitherto.memory.recaps import Hints, KnownEntity
 from hitherto.memory.wording import (
     HONORIFICS,
-    REPORTING_WORDS,
+    PLAIN_WORDS,
     capitalised_words,
     inflects,
     language_of,
@@ -71,26 +71,22 @@ class Evidence:
         """Every passage that a line rests on, the cited ones first. None if the line has to go."""
         words = set(content_words(text))
         found = list(dict.fromkeys(at for at in cited if 0 <= at < self._count)) or self._evident(words)
-        needs = self._needs(text, words)
-        if not found or not all(needs) or self._is_borrowed(words):
+        if not found or self._is_borrowed(words):
             return []
-        distinctive = (self._words[word] for word in words - REPORTING_WORDS if len(self._words[word]) == 1)
-        for places in sorted([*needs, *distinctive], key=lambda places: (len(places), sorted(places))):
-            if places.isdisjoint(found):
-                found.append(_nearest(places, found[0]))
-        return found
+        distinctive = [self._words[word] for word in words - PLAIN_WORDS if len(self._words[word]) == 1]
+        return _widened(found, [*self._needs(text), *distinctive])
 
     def label_sources(self, entity: str, attribute: str, cited: Sequence[int]) -> list[int]:
         """The cited passages and those that a fact's entity and attribute rest on. None if it has to go."""
         words = set(content_words(entity))
-        if words and not any(map(self._name_places, words)):
-            return []
-        # After a word of no meaning, a capital marks a name.
-        label = entity if self._language == "german" else f"of {entity} being"
-        found = self.sources(label, cited)
-        if not found or any(attribute in known.attributes for known, _ in self._known):
-            return found
-        return self.sources(attribute, found)
+        # Every capital in an entity's name but the first of a phrase, as in "Brass key", marks a name.
+        named = capitalised_words(entity) - HONORIFICS if entity.istitle() else set()
+        needs = [*self._needs(entity), *map(self._name_places, named)]
+        if words:
+            needs.append(set().union(*map(self._name_places, words)))
+        if not any(attribute in known.attributes for known, mentions in self._known if mentions):
+            needs += self._needs(attribute)
+        return _widened(cited, needs)
 
     def place_of(self, name: str, cited: Sequence[int]) -> int | None:
         """The passage nearest to the cited ones that has every word of a name, if there is one."""
@@ -103,17 +99,19 @@ class Evidence:
         """`lines` are all those written with the title; they show which of its words are names."""
         words = set(content_words(title))
         named = words & set().union(*(names_in(line, self._language) for line in lines))
-        supported = all(self._needs(title, words)) and all(map(self._name_places, named))
+        supported = all(self._needs(title)) and all(map(self._name_places, named))
         return supported and not self._is_borrowed(words)
 
     def share_found(self, text: str) -> float:
         """How much of a text's own wording, names aside, is in the passages."""
-        words = set(content_words(text)) - self._speakers - REPORTING_WORDS
+        words = set(content_words(text)) - self._speakers - PLAIN_WORDS
         return sum(bool(self._words[word]) for word in words) / len(words) if words else 1.0
 
-    def _needs(self, text: str, words: set[str]) -> list[set[int]]:
+    def _needs(self, text: str) -> list[set[int]]:
         """For each name and number in the text, the passages that would support it."""
-        names = names_in(text, self._language) | (self._names & self._could_be_names(text, words))
+        words = set(content_words(text))
+        caseless = {word for word in words if word == word.upper()}
+        names = names_in(text, self._language) | (self._names & (capitalised_words(text) | caseless))
         entities = [
             places | self._places(name)
             for entity, places in self._known
@@ -126,11 +124,6 @@ class Evidence:
             *entities,
             *(self._numbers[figure] for figure in figures),
         ]
-
-    @staticmethod
-    def _could_be_names(text: str, words: set[str]) -> set[str]:
-        caseless = {word for word in words if word == word.upper()}
-        return capitalised_words(text) | caseless
 
     def _name_places(self, word: str) -> set[int]:
         """Where a word of a name stands, in any case ending, or another name of the same entity does."""
@@ -159,8 +152,8 @@ class Evidence:
 
     def _is_borrowed(self, words: set[str]) -> bool:
         """Whether the words come from past the scene's end, or from the hints more than from the scene."""
-        own = {word for word in words - self._speakers - REPORTING_WORDS if self._words[word]}
-        strange = {word for word in words - own - REPORTING_WORDS if not self._name_places(word)}
+        own = {word for word in words - self._speakers - PLAIN_WORDS if self._words[word]}
+        strange = {word for word in words - own - PLAIN_WORDS if not self._name_places(word)}
         if _weight(strange & self._beyond) >= 1:
             return True
         for hinted in self._hinted:
@@ -193,6 +186,17 @@ def _is_named(name: str, text: str, words: set[str]) -> bool:
 def _weight(words: Iterable[str]) -> float:
     """A pair of characters from a script with no spaces may straddle two words, so it counts less."""
     return sum(0.5 if len(word) <= 2 and not word.isascii() else 1 for word in words)
+
+
+def _widened(cited: Sequence[int], needs: list[set[int]]) -> list[int]:
+    """The cited passages and the few more that meet every need. None if a need cannot be met."""
+    if not all(needs):
+        return []
+    found = list(cited)
+    for places in sorted(needs, key=lambda places: (len(places), sorted(places))):
+        if places.isdisjoint(found):
+            found.append(_nearest(places, found[0]))
+    return found
 
 
 def _nearest(places: Iterable[int], at: int) -> int:

@@ -5,28 +5,23 @@ says nothing, so there a word counts as a name only when it also stands where a 
 """
 
 import re
-from os.path import commonprefix
 from typing import Literal
 
+from hitherto.text.everyday_words import EVERYDAY_WORDS
+from hitherto.text.names import TITLES
 from hitherto.text.sentences import split_sentences
 from hitherto.text.words import content_words
 
 Language = Literal["english", "german", "other"]
 
-REPORTING_WORDS = frozenset(
-    content_words("""accept add admit advise agree announce answer argue arrive ask begin believe claim confess
-    confirm decide decline demand deny describe discover explain find follow give insist intend introduce
-    learn leave mean meet mention note notice observe offer order plan point promise propose realise realize
-    recall recognise recognize refuse remain remark reply report reveal say see show start state stay suggest
-    suspect take tell think try turn urge use want warn wonder""")
-)
-"""What a recap says in its own voice. Finding one of these in a message is chance."""
-
-HONORIFICS = frozenset(
-    content_words("""aunt brother captain commander count doctor dr father frau general herr king lady lord
-    madam master miss mister mother mr mrs ms old prince princess professor queen sergeant sir sister uncle
-    widow young""")
-)
+_REPORTING = """
+accept admit advise agree announce argue arrive claim confess confirm decide decline demand deny describe
+discover explain insist intend introduce learn mention note observe offer order plan promise propose realise
+realize recall recognise recognize refuse remain remark reply report reveal state suggest suspect urge warn
+"""
+PLAIN_WORDS = EVERYDAY_WORDS | frozenset(content_words(_REPORTING))
+"""What any recap may say in its own voice. To find one of these in a message too is chance."""
+HONORIFICS = frozenset(content_words(" ".join(TITLES)))
 
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*|[:\"“„«(—–,]")
 _MARKERS: dict[Language, re.Pattern[str]] = {
@@ -86,7 +81,11 @@ def _is_name(word: str, before: str, after: list[str], language: Language, title
         return bare and not title_case and not _GERMAN_ORDINARY.fullmatch(folded)
     if before and not title_case:
         return True
-    if language != "english" or _ENGLISH_ORDINARY.fullmatch(folded):
+    if (
+        language != "english"
+        or _ENGLISH_ORDINARY.fullmatch(folded)
+        or PLAIN_WORDS.issuperset(content_words(word))
+    ):
         return False
     if folded.endswith(("'s", "’s")):
         return before.lower() not in ("a", "an", "the")
@@ -104,7 +103,7 @@ def _is_subject(word: str, after: list[str]) -> bool:
         return verb in ("is", "was", "has", "had", "does", "did", "will", "and", "says", "said", "then")
     acts = verb.endswith(("s", "ed"))
     goes_on_plainly = not (following.islower() and content_words(following))  # Not "Dark clouds gather".
-    return (acts and (goes_on_plainly or content_words(verb)[0] in REPORTING_WORDS)) or following in (
+    return (acts and (goes_on_plainly or content_words(verb)[0] in PLAIN_WORDS)) or following in (
         "the",
         "a",
     )
@@ -112,6 +111,7 @@ def _is_subject(word: str, after: list[str]) -> bool:
 
 def inflects(name: str, other: str) -> bool:
     """Whether two words can be cases of one name: Ада and Аде, Marek and Markiem."""
-    shared, shorter = len(commonprefix([name, other])), min(len(name), len(other))
+    shorter = min(len(name), len(other))
+    shared = next((at for at in range(shorter) if name[at] != other[at]), shorter)
     enough = max(2, shorter - (2 if shorter > 4 else 1))
     return (name + other).isalpha() and shared >= enough and max(len(name), len(other)) - shared <= 4

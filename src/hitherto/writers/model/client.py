@@ -157,7 +157,7 @@ class ServerModel:
                     self._client = httpx2.Client(timeout=timeout, transport=transport)
                 except (ImportError, ValueError, OSError) as error:
                     raise ModelRejectedError(
-                        f"The proxy or certificates in the environment cannot be used ({type(error).__name__})."
+                        f"The environment's proxy or certificates cannot be used ({type(error).__name__})."
                         " Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
                     ) from None
             return self._client

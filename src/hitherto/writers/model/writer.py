@@ -112,7 +112,7 @@ class ModelWriter:
         return Written(draft, _reasoning(answers), len(parts))
 
     def recap_message(self, source: Source, before: Sequence[Source]) -> Written:
-        """`before` helps to tell who is meant. The line cites the message first, then any of those it needs."""
+        """`before` helps to tell who is meant. The line cites the message, then any of those that it needs."""
         before = leading(reversed(before), lambda earlier: earlier.text, self._model.context_size // 8)[::-1]
         shown = [*before, source]
 
