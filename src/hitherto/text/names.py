@@ -1,0 +1,133 @@
+"""The names in a text, told by their capitals and by the words around them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from hitherto.text.everyday_words import EVERYDAY_WORDS
+from hitherto.text.words import HAN, KATAKANA, content_words
+
+SPEECH_VERB = (
+    r"(?:(?:say|ask|add|whisper|murmur|mutter|shout|call|yell|snap|answer|admit|explain|repeat|continue|agree"
+    r"|announce|demand|insist|growl|declare|observe|remark|warn|tell)(?:s|e?d|ted|ped)|said|told|replie[sd]"
+    r"|crie[sd]|(?:sag|frag|flüster|mein|murmel)te?|antwortete?|ruft|rief"
+    r"|(?:сказал|спросил|ответил|прошептал|крикнул)а?|говорит)\b"
+)
+_TITLES = """
+Aunt Auntie Baron Brother Captain Chief Commander Constable Count Countess Dame Detective Doctor Dr Duke Elder
+Father Frau General Herr Inspector Judge King Lady Lieutenant Lord Madam Madame Master Mayor Miss Mister
+Mistress Mother Mr Mrs Ms Officer Prince Princess Prof Professor Queen Sergeant Sheriff Sir Sister Uncle
+"""
+_NOT_NAMES = """
+Monday Tuesday Wednesday Thursday Friday Saturday Sunday January February March April June July August
+September October November December Christmas Easter English Mom Mum Dad Mama Papa Jesus Christ
+"""
+TITLES = frozenset(_TITLES.split())
+_NEVER_ALONE = TITLES | frozenset(_NOT_NAMES.split())
+
+_UPPER = "".join(letter for letter in map(chr, range(0x530)) if letter.isupper())
+_WORD = rf"[{_UPPER}][^\W\d_{HAN}]+(?:(?:-(?=[{_UPPER}])|['’](?!(?:s|d|t|ll|re|ve)\b))[^\W\d_]+)?"
+_RUN = re.compile(rf"(?<![\w'’-])(?:(?:Mrs?|Ms|Dr|St|Prof)\. )?{_WORD}(?: (?:of (?:the )?)?{_WORD}){{0,4}}")
+_LOWER_CASE_WORD = re.compile(rf"\b[^\W{_UPPER}]\w+")
+_ACTS = re.compile(r" (?:[a-z]+(?:[^s\W]s|ed)|is|has|was|had|\w+[её]т|\w+ла?)\b|['’]s\b")
+_SPEAKS = re.compile(f" {SPEECH_VERB}")
+_GERMAN = re.compile(r" (?:und|nicht|ist|ich|das|der) ")
+_GERMAN_ARTICLE = re.compile(
+    r"\b(?:d(?:er|ie|as|e[mns])|(?:[dkms]?ein|ihr|unser|dies|jed|all|viel)(?:e[mnrs]?)?|[aiu]ms?|ins|zu[mr]|vom"
+    r"|beim|zwei|drei|etwas) (?:\w+e[mnrs]? )?$",
+    re.IGNORECASE,
+)
+_UNSPACED_NAME = re.compile(
+    rf"[{KATAKANA}]{{2,12}}(?:・[{KATAKANA}]{{2,12}})?|[{HAN}]{{1,4}}(?=さん|さま|様|ちゃん|くん)"
+    rf"|(?<![{HAN}])(?![我你他她它这那谁不没别])[{HAN}]{{2,3}}?(?=(?:[低轻大]声|笑着)?(?:说道?|问道?|回答|喊道)[：，。:])"
+)
+
+
+class Mention(NamedTuple):
+    name: str
+    """Without a title such as "Captain"."""
+    start: int
+    end: int
+    title: str = ""
+
+
+def find_names(sentences: Sequence[str], known: Iterable[str] = ()) -> list[list[Mention]]:
+    """The names in each sentence. What one sentence shows of a word settles it for the others."""
+    text = "\n".join(sentences)
+    runs = [list(_RUN.finditer(sentence)) for sentence in sentences]
+    words = _NameWords(text, [run for found in runs for run in found], known)
+    mentions = [[mention for run in found if (mention := words.mention(run))] for found in runs]
+    if not text.isascii() and (unspaced := _unspaced_names(text, known)):
+        for sentence, found in zip(sentences, mentions, strict=True):
+            found += (Mention(match[0], *match.span()) for match in unspaced.finditer(sentence))
+    return mentions
+
+
+def capitalised_words(text: str) -> Iterator[str]:
+    """The runs of words that have capitals although they do not start a sentence."""
+    return (run[0] for run in _RUN.finditer(text) if not _opens_sentence(run))
+
+
+class _NameWords:
+    """Which of a text's capitalised words belong to names."""
+
+    def __init__(self, text: str, runs: Sequence[re.Match[str]], known: Iterable[str]) -> None:
+        self._lower = set(_LOWER_CASE_WORD.findall(text))
+        self._sure = {word.capitalize() for name in known for word in name.split()}
+        acting: Counter[str] = Counter()
+        for run in runs:
+            first, *rest = run[0].split()
+            self._sure.update(rest)
+            if not _opens_sentence(run):
+                self._sure.add(first)
+            elif not rest and _ACTS.match(run.string, run.end()):
+                acting[first] += 2 if _SPEAKS.match(run.string, run.end()) else 1
+        self._sure.update(word for word, times in acting.items() if times > 1 and self._is_unusual(word))
+        self._nouns = _german_nouns(runs) if len(_GERMAN.findall(text)) * 400 > len(text) else set()
+
+    def mention(self, run: re.Match[str]) -> Mention | None:
+        words, start, title = run[0].split(), run.start(), ""
+        if _opens_sentence(run) and not self._can_open(words):
+            start += len(words.pop(0)) + 1
+        while words and (words[0].isupper() or words[0] in self._nouns or not content_words(words[0])):
+            start += len(words.pop(0)) + 1
+        while len(words) > 1 and words[0].rstrip(".") in TITLES and words[1] != "of":
+            title = words.pop(0).rstrip(".")
+        if not words or (len(words) == 1 and not title and self._is_plain(words[0])):
+            return None
+        return Mention(" ".join(words), start, run.end(), title)
+
+    def _can_open(self, words: list[str]) -> bool:
+        first = words[0]
+        if first in self._sure or first.rstrip(".") in TITLES:
+            return True
+        return len(words) > 1 and words[1] != "of" and self._is_unusual(first)
+
+    def _is_plain(self, word: str) -> bool:
+        return word in _NEVER_ALONE or (word.lower() in self._lower and not self._is_rare(word))
+
+    def _is_unusual(self, word: str) -> bool:
+        return word.lower() not in self._lower and not word.endswith("ing") and self._is_rare(word)
+
+    @staticmethod
+    def _is_rare(word: str) -> bool:
+        return not EVERYDAY_WORDS.issuperset(content_words(word))
+
+
+def _opens_sentence(run: re.Match[str]) -> bool:
+    before = run.string[max(0, run.start() - 2) : run.start()]
+    return not (len(before) == 2 and before[1] == " " and (before[0].isalnum() or before[0] in ",;"))
+
+
+def _german_nouns(runs: Iterable[re.Match[str]]) -> set[str]:
+    """German gives every noun a capital, but seldom gives a name an article."""
+    after_article = (r for r in runs if _GERMAN_ARTICLE.search(r.string, max(0, r.start() - 30), r.start()))
+    return {run[0].split()[0] for run in after_article}
+
+
+def _unspaced_names(text: str, known: Iterable[str]) -> re.Pattern[str] | None:
+    """Chinese and Japanese have no capitals, but they have katakana, honorifics and speech tags."""
+    found = Counter(_UNSPACED_NAME.findall(text))
+    names = [name for name, _ in found.most_common(100)] + [n for n in known if re.match(f"[{HAN}]", n)]
+    return re.compile("|".join(map(re.escape, sorted(names, key=len, reverse=True)))) if names else None

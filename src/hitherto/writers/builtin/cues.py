@@ -1,0 +1,46 @@
+"""Words that mark a turn in any story. They tip the choice; other languages get by on names and topics."""
+
+from hitherto.text.words import content_words
+
+_LIFE_AND_DEATH = """
+alive ambush attack battle bleed born broke broken burn buried capture collapse cure curse danger dead death
+defeat destroy die died disappear drown dying escape explode fled flee flood heal hurt ill injure injury
+kidnap kill lost missing murder poison pregnant prisoner rescue safe save sank shot sick slain stab surrender
+survive trap unconscious vanish victory war wound wreck
+"""
+_TRUTH_AND_LIES = """
+accuse admit arrest betray blame cheat clue confess crime discover disguise evidence fake false forge forged
+found fraud guilty hid hidden hide hiding innocent lied liar lying mystery pardon pretend prison proof prove
+realise realize recognise recognize reveal secret spy steal stole stolen suspect theft thief traitor trial
+truth verdict witness
+"""
+_WORD_GIVEN = """
+accept agree agreed alliance bargain bet bought bribe buy cancel choose chose condemn contract deadline debt
+decide decision deal demand forbid forgive gave gift hire inherit job mission oath offer owe paid pay plan
+price promise quest quit refuse reward sell sold swear swore sworn threaten vow warn
+"""
+_TIES = """
+brother daughter divorce engaged enemy father husband love marriage married marry mother sister son wedding
+wife
+"""
+_CHANGES = """
+appoint arrive became become cause change depart elected fail finally fired promote reason replace resign
+restore retire return succeed won
+"""
+_OTHER_LANGUAGES = """
+angriff bruder entdeckt entschieden gefunden geheimnis gestohlen gestorben getötet heiraten mutter schwester
+schulden schwöre tot vater verkauft verletzt verloren verraten verschwunden verspreche versprochen versteckt
+wahrheit
+брат долг клянусь люблю мать нашёл нашла обещаю отец погиб правда предал продал пропал ранен решил сестра
+спрятал тайна убил украл умер
+答应 发誓 决定 发现 秘密 真相 背叛 失踪 受伤 杀死 去世 偷走 找到 结婚 父亲 母亲 其实 原来 必须
+約束 誓 決 秘密 真実 裏切 死 殺 盗 隠 怪我 結婚 発見 実 行方
+"""
+_NUMBERS = """
+three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen
+nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million
+"""
+TURNING_POINTS = frozenset(
+    content_words(_LIFE_AND_DEATH + _TRUTH_AND_LIES + _WORD_GIVEN + _TIES + _CHANGES + _OTHER_LANGUAGES)
+)
+NUMBERS = frozenset(content_words(_NUMBERS))

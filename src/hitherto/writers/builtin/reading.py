@@ -1,0 +1,93 @@
+"""Reads messages into sentences, and notes of each what is spoken and what is narrated."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from hitherto.memory.recaps import Source
+from hitherto.text.names import Mention, find_names
+from hitherto.text.sentences import split_sentences
+from hitherto.text.words import content_words
+from hitherto.writers.builtin.markup import paragraphs
+
+CLOSING_MARK = {'"': '"', "“": "”", "„": "“", "«": "»", "»": "«", "「": "」", "『": "』"}
+_QUOTATION_MARK = re.compile('["“”„«»「」『』]')
+_HAS_WORD = re.compile(r"[^\W_]")
+
+
+@dataclass(slots=True)
+class Sentence:
+    source: Source
+    paragraph: int
+    stretch: int
+    """Sentences of one stretch may be quoted together. Both numbers count through the whole scene."""
+    text: str
+    narration: str
+    """The text with its speech blanked out."""
+    open_before: str
+    open_after: str
+    """The quotation marks, if any, that are still open where it starts and where it ends."""
+    terms: frozenset[str]
+    names: list[Mention] = field(default_factory=list)
+    voice: str | None = None
+    """Who says it, or who its opening "he" or "she" is, where the prose shows that."""
+
+    @property
+    def has_speech(self) -> bool:
+        return self.narration != self.text
+
+    @property
+    def has_narration(self) -> bool:
+        return bool(_HAS_WORD.search(self.narration))
+
+
+def read(sources: Sequence[Source]) -> list[Sentence]:
+    sentences = list(_sentences(sources))
+    speakers = list(dict.fromkeys(source.speaker for source in sources))
+    for sentence, names in zip(sentences, find_names([s.text for s in sentences], speakers), strict=True):
+        sentence.names = names
+    return sentences
+
+
+def _sentences(sources: Sequence[Source]) -> Iterator[Sentence]:
+    paragraph = stretch = 0
+    for source in sources:
+        for stretches in paragraphs(source.text):
+            paragraph += 1
+            mark = ""
+            for prose in stretches:
+                stretch += 1
+                for written in split_sentences(prose):
+                    before = mark
+                    text, narration, mark = _follow_marks(written, mark)
+                    if _HAS_WORD.search(text):
+                        terms = frozenset(content_words(text))
+                        yield Sentence(source, paragraph, stretch, text, narration, before, mark, terms)
+
+
+def _follow_marks(text: str, open_mark: str) -> tuple[str, str, str]:
+    """The text without stray closing marks, its narration, and the mark that is open at its end."""
+    kept, narration, start = [], [], 0
+    for found in _QUOTATION_MARK.finditer(text):
+        mark, piece = found[0], text[start : found.end()]
+        if open_mark:
+            narration.append(" " * len(piece))
+            if mark == CLOSING_MARK[open_mark] or (mark in '"”' and open_mark in '"“„'):
+                piece, open_mark = piece[:-1] + CLOSING_MARK[open_mark], ""
+        elif mark == '"' and piece[-2:-1].isdigit():  # inches
+            narration.append(piece)
+        elif mark in CLOSING_MARK and not (mark == '"' and found.end() == len(text)):
+            narration.append(piece[:-1] + " ")
+            open_mark = mark
+        else:
+            piece = piece[:-1]
+            narration.append(piece)
+        kept.append(piece)
+        start = found.end()
+    rest = text[start:]
+    return "".join(kept) + rest, "".join(narration) + (" " * len(rest) if open_mark else rest), open_mark
+
+
+def close_marks(text: str) -> str:
+    text, _, open_mark = _follow_marks(text, "")
+    return text + CLOSING_MARK.get(open_mark, "")
