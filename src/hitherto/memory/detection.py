@@ -1,22 +1,83 @@
 """Finds where scenes end, without a model."""
 
+import math
 from collections.abc import Sequence
-from datetime import timedelta
+from functools import cache
+from itertools import accumulate
 
+from hitherto.memory.evidence import HABIT, WINDOW, Evidence
 from hitherto.memory.recaps import Source
 from hitherto.settings.profile import Settings
 
+_RIVALS = 3
+"""A break must score at least as high as this many places after it."""
+_BAR = 2.75
+"""The score that ends a scene of `_USUAL_CHARACTERS`."""
+_USUAL_CHARACTERS = 3000
+_LOWEST_BAR, _HIGHEST_BAR = 2.0, 4.0
+
 
 def find_breaks(sources: Sequence[Source], settings: Settings) -> list[int]:
-    """The ascending indexes of the messages that end a scene. `sources` starts where a scene starts."""
-    pause = timedelta(minutes=settings.scene_gap_minutes)
+    """The ascending indexes of the messages that end a scene. `sources` starts where a scene starts.
+
+    More messages never change a break that was found, so a chat gets the same scenes however it arrives.
+    """
+    reach = settings.scene_max_messages + settings.scene_margin
     breaks: list[int] = []
     start = 0
-    for index in range(len(sources) - settings.scene_margin):
-        size = index + 1 - start
-        before, after = sources[index].sent_at, sources[index + 1].sent_at
-        paused = before is not None and after is not None and after - before >= pause
-        if size >= settings.scene_max_messages or (paused and size >= settings.scene_min_messages):
-            breaks.append(index)
-            start = index + 1
+    while (end := _first_break(sources[start : start + reach], settings)) is not None:
+        breaks.append(start + end)
+        start += end + 1
     return breaks
+
+
+def _first_break(sources: Sequence[Source], settings: Settings) -> int | None:
+    """Replays the scene a message at a time, and takes the first break that can be decided."""
+    first, last = settings.scene_min_messages - 1, settings.scene_max_messages - 1
+    look_ahead = max(settings.scene_margin, WINDOW + _RIVALS)
+    evidence = Evidence()
+    score = cache(evidence.score)
+    characters = list(accumulate(len(source.text) for source in sources))
+
+    def stands_out(place: int) -> bool:
+        if score(place) < _bar(characters[place]):
+            return False
+        return all(score(place) >= score(rival) for rival in range(place + 1, min(place + _RIVALS, last) + 1))
+
+    for newest, source in enumerate(sources):
+        evidence.add(source)
+        place = newest - settings.scene_margin
+        if place >= first and (evidence.is_divided(place) or _is_pause(sources, place, settings)):
+            return place
+        if newest - look_ahead >= first and stands_out(newest - look_ahead):
+            return newest - look_ahead
+        if place == last:  # The scene is full. Of equal places, the latest wins.
+            undecided = range(max(first, newest - look_ahead + 1), last + 1)
+            late = range(last, max(first, last * 3 // 4) - 1, -1)
+            return next(filter(stands_out, undecided), max(late, key=score))
+    return None
+
+
+def _bar(characters: int) -> float:
+    """Each scene costs a model call, so it takes more to end one with little text."""
+    return max(_LOWEST_BAR, min(_HIGHEST_BAR, _BAR + math.log(_USUAL_CHARACTERS / (characters + 1))))
+
+
+def _is_pause(sources: Sequence[Source], place: int, settings: Settings) -> bool:
+    """Whether the chat stopped here for long: by the settings, and by its own pace so far."""
+    pause = _seconds_after(sources, place, settings.scene_margin)
+    if pause < settings.scene_gap_minutes * 60:
+        return False
+    similar = sum(_seconds_after(sources, earlier, 1) * 3 > pause for earlier in range(place))
+    return similar < HABIT * place
+
+
+def _seconds_after(sources: Sequence[Source], place: int, look_ahead: int) -> float:
+    # A late swipe or a wrong clock puts one message out of order, so its neighbours must agree.
+    before = _timestamps(sources[max(0, place - 1) : place + 1])
+    after = _timestamps(sources[place + 1 : place + 1 + min(2, look_ahead)])
+    return min(after) - max(before) if before and sources[place + 1].sent_at else 0
+
+
+def _timestamps(sources: Sequence[Source]) -> list[float]:
+    return [source.sent_at.timestamp() for source in sources if source.sent_at]
