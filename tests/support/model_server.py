@@ -49,12 +49,8 @@ def stand_in(messages, *, echo_hints=False, end=0):
     rows = [(number, f"{speaker}: {_gist(text, 10)}") for number, speaker, text in spoken]
     if kind == "message":
         return _dump(text=rows[-1][1])
-    facts = [
-        _fact(speaker, "last words", text, number)
-        for speaker, (number, text) in list(
-            {row[1]: line for row, line in zip(spoken, rows, strict=True)}.items()
-        )[:3]
-    ]
+    first_rows = {speaker: number for number, speaker, _ in reversed(spoken)}
+    facts = [_fact(name, "opening words", rows[n - 1][1], n) for name, n in list(first_rows.items())[:3]]
     title, lines = _title(rows), _lines(rows, SCENE_LINES)
     if echo_hints:
         for (hint,) in rows_of(messages, "Earlier"):

@@ -19,10 +19,14 @@ from hitherto.memory.wording import (
     language_of,
     names_in,
 )
+from hitherto.text.names import find_names
 from hitherto.text.numbers import figures_in, numbers_in
 from hitherto.text.words import content_words
 
 NO_HINTS = Hints()
+
+_RARE = 2
+"""A word in no more passages than this was taken from one of them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,13 +46,12 @@ class Evidence:
     def __init__(
         self, passages: Sequence[Passage], hints: Hints = NO_HINTS, beyond: Sequence[Passage] = ()
     ) -> None:
-        self._count = len(passages)
+        self._texts = [f"{passage.speaker}\n{passage.text}" for passage in passages]
         self._language = language_of(" ".join(passage.text for passage in passages))
         self._words: defaultdict[str, set[int]] = defaultdict(set)
         self._capitalised: defaultdict[str, set[int]] = defaultdict(set)
         self._numbers: defaultdict[str, set[int]] = defaultdict(set)
-        for at, passage in enumerate(passages):
-            text = f"{passage.speaker}\n{passage.text}"
+        for at, text in enumerate(self._texts):
             for index, terms in (
                 (self._words, content_words(text)),
                 (self._capitalised, capitalised_words(text)),
@@ -58,10 +61,18 @@ class Evidence:
                     index[term].add(at)
         self._speakers = {word for p in (*passages, *beyond) for word in content_words(p.speaker)}
         self._known = [(entity, self._mentions(entity)) for entity in hints.entities]
+        self._known_names = [
+            (name, set(content_words(name)), mentions)
+            for entity, mentions in self._known
+            for name in (entity.name, *entity.aliases)
+        ]
         self._hinted = [set(content_words(line.text)) for line in hints.previous]
         self._beyond = {word for passage in beyond for word in content_words(passage.text)}
         seen = [*(line.text for line in hints.previous), *(passage.text for passage in beyond)]
         self._names = self._speakers.union(*(names_in(text, self._language) for text in seen))
+        others = {mention.name for mentions in find_names(seen) for mention in mentions}
+        others |= {passage.speaker for passage in (*passages, *beyond)}
+        self._known_names += [(name, set(), self._places(name)) for name in filter(_is_caseless, others)]
 
     def mentioned(self) -> list[KnownEntity]:
         """The known entities that the passages name, the most often named first."""
@@ -70,19 +81,25 @@ class Evidence:
     def sources(self, text: str, cited: Iterable[int]) -> list[int]:
         """Every passage that a line rests on, the cited ones first. None if the line has to go."""
         words = set(content_words(text))
-        found = list(dict.fromkeys(at for at in cited if 0 <= at < self._count)) or self._evident(words)
+        found = list(dict.fromkeys(at for at in cited if 0 <= at < len(self._texts))) or self._evident(words)
         if not found or self._is_borrowed(words):
             return []
-        distinctive = [self._words[word] for word in words - PLAIN_WORDS if len(self._words[word]) == 1]
+        distinctive = [
+            self._words[word] for word in words - PLAIN_WORDS if 0 < len(self._words[word]) <= _RARE
+        ]
         return _widened(found, [*self._needs(text), *distinctive])
 
     def label_sources(self, entity: str, attribute: str, cited: Sequence[int]) -> list[int]:
         """The cited passages and those that a fact's entity and attribute rest on. None if it has to go."""
         words = set(content_words(entity))
-        # Every capital in an entity's name but the first of a phrase, as in "Brass key", marks a name.
+        # "Brass Key" is a name, word for word; "brass key" is the model's own label for a thing.
         named = capitalised_words(entity) - HONORIFICS if entity.istitle() else set()
         needs = [*self._needs(entity), *map(self._name_places, named)]
-        if words:
+        if _is_caseless(entity):
+            needs.append(
+                self._places(entity).union(*(p for name, _, p in self._known_names if name == entity))
+            )
+        elif words:
             needs.append(set().union(*map(self._name_places, words)))
         if not any(attribute in known.attributes for known, mentions in self._known if mentions):
             needs += self._needs(attribute)
@@ -110,13 +127,9 @@ class Evidence:
     def _needs(self, text: str) -> list[set[int]]:
         """For each name and number in the text, the passages that would support it."""
         words = set(content_words(text))
-        caseless = {word for word in words if word == word.upper()}
-        names = names_in(text, self._language) | (self._names & (capitalised_words(text) | caseless))
+        names = names_in(text, self._language) | (self._names & capitalised_words(text))
         entities = [
-            places | self._places(name)
-            for entity, places in self._known
-            for name in (entity.name, *entity.aliases)
-            if _is_named(name, text, words)
+            places for name, parts, places in self._known_names if _is_named(name, parts, text, words)
         ]
         figures = figures_in(text, english=self._language == "english")
         return [
@@ -128,18 +141,20 @@ class Evidence:
     def _name_places(self, word: str) -> set[int]:
         """Where a word of a name stands, in any case ending, or another name of the same entity does."""
         places = self._forms(word)
-        for entity, mentions in self._known:
-            if mentions and word in content_words(" ".join((entity.name, *entity.aliases))):
+        for _, parts, mentions in self._known_names:
+            if word in parts:
                 places |= mentions
         return places
 
     def _forms(self, word: str) -> set[int]:
-        if self._language == "english" or word == word.upper():
+        if self._language == "english" or _is_caseless(word):
             return set(self._words[word])
         cases = (places for other, places in self._capitalised.items() if inflects(word, other))
         return self._words[word].union(*cases)
 
     def _places(self, name: str) -> set[int]:
+        if _is_caseless(name):
+            return {at for at, text in enumerate(self._texts) if name in text}
         forms = [self._forms(word) for word in content_words(name)]
         return set.intersection(*forms) if forms else set()
 
@@ -159,7 +174,9 @@ class Evidence:
         for hinted in self._hinted:
             echoed = strange & hinted
             repeats_it = len(words & hinted) >= 0.8 * len(words | hinted)
-            if echoed and (repeats_it or (_weight(echoed) >= 2 and len(echoed) >= len(own - hinted))):
+            if (repeats_it and not all(self._words[word] for word in words)) or (
+                _weight(echoed) >= 2 and len(echoed) >= len(own - hinted)
+            ):
                 return True
         return False
 
@@ -173,14 +190,18 @@ class Evidence:
         return [best] if best is not None and scores[best] >= 1 else []
 
 
-def _is_named(name: str, text: str, words: set[str]) -> bool:
+def _is_named(name: str, parts: set[str], text: str, words: set[str]) -> bool:
     """An entity called Hope is not named by "she has no hope"."""
-    parts = set(content_words(name))
-    return (
-        bool(parts)
-        and parts <= words
-        and (len(parts) > 1 or capitalised_words(name) <= capitalised_words(text))
-    )
+    if _is_caseless(name):
+        return len(name) > 1 and name in text
+    if not parts or not parts <= words:
+        return False
+    return len(parts) > 1 or capitalised_words(name) <= capitalised_words(text)
+
+
+def _is_caseless(name: str) -> bool:
+    """Such scripts join a name to its particles, or to everything, so there it is sought as it stands."""
+    return name.upper() == name.lower() and not name.isascii()
 
 
 def _weight(words: Iterable[str]) -> float:

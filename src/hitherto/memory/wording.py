@@ -15,9 +15,13 @@ from hitherto.text.words import content_words
 Language = Literal["english", "german", "other"]
 
 _REPORTING = """
-accept admit advise agree announce argue arrive claim confess confirm decide decline demand deny describe
-discover explain insist intend introduce learn mention note observe offer order plan promise propose realise
-realize recall recognise recognize refuse remain remark reply report reveal state suggest suspect urge warn
+accept acknowledge admit advise agree agreement announce apologise apologize appreciate argue arrive assure
+claim comment complain compliment confess confirm congratulate consider conversation decide decision decline
+demand deny describe discover discuss emphasise emphasize encourage encouragement experience explain express
+gratitude greet importance inform inquire insist instruct intend introduce invite joke learn leave mention
+note observe offer order plan praise promise propose react realise realize reassure recall recognise recognize
+recount refuse reject remain remark remind reply report request respond return reveal share speak spoke state
+suggest suspect tease urge warn
 """
 PLAIN_WORDS = EVERYDAY_WORDS | frozenset(content_words(_REPORTING))
 """What any recap may say in its own voice. To find one of these in a message too is chance."""
@@ -33,6 +37,8 @@ _ENGLISH_ORDINARY = re.compile(
     |anger|autumn|blood|calm|chaos|cold|danger|dark|dawn|day|daybreak|daylight|dinner|doubt|dusk|fear|fire|fog
     |food|grief|guilt|heat|help|hope|hunger|ice|laughter|light|luck|magic|midnight|mist|money|music|news|night
     |noon|pain|panic|peace|police|power|rain|relief|rumou?r|sleep|smoke|snow|spring|summer|sunrise|sunset
+    |black|bright|cheap|deep|distant|empty|fresh|green|grey|heavy|hidden|huge|local|red|royal|rough|several
+    |sudden|strange|strong|thick|unknown|warm|white|wild|young|\w+(?:ical|ish|ial|ual|ient)
     |supper|talk|thunder|time|travel|trouble|trust|war|water|weather|wind|winter|word|work""",
     re.VERBOSE,
 )
@@ -41,6 +47,11 @@ _GERMAN_ORDINARY = re.compile(
     |gefahr|geduld|geld|gewalt|glück|gold|hunger|kontakt|kraft|kritik|licht|lust|mitleid|mut|nacht|panik|platz
     |proviant|rat|recht|respekt|schuld|schutz|spaß|streit|trost|verdacht|verrat|vorsicht|wasser|wut|zeit
     |zugang|zuflucht|zutritt|zweifel|abschied""",
+    re.VERBOSE,
+)
+_IRREGULAR_VERB = re.compile(
+    """and|is|was|has|had|does|did|will|says|said|goes|went|gets|got|began|bought|broke|brought|came|caught|fell
+    |felt|fled|found|gave|hid|kept|knew|left|lost|made|met|paid|ran|saw|sent|sold|sought|spoke|stole|told|took""",
     re.VERBOSE,
 )
 _GERMAN_BEFORE_NOUN = re.compile(
@@ -69,7 +80,7 @@ def names_in(text: str, language: Language) -> set[str]:
         )
         for at, word in enumerate(words):
             before = words[at - 1] if at and (words[at - 1][0].isalnum() or words[at - 1] == ",") else ""
-            if word[0].isupper() and _is_name(word, before, words[at + 1 : at + 3], language, title_case):
+            if word[0].isupper() and _is_name(word, before, words[at + 1 : at + 4], language, title_case):
                 names.update(content_words(word))
     return names | {term for term in content_words(text) if term[0].isalpha() and re.search(r"\d", term)}
 
@@ -94,19 +105,13 @@ def _is_name(word: str, before: str, after: list[str], language: Language, title
 
 def _is_subject(word: str, after: list[str]) -> bool:
     """Whether an English sentence's first word is one person doing something: "Bram takes the key"."""
+    if after and (after[0].endswith("ly") or after[0] in ("also", "then", "later", "now", "still")):
+        after = after[1:]
     verb, following = [*after, "", ""][:2]
-    if not verb.islower():
-        return False
-    if word.endswith("s") and not verb.endswith("s"):  # Bandits attack.
-        return False
-    if not content_words(verb):
-        return verb in ("is", "was", "has", "had", "does", "did", "will", "and", "says", "said", "then")
-    acts = verb.endswith(("s", "ed"))
-    goes_on_plainly = not (following.islower() and content_words(following))  # Not "Dark clouds gather".
-    return (acts and (goes_on_plainly or content_words(verb)[0] in PLAIN_WORDS)) or following in (
-        "the",
-        "a",
-    )
+    if not verb.islower() or (word.endswith("s") and not word.endswith("us") and not verb.endswith("s")):
+        return False  # Bandits attack.
+    acts = verb.endswith(("s", "ed")) or following in ("the", "a")
+    return bool(_IRREGULAR_VERB.fullmatch(verb) or (acts and content_words(verb)))
 
 
 def inflects(name: str, other: str) -> bool:

@@ -11,7 +11,7 @@ from hitherto.errors import ModelReplyError
 from hitherto.text.clean import clean_text, one_line
 from hitherto.text.sentences import split_sentences
 from hitherto.writers.model.prompting import ENTITY_TYPES, TURNING_POINT
-from hitherto.writers.model.replies import Json, Reply, json_object
+from hitherto.writers.model.replies import Json, Reply
 
 _LINES = ("lines", "recap", "recap_lines", "scene_recap", "summary", "events", "sentences", "points")
 _MESSAGES = ("messages", "message_recaps", "message_summaries")
@@ -41,6 +41,7 @@ _REFUSAL = re.compile(
     r"(?:help|assist|comply|continue|provide|summari[sz]e|recap|create|generate|write|engage|fulfil)))",
     re.IGNORECASE,
 )
+_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"')
 _MOST_REPAIRED = 200_000
 
 
@@ -125,7 +126,7 @@ def refusal() -> ModelReplyError:
 def _check_is_whole(reply: Reply) -> None:
     if reply.refused:
         raise refusal()
-    if reply.cut_off and not json_object(reply.text):
+    if reply.cut_off:
         stage = "while it was still reasoning" if reply.reasoning and not reply.text else "at its token limit"
         raise ModelReplyError(f"The model's reply was cut off {stage}. A larger context size gives it room.")
     if not reply.text:
@@ -133,9 +134,10 @@ def _check_is_whole(reply: Reply) -> None:
             f"The model sent {'reasoning and no answer' if reply.reasoning else 'an empty reply'}."
         )
     # Repair would close a reply that just stops, and pass half a recap as a whole one.
-    if '{"' in re.sub(r"\s", "", reply.text) and not re.search(
-        r"[}\]][^{}\[\]\"]*$|}\s*(```|\n\n)", reply.text
-    ):
+    skeleton = _STRING.sub("", reply.text)
+    unclosed = min(sum(map(t.count, "{[")) - sum(map(t.count, "}]")) for t in (reply.text, skeleton))
+    forgivable = 1 if reply.text.rstrip("`\n ").endswith(("]", "}")) else 0
+    if "{" in reply.text and unclosed > forgivable:
         raise ModelReplyError("The model's reply was cut off before its end.")
 
 

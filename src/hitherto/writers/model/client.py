@@ -83,12 +83,13 @@ class ServerModel:
         self._lock = threading.Lock()
 
     def complete(self, messages: Messages, *, schema: Json, max_tokens: int) -> Reply:
-        dialect = self._dialect
+        dialect = first = self._dialect
         while True:
             request = dialect.request(self._connection, messages, schema, max_tokens)
             outcome = self._send(request)
             if isinstance(outcome, Reply):
-                self._dialect = dialect
+                if dialect != first:  # Or a slow call would undo what another thread has learnt.
+                    self._dialect = dialect
                 return _finished(self._with_prefill(outcome), messages)
             self.context_size = min(self.context_size, outcome.stated_context_size or self.context_size)
             plainer = dialect.step_down(request, outcome)

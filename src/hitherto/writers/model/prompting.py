@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from string import Template
+from typing import NamedTuple
 
 from hitherto.memory.recaps import Hints, KnownEntity, Line, Source
 from hitherto.text.clean import one_line
@@ -47,10 +48,17 @@ class Prompt:
         return estimate_tokens(self.instructions) + estimate_tokens(self.material)
 
 
+class Ends(NamedTuple):
+    """The numbers of the rows that a scene may end with."""
+
+    first: int
+    detected: int
+    last: int
+
+
 def scene_prompt(
-    sources: Sequence[Source], hints: Hints, *, tokens: int, message_recaps: bool, ends: range
+    sources: Sequence[Source], hints: Hints, *, tokens: int, message_recaps: bool, ends: Ends | None = None
 ) -> Prompt:
-    """`ends` holds the numbers of the rows that the scene may end with, if there is a choice."""
     count, lines = len(sources), _line_count(tokens)
     facts = lines + 1
     fact = _object(
@@ -69,7 +77,7 @@ def scene_prompt(
         answer_tokens += count * _MESSAGE_RECAP_COST
     if ends:
         fields = {"end": {"type": "integer"}, **fields}
-        task += " " + _template("scene_end").substitute(first=ends[0], last=ends[-1])
+        task += " " + _template("scene_end").substitute(ends._asdict())
     material = _sections(
         ("Earlier, as background only; report nothing from it:", (row(line.text) for line in hints.previous)),
         (

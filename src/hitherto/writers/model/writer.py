@@ -13,8 +13,10 @@ from hitherto.writers.model.answers import Answer, Claim, read_answer, read_sent
 from hitherto.writers.model.checking import checked_draft
 from hitherto.writers.model.client import Model, Reply, Usage
 from hitherto.writers.model.failures import TooLongError
+from hitherto.writers.model.newer_facts import with_newer_facts
 from hitherto.writers.model.parts import Part, leading
 from hitherto.writers.model.prompting import (
+    Ends,
     Prompt,
     chapter_prompt,
     entity_row,
@@ -73,7 +75,7 @@ class ModelWriter:
                 _useful(replace(hints, previous=previous), given, self._model.context_size),
                 tokens=self._settings.scene_recap_tokens * part.tokens // max(whole.tokens, 1),
                 message_recaps=with_recaps,
-                ends=ends if len(ends) > 1 else range(0),
+                ends=Ends(ends[0], len(part.rows), ends[-1]) if len(ends) > 1 else None,
             )
             answer = read_answer(self._call(prompt, part), range(part.start, part.start + len(given)))
             sound = answer.end is not None and answer.end - part.start + 1 in ends
@@ -109,10 +111,10 @@ class ModelWriter:
             Evidence([Passage(line.text) for line in lower]),
             lambda text, cited, weight: derive(text, (lower[at] for at in cited), weight),
         )
-        return Written(draft, _reasoning(answers), len(parts))
+        return Written(with_newer_facts(draft, parts), _reasoning(answers), len(parts))
 
     def recap_message(self, source: Source, before: Sequence[Source]) -> Written:
-        """`before` helps to tell who is meant. The line cites the message, then any of those that it needs."""
+        """`before` helps to tell who is meant. The line cites the message, then any of those it needs."""
         before = leading(reversed(before), lambda earlier: earlier.text, self._model.context_size // 8)[::-1]
         shown = [*before, source]
 
@@ -130,17 +132,20 @@ class ModelWriter:
         return Written(Draft("", draft.message_recaps or draft.lines[:1]), _reasoning(answers), 1)
 
     def _call(self, prompt: Prompt, part: Part) -> Reply:
-        room = self._model.context_size - prompt.tokens
+        context_size = self._model.context_size
+        room = context_size - prompt.tokens
         if room < prompt.answer_tokens:
             raise _OverflowError(part.tokens, prompt.answer_tokens - room)
         max_tokens = min(room, 2 * prompt.answer_tokens + REASONING_TOKENS)
-        reply = self._model.complete(prompt.messages, schema=prompt.schema, max_tokens=max_tokens)
+        try:
+            reply = self._model.complete(prompt.messages, schema=prompt.schema, max_tokens=max_tokens)
+        except TooLongError:
+            if self._model.context_size < context_size:  # The server has told its real size.
+                return self._call(prompt, part)
+            raise
         self._on_usage(reply.usage)
-        if (
-            reply.cut_off
-            and part.tokens > max(reply.usage.output_tokens, _WORTH_DIVIDING) > 0
-            and (max_tokens == room or reply.usage.output_tokens < prompt.answer_tokens)
-        ):
+        squeezed = max_tokens == room or reply.usage.output_tokens < prompt.answer_tokens
+        if reply.cut_off and squeezed and part.tokens > max(reply.usage.output_tokens, _WORTH_DIVIDING):
             raise TooLongError("The model's reply was cut off, because the prompt left it too little room.")
         return reply
 
@@ -158,7 +163,7 @@ def expected_usage(
         blank = [Source(0, 0, "user", "", "")] * source_count
         with_recaps = settings.message_recaps == "with_scene"
         tokens = settings.scene_recap_tokens
-        prompt = scene_prompt(blank, Hints(), tokens=tokens, message_recaps=with_recaps, ends=range(0))
+        prompt = scene_prompt(blank, Hints(), tokens=tokens, message_recaps=with_recaps)
         hints = _hint_tokens(context_size)
     elif kind == "chapter":
         prompt = chapter_prompt([Line("")] * source_count, tokens=settings.chapter_recap_tokens)
