@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import accumulate
 
-from hitherto.memory.evidence import HABIT, WINDOW, Evidence
+from hitherto.memory.break_scores import HABIT, WINDOW, BreakScores
 from hitherto.memory.recaps import Source
 from hitherto.settings.profile import Settings
 
@@ -35,8 +35,8 @@ def _first_break(sources: Sequence[Source], settings: Settings) -> int | None:
     """Replays the scene a message at a time, and takes the first break that can be decided."""
     first, last = settings.scene_min_messages - 1, settings.scene_max_messages - 1
     look_ahead = max(settings.scene_margin, WINDOW + _RIVALS)
-    evidence = Evidence()
-    score = cache(evidence.score)
+    scores = BreakScores()
+    score = cache(scores.score)
     characters = list(accumulate(len(source.text) for source in sources))
 
     def stands_out(place: int) -> bool:
@@ -45,9 +45,9 @@ def _first_break(sources: Sequence[Source], settings: Settings) -> int | None:
         return all(score(place) >= score(rival) for rival in range(place + 1, min(place + _RIVALS, last) + 1))
 
     for newest, source in enumerate(sources):
-        evidence.add(source)
+        scores.add(source)
         place = newest - settings.scene_margin
-        if place >= first and (evidence.is_divided(place) or _is_pause(sources, place, settings)):
+        if place >= first and (scores.is_divided(place) or _is_pause(sources, place, settings)):
             return place
         if newest - look_ahead >= first and stands_out(newest - look_ahead):
             return newest - look_ahead
