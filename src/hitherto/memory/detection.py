@@ -12,9 +12,9 @@ from hitherto.settings.profile import Settings
 _RIVALS = 3
 """A break must score at least as high as this many places after it."""
 _BAR = 2.75
-"""The score that ends a scene of `_USUAL_CHARACTERS`."""
-_USUAL_CHARACTERS = 3000
-_LOWEST_BAR, _HIGHEST_BAR = 2.0, 4.0
+"""The score that ends a scene of the usual size."""
+_USUAL_MESSAGES, _USUAL_CHARACTERS = 16, 3000
+_LOWEST_BAR, _HIGHEST_BAR = 2.25, 4.0
 
 
 def find_breaks(sources: Sequence[Source], settings: Settings) -> list[int]:
@@ -40,7 +40,7 @@ def _first_break(sources: Sequence[Source], settings: Settings) -> int | None:
     characters = list(accumulate(len(source.text) for source in sources))
 
     def stands_out(place: int) -> bool:
-        if score(place) < _bar(characters[place]):
+        if score(place) < _bar(place + 1, characters[place]):
             return False
         return all(score(place) >= score(rival) for rival in range(place + 1, min(place + _RIVALS, last) + 1))
 
@@ -58,9 +58,10 @@ def _first_break(sources: Sequence[Source], settings: Settings) -> int | None:
     return None
 
 
-def _bar(characters: int) -> float:
-    """Each scene costs a model call, so it takes more to end one with little text."""
-    return max(_LOWEST_BAR, min(_HIGHEST_BAR, _BAR + math.log(_USUAL_CHARACTERS / (characters + 1))))
+def _bar(messages: int, characters: int) -> float:
+    """Each scene costs a model call, so it takes more to end one with few messages or little text."""
+    fullness = min(messages / _USUAL_MESSAGES, (characters + 1) / _USUAL_CHARACTERS)
+    return max(_LOWEST_BAR, min(_HIGHEST_BAR, _BAR - math.log(fullness)))
 
 
 def _is_pause(sources: Sequence[Source], place: int, settings: Settings) -> bool:
