@@ -70,6 +70,8 @@ class Evidence:
         self._beyond = {word for passage in beyond for word in content_words(passage.text)}
         seen = [*(line.text for line in hints.previous), *(passage.text for passage in beyond)]
         self._names = self._speakers.union(*(names_in(text, self._language) for text in seen))
+        people = (entity.name for entity in hints.entities if entity.entity_type == "character")
+        self._names |= capitalised_words(" ".join(people)) - PLAIN_WORDS
         others = {mention.name for mentions in find_names(seen) for mention in mentions}
         others |= {passage.speaker for passage in (*passages, *beyond)}
         self._known_names += [(name, set(), self._places(name)) for name in filter(_is_caseless, others)]
@@ -120,8 +122,8 @@ class Evidence:
         return supported and not self._is_borrowed(words)
 
     def share_found(self, text: str) -> float:
-        """How much of a text's own wording, names aside, is in the passages."""
-        words = set(content_words(text)) - self._speakers - PLAIN_WORDS
+        """How much of a text's wording, speakers' names aside, is in the passages."""
+        words = set(content_words(text)) - self._speakers
         return sum(bool(self._words[word]) for word in words) / len(words) if words else 1.0
 
     def _needs(self, text: str) -> list[set[int]]:

@@ -8,15 +8,19 @@ from hitherto.errors import ModelReplyError
 from hitherto.memory.recaps import Draft, Fact, Line
 from hitherto.memory.support import Evidence
 from hitherto.writers.model.answers import Answer, Claim, FactClaim, is_refusal, refusal
+from hitherto.writers.model.prompting import MAX_LINE_LENGTH, MAX_NAME_LENGTH
 
 LineMaker = Callable[[str, Sequence[int], float], Line]
 """From a text, the indexes of its sources and a weight."""
 
-MAX_LINE_LENGTH = 1000
-MAX_NAME_LENGTH = 80
+# The shares of a text's words that the chat must have. Summaries have 0.3 to 0.7, and what
+# comes next in a story mostly has 0.2 to 0.4.
+_LEAST_FOR_A_RECAP = 0.3
+_LEAST_FOR_A_QUOTE = 0.55
+_LONG_ENOUGH_TO_TELL = 120
 
 _SPEECH = re.compile(r"\"[^\"]*\"|“[^”]*”|«[^»]*»|„[^“]*“|(?<!\w)['‘].+?['’](?!\w)")
-_IN_CHARACTER = re.compile(r"^(?:\*(?!\*)|[\"“«„「—])|\b(?:I(?=['’]| [a-z])|[Yy]our?|[Mm]y|[Ww]e)\b")
+_IN_CHARACTER = re.compile(r"^(?:\*(?!\*)|[\"“«„「—])|\b(?:I(?=['’]| [a-z])|your?|[Mm]y|[Ww]e)\b")
 
 
 def checked_draft(answers: Sequence[Answer], evidence: Evidence, make_line: LineMaker) -> Draft:
@@ -27,7 +31,7 @@ def checked_draft(answers: Sequence[Answer], evidence: Evidence, make_line: Line
     if not lines:
         raise ModelReplyError("No line of the model's recap is supported by the messages that it cites.")
     texts = [claim.text for claim in claims]
-    titles = (answer.title for answer in answers if 0 < len(answer.title) <= MAX_NAME_LENGTH)
+    titles = (answer.title for answer in answers if 0 < len(answer.title) < MAX_NAME_LENGTH)
     facts = (_fact(claim, evidence, make_line) for answer in answers for claim in answer.facts)
     recaps = _supported(_one_per_message(c for answer in answers for c in answer.message_recaps), evidence)
     return Draft(
@@ -43,7 +47,8 @@ def _check_is_a_recap(claims: Sequence[Claim], evidence: Evidence) -> None:
     if 2 * len(strays) > len(claims) and any(map(is_refusal, strays)):
         raise refusal()
     whole = " ".join(claim.text for claim in claims)
-    if 2 * len(strays) > len(claims) or (len(whole) > 120 and evidence.share_found(whole) < 0.3):
+    unrelated = len(whole) > _LONG_ENOUGH_TO_TELL and evidence.share_found(whole) < _LEAST_FOR_A_RECAP
+    if 2 * len(strays) > len(claims) or unrelated:
         raise ModelReplyError(
             "The model went on with the story, or wrote of something else, in place of a recap."
         )
@@ -52,14 +57,16 @@ def _check_is_a_recap(claims: Sequence[Claim], evidence: Evidence) -> None:
 def _strays(text: str, evidence: Evidence) -> bool:
     """Whether a line speaks as the model or as a character, in words that are not the chat's."""
     narration = text[0] + _SPEECH.sub("", text)[1:] if _SPEECH.match(text) else _SPEECH.sub("", text)
-    return (is_refusal(text) or bool(_IN_CHARACTER.search(narration))) and evidence.share_found(text) < 0.75
+    return (is_refusal(text) or bool(_IN_CHARACTER.search(narration))) and evidence.share_found(
+        text
+    ) < _LEAST_FOR_A_QUOTE
 
 
 def _supported(claims: Iterable[Claim], evidence: Evidence) -> Iterator[Claim]:
     """The claims that hold, each once, citing all that they rest on."""
     seen = set()
     for claim in claims:
-        if len(claim.text) > MAX_LINE_LENGTH or _strays(claim.text, evidence):
+        if len(claim.text) >= MAX_LINE_LENGTH or _strays(claim.text, evidence):
             continue
         sources = evidence.sources(claim.text, claim.cited)
         if sources and (claim.text, sources[0]) not in seen:
@@ -73,7 +80,7 @@ def _one_per_message(claims: Iterable[Claim]) -> list[Claim]:
     for claim in claims:
         for at in claim.cited[:1]:
             joined = f"{texts.get(at, '')} {claim.text}".strip()
-            if claim.text not in texts.get(at, "") and len(joined) <= MAX_LINE_LENGTH:
+            if claim.text not in texts.get(at, "") and len(joined) < MAX_LINE_LENGTH:
                 texts[at] = joined
     return [Claim(text, (at,)) for at, text in sorted(texts.items())]
 
@@ -81,12 +88,12 @@ def _one_per_message(claims: Iterable[Claim]) -> list[Claim]:
 def _fact(fact: FactClaim, evidence: Evidence, make_line: LineMaker) -> Fact | None:
     """A fact's entity, attribute and aliases go when its line does, so the line cites their sources too."""
     claim = next(_supported([fact.claim], evidence), None)
-    if claim is None or max(len(fact.entity), len(fact.attribute)) > MAX_NAME_LENGTH:
+    if claim is None or max(len(fact.entity), len(fact.attribute)) >= MAX_NAME_LENGTH:
         return None
     sources = evidence.label_sources(fact.entity, fact.attribute, claim.cited)
     if not sources:
         return None
-    others = (a for a in fact.aliases if a.casefold() != fact.entity.casefold() and len(a) <= MAX_NAME_LENGTH)
+    others = (a for a in fact.aliases if a.casefold() != fact.entity.casefold() and len(a) < MAX_NAME_LENGTH)
     aliases = {alias: at for alias in others if (at := evidence.place_of(alias, sources)) is not None}
     line = make_line(claim.text, [*sources, *aliases.values()], 1.0)
     return Fact(fact.entity, fact.attribute, line, fact.entity_type, tuple(aliases))

@@ -21,6 +21,8 @@ from hitherto.writers.model.replies import Json
 
 ENTITY_TYPES = ("character", "location", "item", "faction", "lore", "event", "document", "rule")
 TURNING_POINT = 2.0
+# A small model repeats itself until the schema stops it, so a text that reaches its limit is dropped.
+MAX_LINE_LENGTH, MAX_NAME_LENGTH = 600, 80
 
 LINE_TOKENS = 32
 # What each entry of an answer takes, with its JSON.
@@ -28,7 +30,8 @@ _LINE_COST, _FACT_COST, _MESSAGE_RECAP_COST = LINE_TOKENS + 18, 65, 30
 
 # Local servers read <|im_end|>, </s> or [INST] as the end of a turn, wherever it stands.
 _CONTROL_TOKEN = re.compile(r"<(?=[|｜/\w])|\[(?=/?[A-Z_]{4,}\])")
-_TEXT: Json = {"type": "string"}
+_TEXT: Json = {"type": "string", "maxLength": MAX_LINE_LENGTH}
+_NAME: Json = {"type": "string", "maxLength": MAX_NAME_LENGTH}
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,13 +66,13 @@ def scene_prompt(
     facts = lines + 1
     fact = _object(
         sources=_NUMBERS,
-        entity=_TEXT,
+        entity=_NAME,
         type={"type": "string", "enum": list(ENTITY_TYPES)},
-        aliases=_array(_TEXT, 4),
-        attribute=_TEXT,
+        aliases=_array(_NAME, 4),
+        attribute=_NAME,
         text=_TEXT,
     )
-    fields = {"title": _TEXT, "lines": _lines(lines), "facts": _array(fact, facts)}
+    fields = {"title": _NAME, "lines": _lines(lines), "facts": _array(fact, facts)}
     answer_tokens = lines * _LINE_COST + facts * _FACT_COST
     task = f"Recap this scene in at most {lines} lines of about 20 words, and at most {facts} facts."
     if message_recaps:
@@ -103,7 +106,7 @@ def chapter_prompt(lower: Sequence[Line], *, tokens: int) -> Prompt:
     )
     material = _sections(("Recap lines:", rows))
     task = f"Condense these rows into at most {lines} lines of about 20 words."
-    schema = _object(title=_TEXT, lines=_lines(lines))
+    schema = _object(title=_NAME, lines=_lines(lines))
     return Prompt(_instructions("chapter"), f"{material}\n\n{task}", schema, lines * _LINE_COST)
 
 
@@ -156,7 +159,6 @@ def _object(**properties: Json) -> Json:
 
 
 def _array(items: Json, most: int) -> Json:
-    """Bounded, because a small model repeats itself until something stops it."""
     return {"type": "array", "items": items, "maxItems": most}
 
 
