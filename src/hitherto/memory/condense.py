@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
 
 from hitherto.memory.recaps import Line
 from hitherto.text.everyday_words import EVERYDAY_WORDS
@@ -13,25 +15,43 @@ from hitherto.text.names import capitalised_words
 from hitherto.text.tokens import TokenCounter
 from hitherto.text.words import content_words
 
-_NAME_VALUE = 3.0
-_RECURRENCE_VALUE = 1.0
-_VALUE_ONCE_TOLD = 0.4
+# A line's worth is its weight times what it tells, over what it costs. It tells the sum of these:
+_ANY_LINE = 3.0
+_ANY_WORD = 0.4
+"""A word is worth this much, and more for each group that comes back to it."""
+_RECURRING_NAME = 60.0
+"""Counted once: the reader should meet everybody and everything that the story names twice."""
+_ONCE_TOLD = 0.65
 """The share of its value that a word keeps each time a chosen line has it."""
-_WEIGHT_POWER = 1.5
+
+_LINE_OVERHEAD = 10
+"""Tokens added to each line's cost, so that a few full lines beat many scraps."""
 _CROWDING = 0.15
 """How much each line that a group already has counts against its next."""
 _RECENCY = 0.15
+_THREAD_GROUPS = 6
+_OPENS_THREAD = 0.2
+"""The bonus for being first to speak of something that `_THREAD_GROUPS` groups speak of."""
 _SAME_MATTER = 0.6
-"""Two lines that share this much of their words speak of the same thing."""
+"""A later line supersedes an earlier one if it has this share of its words."""
+
+
+class _Wording(NamedTuple):
+    speaker: str
+    words: frozenset[str]
+    terms: frozenset[str]
+    """The words, without the everyday ones."""
+    names: frozenset[str]
 
 
 @dataclass(slots=True)
 class _Candidate:
+    position: int
     group: int
     line: Line
+    wording: _Wording
     cost: int
-    terms: frozenset[str]
-    appeal: float
+    appeal: float = 0.0
     chosen: bool = False
 
 
@@ -51,88 +71,95 @@ def condense(groups: Sequence[Sequence[Line]], budget: int, count: TokenCounter)
 
 class _Choice:
     def __init__(self, groups: Sequence[Sequence[Line]], costs: list[list[int]], budget: int) -> None:
-        self._room = budget
-        self._values = _term_values(groups)
-        self._taken = [0] * len(groups)
-        self._all: list[_Candidate] = []
         self.groups: list[list[_Candidate]] = [[] for _ in groups]
-        total = sum(map(len, groups))
+        self._all: list[_Candidate] = []
+        self._room = budget
+        self._taken = [0] * len(groups)
         for group, lines in enumerate(groups):
             for line, cost in zip(lines, costs[group], strict=True):
-                recency = 1 + _RECENCY * len(self._all) / total
-                appeal = max(line.weight, 0) ** _WEIGHT_POWER * recency / cost
-                self._all.append(_Candidate(group, line, cost, _read(line.text)[0], appeal))
+                self._all.append(_Candidate(len(self._all), group, line, _read(line.text), cost))
                 self.groups[group].append(self._all[-1])
+        spread = Counter(chain.from_iterable({t for c in g for t in c.wording.terms} for g in self.groups))
+        self._values = {term: _ANY_WORD + math.log(times) for term, times in spread.items()}
+        self._untold_names = _recurring_names([candidate.wording for candidate in self._all])
+        threads = {term for term, times in spread.items() if times >= _THREAD_GROUPS}
+        for candidate in self._all:
+            opened = threads & candidate.wording.terms
+            threads -= opened
+            bonus = _OPENS_THREAD * min(len(opened), 2) + _RECENCY * candidate.position / len(self._all)
+            candidate.appeal = candidate.line.weight * (1 + bonus) / (candidate.cost + _LINE_OVERHEAD)
 
     def give_each_group_a_line(self) -> None:
         """Where not all can have one, the latest groups are served first."""
         cheapest = [min((candidate.cost for candidate in group), default=0) for group in self.groups]
         reserved = sum(cheapest)
+        corrections = []
         for group, least in zip(reversed(self.groups), reversed(cheapest), strict=True):
             reserved -= least
             limit = min(self._room, max(least, self._room - reserved))
-            if affordable := [candidate for candidate in group if candidate.cost <= limit]:
-                self._take(self._latest_word(min(affordable, key=self._rank), limit, group))
+            if ranked := sorted((c for c in group if c.cost <= limit), key=self._rank):
+                best = next((c for c in ranked if self._last_word(c) is c), None)
+                if not best:
+                    corrections.append(self._last_word(ranked[0]))
+                self._take(best or ranked[0])
+        for correction in corrections:
+            self._take(correction)
 
     def fill(self) -> None:
         # A rank only worsens as lines are taken, so only the front of the queue needs ranking again.
-        queue = [(self._rank(candidate), at) for at, candidate in enumerate(self._all)]
+        queue = [(self._rank(c), c.position) for c in self._all if not c.chosen]
         heapq.heapify(queue)
         while queue:
-            _, at = heapq.heappop(queue)
-            candidate = self._all[at]
+            candidate = self._all[heapq.heappop(queue)[1]]
             if candidate.chosen or candidate.cost > self._room:
                 continue
-            entry = (self._rank(candidate), at)
+            entry = (self._rank(candidate), candidate.position)
             if queue and entry > queue[0]:
                 heapq.heappush(queue, entry)
             else:
-                self._take(self._latest_word(candidate, self._room, self._all[at:]))
+                self._take(self._last_word(candidate))
 
     def _rank(self, candidate: _Candidate) -> tuple[bool, float]:
-        news = 1 + math.fsum(map(self._values.__getitem__, candidate.terms))
-        gain = candidate.appeal * news / (1 + _CROWDING * self._taken[candidate.group])
-        return candidate.line.kind != "note", -gain
+        terms = candidate.wording.terms
+        # Unlike sum, fsum does not depend on the order of a set, which differs between processes.
+        told = _ANY_LINE + math.fsum(map(self._values.__getitem__, terms))
+        told += _RECURRING_NAME * len(self._untold_names & terms)
+        worth = candidate.appeal * told / (1 + _CROWDING * self._taken[candidate.group])
+        return candidate.line.kind != "note", -worth
 
-    def _latest_word(self, candidate: _Candidate, limit: int, rivals: Sequence[_Candidate]) -> _Candidate:
-        """The last of the lines that speak of the same thing as this one."""
-        terms = candidate.terms
-        needed = max(2, _SAME_MATTER * len(terms))
-        if candidate.line.kind == "note":
-            return candidate
-        return next(
-            rival
-            for rival in reversed(rivals)
-            if rival is candidate or (len(terms & rival.terms) >= needed and rival.cost <= limit)
-        )
+    def _last_word(self, candidate: _Candidate) -> _Candidate:
+        """The last line that speaks of the same thing as this one. Nothing supersedes a note."""
+        words = candidate.wording.words
+        needed = max(2, _SAME_MATTER * len(words))
+        if candidate.line.kind != "note":
+            for later in self._all[: candidate.position : -1]:
+                shared = len(words & later.wording.words)
+                if shared >= needed and shared * 2 >= _SAME_MATTER * len(later.wording.words):
+                    return later
+        return candidate
 
     def _take(self, candidate: _Candidate) -> None:
-        if candidate.chosen:
+        if candidate.chosen or candidate.cost > self._room:
             return
         candidate.chosen = True
         self._room -= candidate.cost
         self._taken[candidate.group] += 1
-        for term in candidate.terms:
-            self._values[term] *= _VALUE_ONCE_TOLD
+        self._untold_names -= candidate.wording.terms
+        for term in candidate.wording.terms:
+            self._values[term] *= _ONCE_TOLD
 
 
-def _term_values(groups: Sequence[Sequence[Line]]) -> dict[str, float]:
-    """Names are worth most, and so is whatever the story keeps coming back to."""
-    spread: Counter[str] = Counter()
-    names: set[str] = set()
-    for lines in groups:
-        readings = [_read(line.text) for line in lines]
-        spread.update(frozenset().union(*(terms for terms, _ in readings)))
-        names.update(*(found for _, found in readings))
-    return {
-        term: (_NAME_VALUE if term in names else 1) * (1 + _RECURRENCE_VALUE * math.log(times))
-        for term, times in spread.items()
-    }
+def _recurring_names(wordings: Sequence[_Wording]) -> set[str]:
+    uses = Counter(chain.from_iterable(wording.terms for wording in wordings))
+    capitalised = Counter(chain.from_iterable(wording.names for wording in wordings))
+    speakers = content_words(" ".join({wording.speaker for wording in wordings}))
+    # The other uses of a name open a sentence. Too many of them, and it is a common word after all.
+    return {term for term, times in capitalised.items() if 1 < uses[term] <= 4 * times}.difference(speakers)
 
 
 @lru_cache(maxsize=4096)  # Each turn condenses nearly the same lines as the turn before.
-def _read(text: str) -> tuple[frozenset[str], frozenset[str]]:
-    """A line's telling words, and those of them that are names."""
-    said = text.partition(": ")[2] if ": " in text[:60] else text
-    terms = frozenset(content_words(said)) - EVERYDAY_WORDS
-    return terms, terms.intersection(content_words(" ".join(capitalised_words(said))))
+def _read(text: str) -> _Wording:
+    speaker, _, said = text.partition(": ") if ": " in text[:60] else ("", "", text)
+    words = frozenset(content_words(said))
+    names = frozenset(content_words(" ".join(capitalised_words(said))))
+    return _Wording(speaker.partition(" (")[0], words, words - EVERYDAY_WORDS | names, names)

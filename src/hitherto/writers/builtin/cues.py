@@ -27,6 +27,21 @@ _CHANGES = """
 appoint arrive became become cause change depart elected fail finally fired promote reason replace resign
 restore retire return succeed won
 """
+_STAKES = """
+account afford allow answer arrange authority belong captive charge claim command condition cost council court
+crew demand deliver duty explain fault fear fight fix force free government guard help hunt intend investigate
+journey law lead leader leave legal letter lose loss meeting message money need news order own owner permit
+power problem protect punish record report responsible result risk rule search secure send sent sign solve
+source task test trade trouble trust unless value worth
+"""
+_SCENERY = """
+apron beard bed belt bench black blanket blue boot bottle bowl bread breakfast breeze bright brown button candle
+carpet ceiling chair cloth cloud coat coffee cold collar colour color counter cup curtain damp dark dawn desk
+dim dinner drink dry dust eat fur glass gleam glow gray green grey hat jacket kettle lamp leather mug orange
+pale pillow pink pocket pot purple rain red scent shadow shelf shine shirt shoe silk sky sleeve smell smoke sock
+soup spoon steam stool sun sunlight sunset supper table taste tea thick thin warm wet white wind window wooden
+wool yellow
+"""
 _OTHER_LANGUAGES = """
 angriff bruder entdeckt entschieden gefunden geheimnis gestohlen gestorben getötet heiraten mutter schwester
 schulden schwöre tot vater verkauft verletzt verloren verraten verschwunden verspreche versprochen versteckt
@@ -43,4 +58,6 @@ nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand 
 TURNING_POINTS = frozenset(
     content_words(_LIFE_AND_DEATH + _TRUTH_AND_LIES + _WORD_GIVEN + _TIES + _CHANGES + _OTHER_LANGUAGES)
 )
+STAKES = frozenset(content_words(_STAKES)) - TURNING_POINTS
+SCENERY = frozenset(content_words(_SCENERY))
 NUMBERS = frozenset(content_words(_NUMBERS))

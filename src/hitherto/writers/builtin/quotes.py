@@ -1,13 +1,15 @@
 """Quotes: a sentence, or a few that belong together, under the name of whoever says them."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from hitherto.memory.recaps import Line, Source, cite
 from hitherto.text.tokens import estimate_tokens
 from hitherto.writers.builtin.reading import CLOSING_MARK, Sentence, close_marks
-from hitherto.writers.builtin.salience import independence, word_values, worth
+from hitherto.writers.builtin.salience import independence, worths
 from hitherto.writers.builtin.voices import UNKNOWN
 
 LONGEST_QUOTE = 130
@@ -15,10 +17,10 @@ LONGEST_QUOTE = 130
 
 _MOST_SENTENCES = 3
 _LONGEST_PASSAGE = 65
-_SHORTEST_TELLING = 14
+_SHORTEST_TELLING = 35
 """Tokens added to every quote's length, so that a scrap does not win by being short."""
-_ORDINARY_SCORE = 0.16
-_SCENE_OPENING = 1.3
+_SCRAP = 11
+_ORDINARY_SCORE = 0.15
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me)\b")
 _UNSPACED_END = re.compile(r"[。！？][”」』）]*$")
 
@@ -32,25 +34,30 @@ class Quote(NamedTuple):
 
 def rank_quotes(sentences: Sequence[Sentence]) -> list[Quote]:
     """Every possible quote, best first. They overlap."""
-    values = word_values(sentences)
-    worths = [worth(sentence, values) for sentence in sentences]
-    sizes = [estimate_tokens(sentence.text) for sentence in sentences]
+    worth = list(worths(sentences))
     has_cast = any(s.voice and s.voice != s.source.speaker for s in sentences)
     quotes = []
     for start, first in enumerate(sentences):
         standing = independence(first) * _authority(first.source) / _ORDINARY_SCORE
-        if start == 0:
-            standing *= _SCENE_OPENING
         told, size = 0.0, 0
         for at in range(start, min(start + _MOST_SENTENCES, len(sentences))):
             sentence = sentences[at]
-            told, size = told + worths[at], size + sizes[at]
+            told, size = told + worth[at], size + sentence.tokens
             if at > start and (size > _LONGEST_PASSAGE or not _goes_with(sentences[at - 1], sentence)):
                 break
             if has_cast and _hides_its_speaker(sentence):
                 standing *= 0.8
-            quotes.append(Quote(standing * told / (size + _SHORTEST_TELLING), start, at + 1))
+            score = standing * told / (size + _SHORTEST_TELLING)
+            if size < _SCRAP or (at > start and (_is_aside(first) or _is_aside(sentence))):
+                score *= 0.03
+            quotes.append(Quote(math.sqrt(score), start, at + 1))
     return sorted(quotes, key=lambda quote: -quote.weight)
+
+
+def runs(sentences: Sequence[Sentence]) -> Iterator[range]:
+    """The longest runs of sentences that can share a line."""
+    cuts = [at for at in range(1, len(sentences)) if not _goes_with(sentences[at - 1], sentences[at])]
+    return (range(start, end) for start, end in pairwise([0, *cuts, len(sentences)]))
 
 
 def without_overlaps(quotes: Sequence[Quote]) -> Iterator[Quote]:
@@ -82,6 +89,10 @@ def _goes_with(previous: Sentence, sentence: Sentence) -> bool:
     if previous.has_speech and sentence.has_speech:
         return previous.voice == sentence.voice
     return not previous.has_speech and not sentence.has_speech
+
+
+def _is_aside(sentence: Sentence) -> bool:
+    return len(sentence.terms) < 2 and not sentence.names
 
 
 def _hides_its_speaker(sentence: Sentence) -> bool:

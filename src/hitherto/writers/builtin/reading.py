@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from hitherto.memory.recaps import Source
 from hitherto.text.names import Mention, find_names
 from hitherto.text.sentences import split_sentences
+from hitherto.text.tokens import estimate_tokens
 from hitherto.text.words import content_words
 from hitherto.writers.builtin.markup import paragraphs
 
@@ -28,17 +29,12 @@ class Sentence:
     open_after: str
     """The quotation marks, if any, that are still open where it starts and where it ends."""
     terms: frozenset[str]
+    tokens: int
+    has_speech: bool
+    has_narration: bool
     names: list[Mention] = field(default_factory=list)
     voice: str | None = None
     """Who says it, or who its opening "he" or "she" is, where the prose shows that."""
-
-    @property
-    def has_speech(self) -> bool:
-        return self.narration != self.text
-
-    @property
-    def has_narration(self) -> bool:
-        return bool(_HAS_WORD.search(self.narration))
 
 
 def read(sources: Sequence[Source]) -> list[Sentence]:
@@ -61,8 +57,19 @@ def _sentences(sources: Sequence[Source]) -> Iterator[Sentence]:
                     before = mark
                     text, narration, mark = _follow_marks(written, mark)
                     if _HAS_WORD.search(text):
-                        terms = frozenset(content_words(text))
-                        yield Sentence(source, paragraph, stretch, text, narration, before, mark, terms)
+                        yield Sentence(
+                            source,
+                            paragraph,
+                            stretch,
+                            text,
+                            narration,
+                            before,
+                            mark,
+                            terms=frozenset(content_words(text)),
+                            tokens=estimate_tokens(text),
+                            has_speech=narration != text,
+                            has_narration=bool(_HAS_WORD.search(narration)),
+                        )
 
 
 def _follow_marks(text: str, open_mark: str) -> tuple[str, str, str]:

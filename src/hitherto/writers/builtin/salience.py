@@ -3,86 +3,133 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain, groupby
 
 from hitherto.text.everyday_words import EVERYDAY_WORDS, GAME_TALK, GESTURES
 from hitherto.text.words import content_words
-from hitherto.writers.builtin.cues import NUMBERS, TURNING_POINTS
+from hitherto.writers.builtin.cues import NUMBERS, SCENERY, STAKES, TURNING_POINTS
 from hitherto.writers.builtin.reading import Sentence
 
-_PLAIN_WORD = 0.5
-_EVERYDAY_WORD = 0.15
-_GESTURE = -0.3
-_TOPIC = 0.45
-"""Added for each doubling of the messages that use a word."""
-_TURNING_POINT = 1.6
-_NAME = 1.0
-_NUMBER = 0.6
+# Points add up, and each whole point makes a sentence about twice as worth quoting.
+_WORD = 0.2
+_TOPIC = 0.1
+_NEW_TOPIC = 0.35
+_NAME = 0.3
+_NEW_NAME = 0.2
+_FIRST_OF_MANY = 0.7
+_TURNING_POINT = 0.8
+_STAKE = 0.35
+_ABSTRACT = 0.4
+_ECHO = 0.35
+_SCENERY = -0.5
+_NUMBER = 0.2
+_OUTCOME = 0.45
+_INTENTION = 0.3
+_INTRODUCTION = 0.7
+_LATE_IN_SCENE = 0.5
+_USER = 0.4
+_FILLER = -0.65
+_STAGE_BUSINESS = -1.8
+_SPEECH_TAG = -0.5
+_COMPARISON = -0.5
+_QUESTION = -0.9
+_UNFINISHED = -1.0
+_COURTESY = -1.2
 
-_QUESTION = re.compile(r"[?？؟]\W*$")
-_UNFINISHED = re.compile(r"(?:--|—|[,:：]|\.\.\.|…)\W?$")
-_SUPPOSED = re.compile(
-    r"\b(?:like an?|as if|as though|maybe|perhaps|might|probably|suppose|would|could|if|\w+'d)\b"
+_FILLERS = GESTURES | GAME_TALK
+_STATES_OUTCOME = re.compile(
+    r"(?:'ve|'s| ha(?:s|ve)) (?:\w+ )?(?:been|\w+ed|had|made|got|gone|taken|\w+ought) "
+    r"| (?:no longer|from now on|turn(?:s|ed) out|because|that's why) "
 )
-_PLEASANTRY = re.compile(
+_STATES_INTENTION = re.compile(
+    r" (?:i|we)(?:'ll| will| must| need| have to| want|(?:'m|'re| am| are) going to) "
+)
+_INTRODUCES = re.compile(
+    r"(?:[Nn]ame(?: is|['’]s)|I['’]m|I am|[Tt]his is|[Tt]hat(?: is|['’]s)|called|named) $"
+)
+_ABSTRACT_NOUN = re.compile(r"(?<=[a-z]{3})(?:[st]ion|ment|[ae]nce|ity|ure)s?\b")
+_COMPARES = re.compile(r" (?:like an?|as if|as though) ")
+_IS_COURTESY = re.compile(
     r"\W*(?:thank|sorry|good (?:question|morning|night)|great question|sure\b|certainly|of course|let me know"
-    r"|feel free|i hope|hope (?:this|that)|(?:i'm |i am )?(?:happy|glad) to|you're welcome|here(?:'s| is| are))"
-)
-_COMMITMENT = re.compile(
-    r"\b(?:my name is|from now on|no longer|turns? out|the truth is|that's why|because|(?:i|we)(?:'ll| will"
-    r"| must| need| have to|'m going to|'re going to|'ve been| am going to| are going to)|has been|have been)\b"
+    r"|feel free|i hope|hope (?:this|that)|(?:i'm |i am )?(?:happy|glad) to|you're welcome)"
 )
 _REFERS_BACK = re.compile(
-    r"\W*(?:he|she|they|it|his|her|their|its|that|those|these|this(?! is)|both|neither|either|and|but|or|so|nor"
-    r"|because|which|also|besides|otherwise|instead|not|yes|no,|er|es|aber|und|он|она|они|это|но|а)\b"
-    r"|\W*(?:他|她|它|但是|可是|所以|彼|それ|でも|だから)"
+    r"\W*(?:(?:he|she|they|it|his|her|their|its|that|those|these|this(?! is)|both|neither|either|and|but|or|so"
+    r"|nor|because|which|also|besides|otherwise|instead|not|er|es|aber|und|он|она|они|это|но|а)\b"
+    r"|他|她|它|但是|可是|所以|彼|それ|でも|だから)",
+    re.IGNORECASE,
 )
-_THIRD_PERSON = re.compile(r"\b(?:he|she|him|her|his|they|them|it)\b")
+_THIRD_PERSON = re.compile(r" (?:(he|she|him|her)|they|them|it)\b")
 
 
-def word_values(sentences: Sequence[Sentence]) -> dict[str, float]:
-    """What each word of a scene adds to a sentence that has it."""
-    uses = Counter(term for _, term in {(s.source.message_id, term) for s in sentences for term in s.terms})
+def worths(sentences: Sequence[Sentence]) -> Iterator[float]:
+    """What each sentence is worth in its scene. Small talk is worth about 1."""
     speakers = set(content_words(" ".join({sentence.source.speaker for sentence in sentences})))
-    names = set(content_words(" ".join({name.name for s in sentences for name in s.names})))
-
-    def value(term: str, messages: int) -> float:
-        if term in speakers:
-            return _PLAIN_WORD
-        if term in EVERYDAY_WORDS and term not in names:
-            return _GESTURE if term in GESTURES or term in GAME_TALK else _EVERYDAY_WORD
-        if term in NUMBERS or term.isdigit():
-            return _NUMBER
-        topic = _TOPIC * min(math.log2(messages), 2.5)
-        return _PLAIN_WORD + topic + _NAME * (term in names) + _TURNING_POINT * (term in TURNING_POINTS)
-
-    return {term: value(term, messages) for term, messages in uses.items()}
-
-
-def worth(sentence: Sentence, values: dict[str, float]) -> float:
-    """Statements of what is so count for more than questions, guesses, comparisons and courtesies."""
-    total = max(0.05, math.fsum(map(values.__getitem__, sentence.terms)))
-    text = sentence.text.lower().replace("’", "'")
-    ending = text[-4:]
-    if _QUESTION.search(ending):
-        total *= 0.5
-    elif _UNFINISHED.search(ending):
-        total *= 0.5
-    if _PLEASANTRY.match(text):
-        total *= 0.4
-    if _SUPPOSED.search(text):
-        total *= 0.75
-    if _COMMITMENT.search(text):
-        total *= 1.2
-    return total
+    names = set(content_words(" ".join({name.name for s in sentences for name in s.names}))) - speakers
+    said = {
+        message_id: set[str]().union(*(sentence.terms for sentence in message))
+        for message_id, message in groupby(sentences, key=lambda sentence: sentence.source.message_id)
+    }
+    replies = dict(zip(said, [*list(said.values())[1:], set()], strict=False))
+    uses = Counter(chain.from_iterable(said.values()))
+    ignored = (EVERYDAY_WORDS - names) | speakers
+    topics = {term for term, messages in uses.items() if messages > 1} - ignored
+    unmentioned = topics | names
+    mentions = Counter(chain.from_iterable(sentence.terms & names for sentence in sentences))
+    recurring = {term for term, times in mentions.items() if times > 1}
+    with_speech = {sentence.source.message_id for sentence in sentences if sentence.has_speech}
+    for at, sentence in enumerate(sentences):
+        terms = sentence.terms - ignored
+        if sentence.has_speech and sentence.has_narration and sentence.voice:
+            terms = terms.difference(content_words(sentence.voice))
+        new = terms & unmentioned
+        unmentioned -= new
+        turns = len(sentence.terms & TURNING_POINTS)
+        points = (
+            _WORD * min(len(terms), 8)
+            + _TOPIC * min(len(terms & topics), 4)
+            + _NEW_TOPIC * min(len(new & topics), 3)
+            + _NAME * min(len(terms & names), 2)
+            + _FIRST_OF_MANY * min(len(new & recurring), 2)
+            + _NEW_NAME * min(len(new & names), 2)
+            + _TURNING_POINT * min(turns, 3)
+            + _STAKE * min(len(sentence.terms & STAKES), 2)
+            + _SCENERY * min(len(sentence.terms & SCENERY - names), 3)
+            + _ECHO * min(len(terms & replies[sentence.source.message_id]), 2)
+            + _NUMBER * (not terms.isdisjoint(NUMBERS) or any(map(str.isdigit, terms)))
+            + _FILLER * min(len(sentence.terms & _FILLERS), 2)
+            + _LATE_IN_SCENE * at / len(sentences)
+            + _USER * (sentence.source.role == "user")
+            + _points_for_form(sentence)
+        )
+        if sentence.has_speech:
+            points += _SPEECH_TAG * sentence.has_narration
+        elif at and sentence.source.message_id in with_speech:
+            points += _STAGE_BUSINESS / (1 + turns)
+        yield math.pow(2, points)
 
 
 def independence(sentence: Sentence) -> float:
     """1 for a sentence that a reader can follow without the one before it, and less for the others."""
-    text = sentence.text.lower()
-    if _REFERS_BACK.match(text):
-        return 0.8 if sentence.voice and not sentence.has_speech else 0.5
-    pronoun = _THIRD_PERSON.search(text, 0, sentence.names[0].start if sentence.names else len(text))
-    if pronoun and (pronoun.start() < 30 or pronoun[0] not in ("it", "they", "them")):
-        return 0.7
-    return 1.0
+    if _REFERS_BACK.match(sentence.text):
+        return 0.75 if sentence.voice and not sentence.has_speech else 0.5
+    end = sentence.names[0].start if sentence.names else len(sentence.text)
+    pronoun = _THIRD_PERSON.search(sentence.text, 0, end)
+    return 0.6 if pronoun and (pronoun[1] or pronoun.start() < 30) else 1.0
+
+
+def _points_for_form(sentence: Sentence) -> float:
+    """Statements of what has happened or will count for more than questions, comparisons and courtesies."""
+    text = " " + sentence.text.lower().replace("’", "'").strip('"“”„«»「」')
+    introduces = any(_INTRODUCES.search(sentence.text, max(0, n.start - 9), n.start) for n in sentence.names)
+    return (
+        _OUTCOME * bool(_STATES_OUTCOME.search(text))
+        + _INTENTION * bool(_STATES_INTENTION.search(text))
+        + _ABSTRACT * bool(_ABSTRACT_NOUN.search(text))
+        + _INTRODUCTION * introduces
+        + _COMPARISON * bool(_COMPARES.search(text))
+        + _COURTESY * bool(_IS_COURTESY.match(text))
+        + _QUESTION * text.endswith(("?", "？", "؟", "?!"))
+        + _UNFINISHED * text.endswith(("--", "—", ",", ":", "：", "...", "…"))
+    )

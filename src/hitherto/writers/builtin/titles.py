@@ -1,62 +1,83 @@
-"""Titles, made of the name and the thing that a scene speaks of most."""
+"""Titles, made of the name and the thing that a recap speaks of most."""
 
+import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
-from hitherto.memory.recaps import Draft, join_lines
+from hitherto.memory.recaps import Draft, Line
 from hitherto.text.everyday_words import EVERYDAY_WORDS
 from hitherto.text.stop_words import PARTICLES, STOP_WORDS
 from hitherto.text.words import HAN, content_words
+from hitherto.writers.builtin.cues import NUMBERS, SCENERY, TURNING_POINTS
 from hitherto.writers.builtin.reading import Sentence
 
-_THING = re.compile(
-    r"\b(?:[Tt]he|[Aa]n?|[Mm]y|[Yy]our|[Hh]is|[Oo]ur) ([a-z]{3,20})\b(?!['’-])(?: ([a-z]{3,20})\b(?!['’-]))?"
+_ENGLISH_THING = re.compile(
+    r"\b(?:[Tt]he|[Aa]n?|[Mm]y|[Yy]our|[Hh]is|[Oo]ur) ([a-z]{3,20})\b(?!['’-])(?: ([a-z]{2,20})\b(?!['’-]))?"
 )
-_GERMAN_THING = re.compile(r"\b(?:[Dd]er|[Dd]ie|[Dd]as) [A-ZÄÖÜ][a-zäöüß]{3,20}\b")
-_UNSPACED_THING = re.compile(rf"(?:(?![{PARTICLES}])[{HAN}]){{2,4}}")
+_OTHER_THING = re.compile(
+    rf"\b[Dd](?:er|ie|as) [A-ZÄÖÜ][a-zäöüß]{{3,20}}\b|(?<![{HAN}])[{HAN}]{{2,4}}(?![{HAN}])"
+    rf"|(?<=[{PARTICLES}])(?:(?![{PARTICLES}])[{HAN}]){{2,3}}(?![^\W{PARTICLES}])"
+)
+_NO_SUBJECT = EVERYDAY_WORDS | SCENERY | NUMBERS
 
 
-def scene_title(sentences: Sequence[Sentence], lines: str) -> str:
-    """`lines` is the scene's recap: a title should name what the reader finds under it."""
-    told = set(content_words(lines))
+def scene_title(sentences: Sequence[Sentence], lines: Sequence[Line]) -> str:
+    """`lines` are the scene's recap: a title should name what the reader finds under it."""
+    told = _weight_by_term(lines)
+    uses = Counter(chain.from_iterable(sentence.terms for sentence in sentences))
     speakers = set(content_words(" ".join({sentence.source.speaker for sentence in sentences})))
-    uses = Counter(term for sentence in sentences for term in sentence.terms)
-    text = "\n".join(sentence.text for sentence in sentences)
 
-    def prominence(phrase: str, times: int) -> float:
-        terms = content_words(phrase)
-        if not terms or speakers.intersection(terms):
-            return 0
-        return (times + min(uses[term] for term in terms)) * (2 if told.issuperset(terms) else 1)
+    def best(phrases: Iterable[str]) -> str:
+        scores = {"": 0.0}
+        for phrase, times in Counter(phrases).items():
+            terms = content_words(phrase)
+            if terms and speakers.isdisjoint(terms) and not _NO_SUBJECT.issuperset(terms):
+                prominence = min(told.get(term, 0) * math.log2(1 + uses[term]) for term in terms)
+                stake = 1 if TURNING_POINTS.isdisjoint(terms) else 2
+                scores[phrase] = prominence * stake * (1 + math.log(times * len(terms)) / 2)
+        return max(scores, key=scores.__getitem__)
 
-    def best(phrases: Counter[str]) -> str:
-        ranked = [(prominence(phrase, times), phrase) for phrase, times in phrases.most_common(12)]
-        score, phrase = max(ranked, key=lambda pair: pair[0], default=(0, ""))
-        return phrase if score > 2 else ""
-
-    name = best(Counter(s.text[n.start : n.end] for s in sentences for n in s.names))
+    name = best(s.text[name.start : name.end] for s in sentences for name in s.names)
+    speakers.update(content_words(name))
+    text = "\n".join(line.text.partition(": ")[2] for line in lines)
     if thing := best(_english_things(text)):
         return f"{name} and the {thing}" if name else f"The {thing}"
-    thing = best(Counter(_GERMAN_THING.findall(text) + _UNSPACED_THING.findall(text)))
-    title = thing or name
+    title = best(_OTHER_THING.findall(text)) or name
     return title[:1].upper() + title[1:]
 
 
-def chapter_title(parts: Sequence[Draft], lines: str) -> str:
+def chapter_title(parts: Sequence[Draft], lines: Sequence[Line]) -> str:
     """The title of the part that the chapter's own lines bear out best."""
-    uses = Counter(content_words(lines + "\n" + join_lines(line for part in parts for line in part.lines)))
-    titles = [part.title for part in parts if part.title]
-    return max(titles, key=lambda t: sum(uses[term] ** 0.5 for term in content_words(t)[:3]), default="")
+    told = _weight_by_term(lines)
+
+    def borne_out(title: str) -> float:
+        weights = [math.sqrt(told.get(term, 0)) for term in content_words(title)]
+        return sum(weights) / max(2, len(weights))
+
+    return max((part.title for part in parts if part.title), key=borne_out, default="")
 
 
-def _english_things(text: str) -> Counter[str]:
+def _weight_by_term(lines: Iterable[Line]) -> dict[str, float]:
+    weights: dict[str, float] = {}
+    for line in lines:
+        for term in set(content_words(line.text)):
+            weights[term] = weights.get(term, 0) + line.weight**2
+    return weights
+
+
+def _english_things(text: str) -> Iterator[str]:
     """A word after an article is a noun if no other content word follows it."""
-    things: Counter[str] = Counter()
-    for first, second in _THING.findall(text):
+    for found in _ENGLISH_THING.finditer(text):
+        first, second = found.groups()
         if first in STOP_WORDS:
             continue
-        words = [first] if not second or second in STOP_WORDS else [first, second]
-        if not EVERYDAY_WORDS.issuperset(content_words(words[-1])):
-            things[" ".join(words)] += 1
-    return Counter({thing: times for thing, times in things.items() if " " not in thing or times > 1})
+        if not second or second in STOP_WORDS:
+            if (
+                not text[found.end(1) : found.end(1) + 2].strip().isupper()
+                and text[found.end(1) :][:1] != ","
+            ):
+                yield first
+        elif not second.endswith(("s", "ed", "ing", "ly")) and _NO_SUBJECT.isdisjoint(content_words(second)):
+            yield f"{first} {second}"

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
+from hitherto.memory.recaps import Source
 from hitherto.text.names import SPEECH_VERB, Mention
 from hitherto.writers.builtin.reading import Sentence
 
@@ -31,6 +32,7 @@ def assign_voices(sentences: Sequence[Sentence]) -> None:
     cast = _Cast(sentences)
     for _, group in groupby(sentences, key=lambda sentence: sentence.paragraph):
         paragraph = list(group)
+        cast.turn_to(paragraph[0].source)
         actors = [cast.actor(sentence) for sentence in paragraph]
         for sentence, actor in zip(paragraph, actors, strict=True):
             if not sentence.has_speech and _PRONOUN_SUBJECT.match(sentence.text):
@@ -41,11 +43,14 @@ def assign_voices(sentences: Sequence[Sentence]) -> None:
 def _voice_speeches(paragraph: Sequence[Sentence], actors: Sequence[str | None]) -> None:
     """A speech belongs to whoever its tag names, or else to whoever acts next to it."""
     voice: str | None = None
-    start = 0
+    start, acted = 0, False
     while start < len(paragraph):
         end = start + 1
         if not paragraph[start].has_speech:
-            voice = voice if actors[start] is None else actors[start]
+            if (actor := actors[start]) is not None:
+                # With two people acting since the last speech, either may speak next.
+                in_doubt = acted and actor != voice and paragraph[0].has_speech
+                voice, acted = UNKNOWN if in_doubt else actor, True
             start = end
             continue
         while end < len(paragraph) and paragraph[end].open_before:
@@ -60,7 +65,7 @@ def _voice_speeches(paragraph: Sequence[Sentence], actors: Sequence[str | None])
             voice = UNKNOWN  # One speech straight after another is an answer to it.
         for sentence in paragraph[start:end]:
             sentence.voice = voice
-        start = end
+        start, acted = end, False
 
 
 class _Cast:
@@ -70,6 +75,17 @@ class _Cast:
         self._pronouns = _pronouns_by_name(sentences)
         self._latest: dict[str, str] = {}
         self._undecided: str | None = None
+        self._source: Source | None = None
+        self._on_stage: set[str] = set()
+
+    def turn_to(self, source: Source) -> None:
+        """A pronoun carries over to the next message only if the last one left no doubt about it."""
+        if source is not self._source:
+            for pronoun in list(self._latest):
+                fitting = [name for name in self._on_stage if self._pronouns.get(name, pronoun) == pronoun]
+                if len({name.split()[-1] for name in fitting}) > 1:
+                    self._latest[pronoun] = UNKNOWN
+            self._source, self._on_stage = source, set()
 
     def actor(self, sentence: Sentence) -> str | None:
         """The person whom a sentence's narration is about. Call it on each sentence in turn."""
@@ -92,6 +108,7 @@ class _Cast:
         return actor
 
     def _enter(self, name: str) -> str:
+        self._on_stage.add(name)
         if pronoun := self._pronouns.get(name):
             self._latest[pronoun] = name
         self._undecided = None if pronoun else name
