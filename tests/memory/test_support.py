@@ -90,6 +90,17 @@ def test_a_shared_title_does_not_make_two_people_one():
     assert evidence.sources("Ada greets Captain Rhea.", [0]) == []
 
 
+def test_a_shared_surname_does_not_bring_in_a_relative():
+    known = (KnownEntity("Mara Dunnock", "character"), KnownEntity("Colm Dunnock", "character"))
+    evidence = Evidence([Passage("It is Mara Dunnock.", "Ada")], Hints((), known))
+    assert evidence.sources("Ada greets Colm.", [0]) == []
+
+
+def test_the_words_of_a_known_name_are_free_for_other_uses():
+    hints = Hints((), (KnownEntity("Mara's watch", "item"), KnownEntity("Hope", "character")))
+    assert sources("Mara watches the step, in hope of crowns.", 1, hints=hints) == [1]
+
+
 def test_a_line_that_echoes_the_hints_is_dropped():
     hints = Hints((Line("Ada poisons the miller and burns his barn."), Line("Ada sells the brass key.")))
     assert sources("Having poisoned the miller, Ada pays.", 2, hints=hints) == []
@@ -115,10 +126,11 @@ def test_a_line_with_a_word_from_past_the_end_is_dropped():
         ("The Fall of Ysolde", False),
         ("Return to Kettlewick", False),
         ("The 40 Crowns", False),
+        ("The Shipwreck", False),
     ],
 )
 def test_a_title_is_checked_in_either_case(title, allowed):
-    evidence = Evidence(SCENE, Hints((Line("Ada leaves Kettlewick."),)))
+    evidence = Evidence(SCENE, Hints((Line("Ada leaves Kettlewick after a shipwreck."),)))
     assert evidence.allows_title(title, ["Ada fights Ysolde."]) is allowed
 
 

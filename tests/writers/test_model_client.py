@@ -14,6 +14,7 @@ from hitherto.settings.connection import Connection
 from hitherto.writers.model.client import FunctionModel, ServerModel, Usage
 
 MESSAGES = [{"role": "system", "content": "Recap."}, {"role": "user", "content": "A story."}]
+SCHEMA = {"type": "array", "items": {"type": "string", "maxLength": 9}}
 KEY = "sk-test/0123456789"
 
 
@@ -37,7 +38,7 @@ def connect(server):
 
 
 def ask(model):
-    return model.complete(MESSAGES, schema={"type": "object"}, max_tokens=500)
+    return model.complete(MESSAGES, schema=SCHEMA, max_tokens=500)
 
 
 def whole(**message):
@@ -58,7 +59,7 @@ def test_a_call_asks_for_the_schema_with_the_key(server, connect, ending):
     assert ask(connect(server.url + ending)).text == "fine"
     (request,) = server.requests
     assert (request.path, request.headers["authorization"]) == ("/v1/chat/completions", f"Bearer {KEY}")
-    assert request.body["response_format"]["json_schema"]["schema"] == {"type": "object"}
+    assert request.body["response_format"]["json_schema"]["schema"] == SCHEMA
     assert (request.body["model"], request.body["max_tokens"]) == ("small", 500)
 
 
@@ -69,6 +70,7 @@ def test_a_call_asks_for_the_schema_with_the_key(server, connect, ending):
             "response_format json_schema is unavailable",
             lambda b: b["response_format"] == {"type": "json_object"},
         ),
+        ("Invalid schema: 'maxLength' is not permitted", lambda b: "{'type': 'string'}" in str(b)),
         ("Provider returned error", lambda b: "response_format" not in b),
         (
             "'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.",

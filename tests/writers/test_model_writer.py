@@ -1,4 +1,5 @@
 import json
+from contextlib import closing
 from functools import partial
 
 import pytest
@@ -88,6 +89,15 @@ def test_a_repairable_reply_is_repaired(reply):
 def test_a_recap_with_no_citations_gets_its_evident_sources():
     lines = recap({"summary": "Ada pockets the key. The ferry leaves."}).lines
     assert [kept.message_ids for kept in lines] == [(3,), (4,)]
+
+
+@pytest.mark.parametrize("recaps", [["Ada asks.", "Mara tells."], {"1": "Ada asks.", "2": "Mara tells."}])
+def test_message_recaps_may_come_as_a_plain_list_or_a_mapping(recaps):
+    draft = recap({"lines": [line("Ada wants the key.", 1)], "message_recaps": recaps}, SCENE[:2])
+    assert [(kept.text, kept.message_ids) for kept in draft.message_recaps] == [
+        ("Ada asks.", (1,)),
+        ("Mara tells.", (2,)),
+    ]
 
 
 def lines_reply(*sentences):
@@ -358,9 +368,13 @@ def test_a_bad_message_recap_is_an_error(reply):
 
 @pytest.mark.parametrize("context_size", [4096, 16_384])
 def test_the_estimate_is_near_what_a_scene_takes(context_size):
-    sources, prompts = long_scene(30, 180), []
-    recap(stand_in, sources, prompts=prompts, context_size=context_size)
+    sources, used = long_scene(30, 180), []
+    with (
+        ModelServer() as server,
+        closing(ServerModel(Connection(server.url, context_size=context_size))) as model,
+    ):
+        ModelWriter(model, Settings(), used.append).recap_scene(sources, Hints())
     tokens = sum(estimate_tokens(source.text) for source in sources)
     calls, usage = expected_usage("scene", tokens, 30, Settings(), context_size)
-    assert calls == pytest.approx(len(prompts), rel=0.3)
-    assert usage.input_tokens == pytest.approx(sum(map(size, prompts)), rel=0.15)
+    assert calls == pytest.approx(len(used), rel=0.3)
+    assert usage.input_tokens == pytest.approx(sum(call.input_tokens for call in used), rel=0.15)

@@ -6,7 +6,8 @@ word of a line is traced: to a cited passage, to another one (which is then cite
 outside the scene (and the line is dropped).
 """
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -60,18 +61,19 @@ class Evidence:
                 for term in terms:
                     index[term].add(at)
         self._speakers = {word for p in (*passages, *beyond) for word in content_words(p.speaker)}
-        self._known = [(entity, self._mentions(entity)) for entity in hints.entities]
+        people = [entity for entity in hints.entities if entity.entity_type == "character"]
+        bearers = Counter(word for person in people for word in capitalised_words(person.name) - PLAIN_WORDS)
+        self._known = [(entity, self._mentions(entity, bearers)) for entity in hints.entities]
         self._known_names = [
-            (name, set(content_words(name)), mentions)
+            (name, parts, mentions)
             for entity, mentions in self._known
             for name in (entity.name, *entity.aliases)
+            if (parts := set(content_words(name))) or _is_caseless(name)
         ]
         self._hinted = [set(content_words(line.text)) for line in hints.previous]
         self._beyond = {word for passage in beyond for word in content_words(passage.text)}
         seen = [*(line.text for line in hints.previous), *(passage.text for passage in beyond)]
-        self._names = self._speakers.union(*(names_in(text, self._language) for text in seen))
-        people = (entity.name for entity in hints.entities if entity.entity_type == "character")
-        self._names |= capitalised_words(" ".join(people)) - PLAIN_WORDS
+        self._names = self._speakers.union(bearers, *(names_in(text, self._language) for text in seen))
         others = {mention.name for mentions in find_names(seen) for mention in mentions}
         others |= {passage.speaker for passage in (*passages, *beyond)}
         self._known_names += [(name, set(), self._places(name)) for name in filter(_is_caseless, others)]
@@ -81,7 +83,7 @@ class Evidence:
         return [entity for entity, places in sorted(self._known, key=lambda known: -len(known[1])) if places]
 
     def sources(self, text: str, cited: Iterable[int]) -> list[int]:
-        """Every passage that a line rests on, the cited ones first. None if the line has to go."""
+        """Every passage that a line rests on, the cited ones first; empty if the line has to go."""
         words = set(content_words(text))
         found = list(dict.fromkeys(at for at in cited if 0 <= at < len(self._texts))) or self._evident(words)
         if not found or self._is_borrowed(words):
@@ -92,7 +94,7 @@ class Evidence:
         return _widened(found, [*self._needs(text), *distinctive])
 
     def label_sources(self, entity: str, attribute: str, cited: Sequence[int]) -> list[int]:
-        """The cited passages and those that a fact's entity and attribute rest on. None if it has to go."""
+        """The cited passages and those that a fact's entity and attribute rest on; empty if it has to go."""
         words = set(content_words(entity))
         # "Brass Key" is a name, word for word; "brass key" is the model's own label for a thing.
         named = capitalised_words(entity) - HONORIFICS if entity.istitle() else set()
@@ -119,7 +121,7 @@ class Evidence:
         words = set(content_words(title))
         named = words & set().union(*(names_in(line, self._language) for line in lines))
         supported = all(self._needs(title)) and all(map(self._name_places, named))
-        return supported and not self._is_borrowed(words)
+        return supported and not self._is_borrowed(words, least_echo=1)
 
     def share_found(self, text: str) -> float:
         """How much of a text's wording, speakers' names aside, is in the passages."""
@@ -130,9 +132,8 @@ class Evidence:
         """For each name and number in the text, the passages that would support it."""
         words = set(content_words(text))
         names = names_in(text, self._language) | (self._names & capitalised_words(text))
-        entities = [
-            places for name, parts, places in self._known_names if _is_named(name, parts, text, words)
-        ]
+        candidates = ((name, places) for name, parts, places in self._known_names if parts <= words)
+        entities = [places for name, places in candidates if _is_named(name, text)]
         figures = figures_in(text, english=self._language == "english")
         return [
             *map(self._name_places, names - HONORIFICS),
@@ -160,14 +161,17 @@ class Evidence:
         forms = [self._forms(word) for word in content_words(name)]
         return set.intersection(*forms) if forms else set()
 
-    def _mentions(self, entity: KnownEntity) -> set[int]:
+    def _mentions(self, entity: KnownEntity, bearers: Counter[str]) -> set[int]:
+        """People also go by their first name, and by a surname that nobody else bears."""
         places = set().union(*map(self._places, (entity.name, *entity.aliases)))
-        if entity.entity_type == "character":  # People go by a part of their name.
-            for part in capitalised_words(entity.name) - HONORIFICS:
-                places |= self._capitalised.get(part, set())
+        if entity.entity_type == "character":
+            parts = (word for word in content_words(entity.name) if bearers[word] and word not in HONORIFICS)
+            for nth, part in enumerate(parts):
+                if nth == 0 or bearers[part] == 1:
+                    places |= self._capitalised.get(part, set())
         return places
 
-    def _is_borrowed(self, words: set[str]) -> bool:
+    def _is_borrowed(self, words: set[str], least_echo: int = 2) -> bool:
         """Whether the words come from past the scene's end, or from the hints more than from the scene."""
         own = {word for word in words - self._speakers - PLAIN_WORDS if self._words[word]}
         strange = {word for word in words - own - PLAIN_WORDS if not self._name_places(word)}
@@ -175,10 +179,9 @@ class Evidence:
             return True
         for hinted in self._hinted:
             echoed = strange & hinted
+            mostly_echoes = _weight(echoed) >= least_echo and len(echoed) >= len(own - hinted)
             repeats_it = len(words & hinted) >= 0.8 * len(words | hinted)
-            if (repeats_it and not all(self._words[word] for word in words)) or (
-                _weight(echoed) >= 2 and len(echoed) >= len(own - hinted)
-            ):
+            if mostly_echoes or (repeats_it and not all(self._words[word] for word in words)):
                 return True
         return False
 
@@ -192,13 +195,12 @@ class Evidence:
         return [best] if best is not None and scores[best] >= 1 else []
 
 
-def _is_named(name: str, parts: set[str], text: str, words: set[str]) -> bool:
-    """An entity called Hope is not named by "she has no hope"."""
+def _is_named(name: str, text: str) -> bool:
+    """An entity called Hope is not named by "she has no hope", nor Ada's watch by "Ada watches"."""
     if _is_caseless(name):
         return len(name) > 1 and name in text
-    if not parts or not parts <= words:
-        return False
-    return len(parts) > 1 or capitalised_words(name) <= capitalised_words(text)
+    phrase = re.sub(r"(?i)^(?:the|an?) ", "", name)
+    return bool(re.search(rf"\b{re.escape(phrase)}\b", text, re.IGNORECASE if " " in phrase else 0))
 
 
 def _is_caseless(name: str) -> bool:
@@ -212,7 +214,7 @@ def _weight(words: Iterable[str]) -> float:
 
 
 def _widened(cited: Sequence[int], needs: list[set[int]]) -> list[int]:
-    """The cited passages and the few more that meet every need. None if a need cannot be met."""
+    """The cited passages and the few more that meet every need; empty if a need cannot be met."""
     if not all(needs):
         return []
     found = list(cited)

@@ -32,9 +32,8 @@ _NUMBER = ("n", "number", "id", "index", "message_id", "row", "sources", "source
 _TYPES = {"person": "character", "place": "location", "object": "item", "group": "faction"}
 
 _RANGE = re.compile(r"(\d{1,6})(?:\s*(?:[-–—]|to|\.\.)\s*(\d{1,6}))?")
-_CITATION = re.compile(
-    r"\s*(?:\[(?:\w+ )?|\((?:messages?|rows?|sources?):? )(#?\d[\d\s,#–-]*)[\])]", re.IGNORECASE
-)
+_CITING = r"(?:messages?|rows?|sources?):? "
+_CITATION = re.compile(rf"\s*(?:\[(?:{_CITING})?|\({_CITING})(#?\d[\d\s,#–-]*)[\])]", re.IGNORECASE)
 _REFUSAL = re.compile(
     r"\W*(?:sorry|unfortunately|as an ai|i(?:['’]m| am) (?:sorry|unable|not able|not comfortable)"
     r"|i (?:apologi[sz]e|must decline|(?:can['’]?t|cannot|won['’]t|will not) "
@@ -92,6 +91,8 @@ def read_answer(reply: Reply, rows: range) -> Answer:
     if found is None:
         raise _no_recap(reply.text)
     messages = _field(found, _MESSAGES)
+    if isinstance(messages, list) and [type(item) for item in messages] == [str] * len(rows):
+        messages = dict(enumerate(messages, 1))
     if isinstance(messages, dict):
         messages = [{"n": number, "text": text} for number, text in messages.items()]
     lines = _field(found, _LINES)

@@ -11,6 +11,7 @@ Messages = list[dict[str, str]]
 
 # Some servers report a chat template's or a validator's complaint as their own fault.
 _COMPLAINTS = (400, 422, 500, 501)
+_BOUNDS = ("maxLength", "maxItems", "minItems")
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +19,7 @@ class Dialect:
     """The defaults ask for the most. Each step down gives up one thing, so stepping down ends."""
 
     response_format: Literal["json_schema", "json_object", None] = "json_schema"
+    schema_bounds: bool = True
     limit_field: Literal["max_tokens", "max_completion_tokens", None] = "max_tokens"
     temperature: bool = True
     system_role: bool = True
@@ -35,7 +37,11 @@ class Dialect:
         if connection.prefill:  # A format would make the model start again.
             body["messages"] = [*messages, {"role": "assistant", "content": connection.prefill}]
         elif self.response_format == "json_schema":
-            described = {"name": "recap", "strict": True, "schema": schema}
+            described = {
+                "name": "recap",
+                "strict": True,
+                "schema": schema if self.schema_bounds else _unbounded(schema),
+            }
             body["response_format"] = {"type": "json_schema", "json_schema": described}
         elif self.response_format:
             body["response_format"] = {"type": "json_object"}
@@ -45,6 +51,8 @@ class Dialect:
         """The dialect without what the server complains of, or None if that cannot be the cause."""
         if failure.status not in _COMPLAINTS:
             return None
+        if self.schema_bounds and "response_format" in request and failure.find("|".join(_BOUNDS)):
+            return replace(self, schema_bounds=False)
         if "response_format" in request and failure.find(
             r"response.format|schema|json.(object|mode)|grammar"
         ):
@@ -63,3 +71,8 @@ class Dialect:
         if "response_format" in request and failure.unexplained:
             return replace(self, response_format=None)  # Gateways hide the cause, and this is the usual one.
         return None
+
+
+def _unbounded(schema: Json) -> Json:
+    kept = ((key, value) for key, value in schema.items() if key not in _BOUNDS)
+    return {key: _unbounded(value) if isinstance(value, dict) else value for key, value in kept}

@@ -1,5 +1,6 @@
 """Writes recaps with a model: one call for each, unless the model's context is too small for that."""
 
+import json
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -172,7 +173,8 @@ def expected_usage(
     each_call = estimate_tokens(prompt.instructions) + hints
     material = source_tokens + estimate_tokens(prompt.material)
     calls = math.ceil((material + prompt.answer_tokens) / max(context_size - each_call, 1))
-    return calls, Usage(material + calls * each_call, prompt.answer_tokens)
+    schema = estimate_tokens(json.dumps(prompt.schema, separators=(",", ":")))
+    return calls, Usage(material + calls * (each_call + schema), prompt.answer_tokens)
 
 
 class _OverflowError(TooLongError):
