@@ -8,7 +8,6 @@ import re
 from typing import Literal
 
 from hitherto.text.everyday_words import EVERYDAY_WORDS
-from hitherto.text.names import TITLES
 from hitherto.text.sentences import split_sentences
 from hitherto.text.words import content_words
 
@@ -25,7 +24,12 @@ suggest suspect tease urge warn
 """
 PLAIN_WORDS = EVERYDAY_WORDS | frozenset(content_words(_REPORTING))
 """What any recap may say in its own voice. To find one of these in a message too is chance."""
-HONORIFICS = frozenset(content_words(" ".join(TITLES)))
+_HONORIFICS = """
+aunt brother captain commander doctor dr father frau general herr inspector king lady lieutenant lord madam
+master miss mother mr mrs ms prince princess professor queen sergeant sir sister uncle widow young
+"""
+HONORIFICS = frozenset(content_words(_HONORIFICS))
+"""A recap may add one of these to a name, and it tells nobody apart."""
 
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*|[:\"“„«(—–,]")
 _MARKERS: dict[Language, re.Pattern[str]] = {
