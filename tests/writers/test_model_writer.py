@@ -139,6 +139,13 @@ def test_an_unusable_reply_fails_with_its_cause_and_is_still_counted(served, ans
     assert (len(server.requests), len(usage)) == (1, 1)
 
 
+def test_a_model_that_repeats_itself_is_heard_once():
+    draft = recap(
+        {"title": "A " + "Dirty " * 12, "lines": [line(TEXT, 3), line(TEXT, 1), line(TEXT * 30, 3)]}
+    )
+    assert draft == Draft("", (cite(TEXT, SCENE[2:3]),))
+
+
 def test_a_character_who_refuses_is_no_refusal():
     sources = scene(("Mara", "I can't help you with the vault, and I am sorry."))
     text = 'Mara answers "I can\'t help you", and apologises.'

@@ -60,6 +60,9 @@ class Evidence:
             ):
                 for term in terms:
                     index[term].add(at)
+        self._by_opening: defaultdict[str, list[str]] = defaultdict(list)
+        for word in self._capitalised:
+            self._by_opening[word[:2]].append(word)
         self._speakers = {word for p in (*passages, *beyond) for word in content_words(p.speaker)}
         people = [entity for entity in hints.entities if entity.entity_type == "character"]
         bearers = Counter(word for person in people for word in capitalised_words(person.name) - PLAIN_WORDS)
@@ -152,7 +155,7 @@ class Evidence:
     def _forms(self, word: str) -> set[int]:
         if self._language == "english" or _is_caseless(word):
             return set(self._words[word])
-        cases = (places for other, places in self._capitalised.items() if inflects(word, other))
+        cases = (self._capitalised[other] for other in self._by_opening[word[:2]] if inflects(word, other))
         return self._words[word].union(*cases)
 
     def _places(self, name: str) -> set[int]:

@@ -18,6 +18,7 @@ LineMaker = Callable[[str, Sequence[int], float], Line]
 _LEAST_FOR_A_RECAP = 0.3
 _LEAST_FOR_A_QUOTE = 0.55
 _LONG_ENOUGH_TO_TELL = 120
+_MOST_TITLE_WORDS = 10
 
 _SPEECH = re.compile(r"\"[^\"]*\"|“[^”]*”|«[^»]*»|„[^“]*“|(?<!\w)['‘].+?['’](?!\w)")
 _IN_CHARACTER = re.compile(r"^(?:\*(?!\*)|[\"“«„「—])|\b(?:I(?=['’]| [a-z])|your?|[Mm]y|[Ww]e)\b")
@@ -27,16 +28,18 @@ def checked_draft(answers: Sequence[Answer], evidence: Evidence, make_line: Line
     """One draft from the answers for a recap's parts."""
     claims = [claim for answer in answers for claim in answer.lines]
     _check_is_a_recap(claims, evidence)
-    lines = tuple(make_line(c.text, c.cited, c.weight) for c in _supported(claims, evidence))
+    lines: dict[str, Line] = {}
+    for claim in _supported(claims, evidence):
+        lines.setdefault(claim.text, make_line(claim.text, claim.cited, claim.weight))
     if not lines:
         raise ModelReplyError("No line of the model's recap is supported by the messages that it cites.")
     texts = [claim.text for claim in claims]
-    titles = (answer.title for answer in answers if 0 < len(answer.title) < MAX_NAME_LENGTH)
+    titles = filter(_is_a_title, (answer.title for answer in answers))
     facts = (_fact(claim, evidence, make_line) for answer in answers for claim in answer.facts)
     recaps = _supported(_one_per_message(c for answer in answers for c in answer.message_recaps), evidence)
     return Draft(
-        title=next((t for t in titles if not is_refusal(t) and evidence.allows_title(t, texts)), ""),
-        lines=lines,
+        title=next((t for t in titles if evidence.allows_title(t, texts)), ""),
+        lines=tuple(lines.values()),
         facts=tuple(dict.fromkeys(filter(None, facts))),
         message_recaps=tuple(make_line(claim.text, claim.cited, 1.0) for claim in recaps),
     )
@@ -54,6 +57,10 @@ def _check_is_a_recap(claims: Sequence[Claim], evidence: Evidence) -> None:
         )
 
 
+def _is_a_title(text: str) -> bool:
+    return 0 < len(text.split()) <= _MOST_TITLE_WORDS and len(text) < MAX_NAME_LENGTH and not is_refusal(text)
+
+
 def _strays(text: str, evidence: Evidence) -> bool:
     """Whether a line speaks as the model or as a character, in words that are not the chat's."""
     narration = text[0] + _SPEECH.sub("", text)[1:] if _SPEECH.match(text) else _SPEECH.sub("", text)
@@ -63,14 +70,10 @@ def _strays(text: str, evidence: Evidence) -> bool:
 
 
 def _supported(claims: Iterable[Claim], evidence: Evidence) -> Iterator[Claim]:
-    """The claims that hold, each once, citing all that they rest on."""
-    seen = set()
+    """The claims that hold, citing all that they rest on."""
     for claim in claims:
-        if len(claim.text) >= MAX_LINE_LENGTH or _strays(claim.text, evidence):
-            continue
-        sources = evidence.sources(claim.text, claim.cited)
-        if sources and (claim.text, sources[0]) not in seen:
-            seen.add((claim.text, sources[0]))
+        plausible = len(claim.text) < MAX_LINE_LENGTH and not _strays(claim.text, evidence)
+        if plausible and (sources := evidence.sources(claim.text, claim.cited)):
             yield replace(claim, cited=tuple(sources))
 
 

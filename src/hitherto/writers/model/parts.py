@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import TypeVar
 
@@ -13,7 +14,7 @@ T = TypeVar("T")
 _SMALLEST_PIECE = 400
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Part:
     """A run of messages or lines, or a piece of one, that goes into one call."""
 
@@ -24,7 +25,7 @@ class Part:
     def rows(self) -> range:
         return range(self.start, self.start + len(self.texts))
 
-    @property
+    @cached_property
     def tokens(self) -> int:
         return sum(map(estimate_tokens, self.texts))
 
