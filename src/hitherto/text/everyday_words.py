@@ -10,7 +10,7 @@ slightly slow slowly smile smirk soft softly squeeze stare swallow throat tilt t
 wink
 вздохнул взгляд глаза голова голос кивнул плечи посмотрел рука тихо улыбка улыбнулся
 augen blick hand kopf lächelt lächelte leise nickt nickte seufzt seufzte stimme
-点头 摇头 微笑 叹气 眼睛 目光 轻轻 声音 微笑 笑顔 視線
+点头 摇头 微笑 叹气 眼睛 目光 轻轻 声音 笑顔 視線
 """
 _GAME_TALK = """
 ac advantage bleep bonus check damage dc dice disadvantage initiative modifier natural plus point roll round
@@ -22,13 +22,16 @@ cool corner couple course currently damn day dear definitely different direction
 entire especially essentially evening exactly excellent excuse fact fair far fast feel feet felt find fine
 first floor follow foot forward front full fun give glad god good goodbye goodnight gosh great guess guy half
 hang happen happy hard hear heard held hell help high hold honestly hope hour huge idea immediately indeed
-interesting keep kept knew know large last later lay left lie life lift light listen long loud made make man
+interesting keep kept knew know large last later lay leave left lie life lift light listen long loud made make man
 matter mean meanwhile meet mind minute morning move near need new next nice night notice obviously old open
 outside part pass past people perfect person pick piece place poor pull push put question quick quickly reach
 ready real remember rest room run sat saw second see seem seen seriously set short show side simply sir sit
 small somehow sometimes sound stand start stay step stood stop straight stuff suddenly suppose take taken talk
 tell think thought time tiny today together told tonight took top totally touch true trust try turn two
 understand use usually wait walk wall want watch week welcome whole woman wonder word work worry wrong year
+danke gut guten morgen tag
+дела день привет спасибо
+你好 今天 天气 不错 谢谢 什么 怎么 知道 可以 没有 一个 天気 今日 本当
 """
 GESTURES = frozenset(content_words(_GESTURES))
 GAME_TALK = frozenset(content_words(_GAME_TALK))

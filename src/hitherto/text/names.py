@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hitherto.text.everyday_words import EVERYDAY_WORDS
+from hitherto.text.stop_words import STOP_WORDS
 from hitherto.text.words import HAN, KATAKANA, content_words
 
 SPEECH_VERB = (
@@ -14,22 +15,23 @@ SPEECH_VERB = (
     r"|crie[sd]|(?:sag|frag|flüster|mein|murmel)te?|antwortete?|ruft|rief"
     r"|(?:сказал|спросил|ответил|прошептал|крикнул)а?|говорит)\b"
 )
-_TITLES = """
+_TITLE_WORDS = """
 Aunt Auntie Baron Brother Captain Chief Commander Constable Count Countess Dame Detective Doctor Dr Duke Elder
 Father Frau General Herr Inspector Judge King Lady Lieutenant Lord Madam Madame Master Mayor Miss Mister
 Mistress Mother Mr Mrs Ms Officer Prince Princess Prof Professor Queen Sergeant Sheriff Sir Sister Uncle
 """
-_NOT_NAMES = """
+_OTHER_CAPITALS = """
 Monday Tuesday Wednesday Thursday Friday Saturday Sunday January February March April June July August
-September October November December Christmas Easter English Mom Mum Dad Mama Papa Jesus Christ
+September October November December Christmas Easter English Mom Mum Dad Honor Honour Majesty Highness Mama Papa Gran Grandma Grandpa Jesus Christ
 """
-TITLES = frozenset(_TITLES.split())
-_NEVER_ALONE = TITLES | frozenset(_NOT_NAMES.split())
+_TITLES = frozenset(_TITLE_WORDS.split())
+_NOT_NAMES = frozenset(word.removesuffix("s") for word in _OTHER_CAPITALS.split())
 
 _UPPER = "".join(letter for letter in map(chr, range(0x530)) if letter.isupper())
-_WORD = rf"[{_UPPER}][^\W\d_{HAN}]+(?:(?:-(?=[{_UPPER}])|['’](?!(?:s|d|t|ll|re|ve)\b))[^\W\d_]+)?"
-_RUN = re.compile(rf"(?<![\w'’-])(?:(?:Mrs?|Ms|Dr|St|Prof)\. )?{_WORD}(?: (?:of (?:the )?)?{_WORD}){{0,4}}")
-_LOWER_CASE_WORD = re.compile(rf"\b[^\W{_UPPER}]\w+")
+_REST = rf"[^\W\d_{HAN}]+(?:(?:-(?=[{_UPPER}])|['’](?!(?:s|d|t|ll|re|ve)\b))[^\W\d_]+)?"
+_JOINT = r"(?: (?:of (?:the )?)?|(?:(?<=\b(?:Mr|Ms|Dr|St))|(?<=\bMrs))\. )"
+_RUN = re.compile(rf"[{_UPPER}](?<![\w'’-].){_REST}(?:{_JOINT}[{_UPPER}]{_REST}){{0,4}}")
+_PUNCTUATION = str.maketrans(dict.fromkeys(".,!?;:()'\"", " "))
 _ACTS = re.compile(r" (?:[a-z]+(?:[^s\W]s|ed)|is|has|was|had|\w+[её]т|\w+ла?)\b|['’]s\b")
 _SPEAKS = re.compile(f" {SPEECH_VERB}")
 _GERMAN = re.compile(r" (?:und|nicht|ist|ich|das|der) ")
@@ -55,7 +57,7 @@ class Mention(NamedTuple):
 def find_names(sentences: Sequence[str], known: Iterable[str] = ()) -> list[list[Mention]]:
     """The names in each sentence. What one sentence shows of a word settles it for the others."""
     text = "\n".join(sentences)
-    runs = [list(_RUN.finditer(sentence)) for sentence in sentences]
+    runs = [[run for run in _RUN.finditer(s) if run[0].casefold() not in STOP_WORDS] for s in sentences]
     words = _NameWords(text, [run for found in runs for run in found], known)
     mentions = [[mention for run in found if (mention := words.mention(run))] for found in runs]
     if not text.isascii() and (unspaced := _unspaced_names(text, known)):
@@ -73,7 +75,7 @@ class _NameWords:
     """Which of a text's capitalised words belong to names."""
 
     def __init__(self, text: str, runs: Sequence[re.Match[str]], known: Iterable[str]) -> None:
-        self._lower = set(_LOWER_CASE_WORD.findall(text))
+        self._lower = set(text.translate(_PUNCTUATION).split())
         self._sure = {word.capitalize() for name in known for word in name.split()}
         acting: Counter[str] = Counter()
         for run in runs:
@@ -92,7 +94,7 @@ class _NameWords:
             start += len(words.pop(0)) + 1
         while words and (words[0].isupper() or words[0] in self._nouns or not content_words(words[0])):
             start += len(words.pop(0)) + 1
-        while len(words) > 1 and words[0].rstrip(".") in TITLES and words[1] != "of":
+        while len(words) > 1 and _is_title(words[0]) and words[1] != "of":
             title = words.pop(0).rstrip(".")
         if not words or (len(words) == 1 and not title and self._is_plain(words[0])):
             return None
@@ -100,19 +102,32 @@ class _NameWords:
 
     def _can_open(self, words: list[str]) -> bool:
         first = words[0]
-        if first in self._sure or first.rstrip(".") in TITLES:
+        if first in self._sure or _is_title(first):
             return True
         return len(words) > 1 and words[1] != "of" and self._is_unusual(first)
 
     def _is_plain(self, word: str) -> bool:
-        return word in _NEVER_ALONE or (word.lower() in self._lower and not self._is_rare(word))
+        return (
+            _is_title(word)
+            or word.removesuffix("s") in _NOT_NAMES
+            or (word.lower() in self._lower and not self._is_rare(word))
+        )
 
     def _is_unusual(self, word: str) -> bool:
-        return word.lower() not in self._lower and not word.endswith("ing") and self._is_rare(word)
+        return (
+            word.lower() not in self._lower
+            and word != "Die"
+            and not word.endswith("ing")
+            and self._is_rare(word)
+        )
 
     @staticmethod
     def _is_rare(word: str) -> bool:
         return not EVERYDAY_WORDS.issuperset(content_words(word))
+
+
+def _is_title(word: str) -> bool:
+    return word.rstrip(".") in _TITLES or word.endswith("master")
 
 
 def _opens_sentence(run: re.Match[str]) -> bool:

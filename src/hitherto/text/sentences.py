@@ -3,7 +3,10 @@
 import re
 
 _CLOSERS = "\"'”’“»«)\\]*_~」』）】"
-_END = re.compile(rf"[.!?…।؟]+[{_CLOSERS}]*(?=\s+(?P<next>\S))|[。！？]+[”’」』）】*]*")
+_END = re.compile(
+    rf"[.!?…।؟](?<![.!?…।؟].)[.!?…।؟]*+[{_CLOSERS}]*+(?=\s++(?P<next>(?:[—–] )?\S))"
+    r"|[。！？][。！？]*+[”’」』）】*]*+(?!と|って)"
+)
 _ABBREVIATION = re.compile(
     r"(?:\b(?:Mrs?|Ms|Dr|Prof|St|Mt|Sgt|Capt|Cpt|Lt|Col|Gen|Cmdr|Rev|Jr|Sr|Hr|Fr|Nr|Mme|Sra|vs|bzw|ca|ул)"
     r"|(?<![\w'’])[A-HJ-ZА-Ю]|\b[^\W\d]\.[^\W\d]|^\d\d?)$"
@@ -27,5 +30,5 @@ def _split_line(line: str) -> list[str]:
 def _goes_on(before: str, mark: str, following: str) -> bool:
     if mark == ".":
         return bool(_ABBREVIATION.search(before))
-    # "Who?" she asked... and waited.
-    return following.islower() and mark[-1] not in "!?*"
+    # "Who?" she asked... and waited. But in a chat, a sentence may well start in lower case.
+    return following.islower() and (mark[-1] not in "!?*" or following[0] in "—–")

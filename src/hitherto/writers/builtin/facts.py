@@ -1,33 +1,38 @@
 """Facts: for each name that recurs, the quotes that say what it is and what last became of it."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from hitherto.memory.recaps import Fact
+from hitherto.text.everyday_words import GESTURES
 from hitherto.text.names import SPEECH_VERB, Mention
+from hitherto.writers.builtin.cues import NUMBERS, TURNING_POINTS
 from hitherto.writers.builtin.quotes import Quote, to_line
 from hitherto.writers.builtin.reading import Sentence
 
-_MOST_ENTITIES = 12
-_LEAST_NEWS = 0.75
+_FULL_ENOUGH = 18
+"""A shorter sentence, in tokens, takes the next one along."""
+_SUBJECT_WITHIN = 6
+_LEAST_NEWS = 0.5
 """The weight below which a quote is too slight to replace what was last known."""
 
 _DEFINED_AFTER = re.compile(
-    r"(?: is| was|['’]s) (?:an?|the|my|our|his|her|their) |, (?:an?|the|my|our|who) | (?:ist|war) (?:ein|mein|d)"
-    r"|, (?:ein|mein|unser)| — |是|は.{1,20}(?:だ|です)"
+    r" (?:is|was) (?:an?|the|my|our|his|her|their) |, (?:an?|the|my|our) | (?:ist|war) (?:ein|mein|d)"
+    r"|, (?:ein|mein|unser)| — |是|は.{0,20}[^ぁ-ん](?:だ|です)"
 )
+_ANNOUNCED = re.compile(r"""(?:, [\w ]{1,30})?\.["”]?$|,["”] s?he sa""")
 _DEFINED_BEFORE = re.compile(
     r"(?:(?:[Tt]his|[Tt]hat)(?: is|['’]s)|I['’]m|I am|name(?: is| was|['’]s)|called|named|call(?:ing|s)? \w+"
-    r"|(?:[Mm]y|[Hh]is|[Hh]er|[Oo]ur) (?:\w+ )?(?:brother|sister|mother|father|wife|husband|son|daughter|friend),?"
+    r"|(?:[Mm]y|[Hh]is|[Hh]er|[Oo]ur) (?:\w+ )?(?:brother|sister|mother|father|wife|husband|son|daughter|friend)"
     r"|heiß[et]|зовут) (?:the )?$|叫$"
 )
 _KINDS = {
-    "location": "Abbey Bay Bridge Camp Castle City Creek Falls Forest Fort Gate Hall Harbor Harbour Hill Inn "
+    "location": "Abbey Bay Bridge Camp Castle City Creek Falls Forest Fort Gate Hall Harbor Harbour Hill House Inn "
     "Island Isle Keep Lake Market Mountain Mountains Pass Port River Road Sea Square Station Street Tavern "
     "Temple Tower Town Vale Valley Village Well Wood Woods",
     "faction": "Academy Alliance Army Brotherhood Church Circle Clan Company Corporation Council Court Cult "
-    "Empire Guard Guild House Kingdom League Legion Ministry Office Order Republic Society Union Watch",
+    "Empire Guard Guild Kingdom League Legion Ministry Office Order Republic Society Union Watch",
     "item": "Amulet Axe Bag Blade Book Bow Cloak Crown Dagger Gem Key Map Orb Potion Ring Scroll Shield Staff "
     "Stone Sword Tome Wand",
 }
@@ -44,27 +49,26 @@ _Place = tuple[int, Mention]
 
 
 def find_facts(sentences: Sequence[Sentence], quotes: Sequence[Quote]) -> Iterator[Fact]:
-    """`quotes` are all of the scene's, best first."""
-    covering: defaultdict[int, list[Quote]] = defaultdict(list)
-    for quote in quotes:
-        for at in range(quote.start, quote.end):
-            covering[at].append(quote)
+    weights = {(quote.start, quote.end): quote.weight for quote in quotes}
     voices = {sentence.voice for sentence in sentences} | {sentence.source.speaker for sentence in sentences}
-    entities = sorted(_entities(sentences).items(), key=lambda entity: -len(entity[1]))
-    for name, places in entities[:_MOST_ENTITIES]:
-        found: dict[str, Quote] = {}
-        if defining := [at for at, mention in places if _defines(sentences[at].text, mention)]:
-            fullest = max(covering[defining[0]], key=lambda q: (q.start == defining[0], q.weight * q.end))
-            found["description"] = fullest
-        if len({at for at, _ in places}) > 1:
-            about = (covering[at][0] for at, mention in places if _is_about(sentences[at], mention))
-            if news := [q for q in about if q.weight >= _LEAST_NEWS and q not in found.values()]:
-                found["latest"] = max(news, key=lambda q: q.weight * (1 + q.start / len(sentences)))
-        aliases = tuple(dict.fromkeys(mention.name for _, mention in places if mention.name != name))
-        kind = "character" if not voices.isdisjoint((name, *aliases)) else _kind(name, places, sentences)
-        for attribute, quote in found.items():
-            line = to_line(sentences[quote.start : quote.end], quote.weight)
-            yield Fact(name, attribute, line, kind, aliases)
+    for name, places in _entities(sentences).items():
+        starts: dict[str, int] = {}
+        if defining := [at for at, mention in places if _defines(sentences[at], mention)]:
+            starts["description"] = defining[0]
+        news = {at: weights[at, at + 1] for at, mention in places if _is_about(sentences[at], mention)}
+        news = {at: weight for at, weight in news.items() if weight >= _LEAST_NEWS and at not in defining}
+        if news and len(places) > 1:
+            starts["latest"] = max(news, key=lambda at: news[at] * (1 + at / len(sentences)))
+        if not starts:
+            continue
+        spellings = (sentences[at].text[mention.start : mention.end] for at, mention in places)
+        aliases = tuple(dict.fromkeys([name, *(mention.name for _, mention in places), *spellings]))
+        kind = "character" if voices.intersection(aliases) else _kind(name, places, sentences)
+        for attribute, start in starts.items():
+            end = start + 1
+            while (start, end + 1) in weights and sum(s.tokens for s in sentences[start:end]) < _FULL_ENOUGH:
+                end += 1
+            yield Fact(name, attribute, to_line(sentences[start:end], weights[start, end]), kind, aliases[1:])
 
 
 def _entities(sentences: Sequence[Sentence]) -> dict[str, list[_Place]]:
@@ -73,7 +77,7 @@ def _entities(sentences: Sequence[Sentence]) -> dict[str, list[_Place]]:
     full_names: defaultdict[str, set[str]] = defaultdict(set)
     for name in {mention.name for _, mention in places}:
         words = name.split()
-        if len(words) == 2 and _KIND_BY_WORD.keys().isdisjoint(words):
+        if len(words) == 2 and _KIND_BY_WORD.keys().isdisjoint(words) and words[1].lower() not in NUMBERS:
             for word in words:
                 full_names[word].add(name)
     entities = defaultdict(list)
@@ -87,26 +91,34 @@ def _before(text: str, mention: Mention) -> str:
     return text[max(0, mention.start - 30) : mention.start]
 
 
-def _defines(text: str, mention: Mention) -> bool:
-    before = _before(text, mention)
-    if "?" in text[-3:] or _PLACE_BEFORE.search(before):
+def _defines(sentence: Sentence, mention: Mention) -> bool:
+    text, before = sentence.text, _before(sentence.text, mention)
+    if "?" in text[-3:] or _PLACE_BEFORE.search(before) or text.startswith(("'s ", "’s "), mention.end):
         return False
-    introduced = _DEFINED_BEFORE.search(before) and not text.startswith(("'s", "’s"), mention.end)
-    return bool(introduced or _DEFINED_AFTER.match(text, mention.end))
+    announced = " " in mention.name and not before.strip('"“') and _ANNOUNCED.match(text, mention.end)
+    if announced or _DEFINED_BEFORE.search(before):
+        return True
+    is_subject = not before.endswith((", ", " of ", " to ", " with ", " from "))
+    return is_subject and bool(_DEFINED_AFTER.match(text, mention.end))
 
 
 def _is_about(sentence: Sentence, mention: Mention) -> bool:
-    """A sentence is not about the one who is merely said to speak it, or is spoken to."""
+    """A sentence is about its subject, or about anyone in it when the story turns. Not about whom it addresses."""
     before, after = _before(sentence.text, mention), sentence.text[mention.end : mention.end + 1]
-    addressed = after in ",.!?" and (before.endswith(", ") or not before.strip('"“'))
-    return not addressed and not (sentence.has_speech and sentence.narration[mention.start] != " ")
+    if after in ",.!?" and (before.endswith(", ") or not before.strip('"“')):
+        return False
+    if sentence.has_speech and sentence.narration[mention.start] != " ":
+        return False
+    if not sentence.terms.isdisjoint(TURNING_POINTS):
+        return True
+    return mention.start <= _SUBJECT_WITHIN and sentence.terms.isdisjoint(GESTURES) and after not in ",.!?"
 
 
 def _kind(name: str, places: Sequence[_Place], sentences: Sequence[Sentence]) -> str:
     words = name.split()
     if kind := len(words) > 1 and (_KIND_BY_WORD.get(words[-1]) or _KIND_BY_WORD.get(words[0])):
         return kind
-    votes: Counter[str] = Counter()
+    votes: defaultdict[str, float] = defaultdict(float)
     for at, mention in places:
         text = sentences[at].text
         before = _before(text, mention)
@@ -114,6 +126,10 @@ def _kind(name: str, places: Sequence[_Place], sentences: Sequence[Sentence]) ->
             votes["character"] += 3
         elif _PLACE_BEFORE.search(before) and not _GAZE_BEFORE.search(before):
             votes["character" if text.startswith(("'s", "’s"), mention.end) else "location"] += 2
+        elif before.lower().endswith("the "):
+            votes["lore"] += 1
+        elif before.endswith((" to ", " from ", " of ")):
+            votes["location"] += 0.5
         else:
-            votes["lore" if before.lower().endswith("the ") else "character"] += 1
-    return votes.most_common(1)[0][0]
+            votes["character"] += 1
+    return max(votes, key=votes.__getitem__)

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from hitherto.memory.recaps import Line, Source, cite
+from hitherto.text.clean import one_line
 from hitherto.text.tokens import estimate_tokens
 from hitherto.writers.builtin.reading import CLOSING_MARK, Sentence, close_marks
 from hitherto.writers.builtin.salience import independence, worths
@@ -19,7 +20,9 @@ _MOST_SENTENCES = 3
 _LONGEST_PASSAGE = 65
 _SHORTEST_TELLING = 35
 """Tokens added to every quote's length, so that a scrap does not win by being short."""
+_NO_PROSE = 0.05
 _SCRAP = 11
+"""A quote of fewer tokens says too little, and is the last resort."""
 _ORDINARY_SCORE = 0.15
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me)\b")
 _UNSPACED_END = re.compile(r"[。！？][”」』）]*$")
@@ -48,7 +51,9 @@ def rank_quotes(sentences: Sequence[Sentence]) -> list[Quote]:
             if has_cast and _hides_its_speaker(sentence):
                 standing *= 0.8
             score = standing * told / (size + _SHORTEST_TELLING)
-            if size < _SCRAP or (at > start and (_is_aside(first) or _is_aside(sentence))):
+            if (size < _SCRAP and len(first.terms) < 4) or (
+                at > start and (_is_aside(first) or _is_aside(sentence))
+            ):
                 score *= 0.03
             quotes.append(Quote(math.sqrt(score), start, at + 1))
     return sorted(quotes, key=lambda quote: -quote.weight)
@@ -78,6 +83,14 @@ def to_line(sentences: Sequence[Sentence], weight: float, tokens: int = LONGEST_
     return cite(f"{label}: {text}", [first.source], "quote", round(weight, 3))
 
 
+def as_written(source: Source, tokens: int) -> Line | None:
+    """The start of a message that has no prose: code, a status block, an aside or an emoji."""
+    text, label = one_line(source.text.lstrip()[: 10 * LONGEST_QUOTE]), one_line(source.speaker)
+    text = close_marks(text.replace("*", "").replace("```", "").strip()) or text
+    room = min(tokens, LONGEST_QUOTE) - estimate_tokens(label) - 2
+    return cite(f"{label}: {_shorten(text, room)}", [source], "quote", _NO_PROSE) if text else None
+
+
 def _authority(source: Source) -> float:
     unnamed = source.speaker.lower() in ("", source.role)
     return 0.25 if source.role == "tool" or (source.role == "system" and unnamed) else 1.0
@@ -101,7 +114,7 @@ def _hides_its_speaker(sentence: Sentence) -> bool:
 
 
 def _label(sentences: Sequence[Sentence]) -> str:
-    speaker, voice = " ".join(sentences[0].source.speaker.split()), sentences[0].voice
+    speaker, voice = one_line(sentences[0].source.speaker), sentences[0].voice
     if not voice or voice.split()[0] in speaker.split() or voice.split()[-1] in speaker.split():
         return speaker
     if any(voice.lower() in sentence.narration.lower() for sentence in sentences):
@@ -111,6 +124,7 @@ def _label(sentences: Sequence[Sentence]) -> str:
 
 def _shorten(text: str, tokens: int) -> str:
     size = estimate_tokens(text)
+    tokens = max(tokens, _SCRAP)
     if size <= tokens:
         return text
     keep = len(text)

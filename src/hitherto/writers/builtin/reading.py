@@ -34,7 +34,7 @@ class Sentence:
     has_narration: bool
     names: list[Mention] = field(default_factory=list)
     voice: str | None = None
-    """Who says it, or who its opening "he" or "she" is, where the prose shows that."""
+    """Who says what is in quotation marks, where the prose shows that."""
 
 
 def read(sources: Sequence[Source]) -> list[Sentence]:

@@ -48,7 +48,7 @@ _STATES_INTENTION = re.compile(
 _INTRODUCES = re.compile(
     r"(?:[Nn]ame(?: is|['’]s)|I['’]m|I am|[Tt]his is|[Tt]hat(?: is|['’]s)|called|named) $"
 )
-_ABSTRACT_NOUN = re.compile(r"(?<=[a-z]{3})(?:[st]ion|ment|[ae]nce|ity|ure)s?\b")
+_ABSTRACT_NOUN = re.compile(r"(?:ion|ment|nce|ity|ure)(?<=[a-z]{7})s?\b")
 _COMPARES = re.compile(r" (?:like an?|as if|as though) ")
 _IS_COURTESY = re.compile(
     r"\W*(?:thank|sorry|good (?:question|morning|night)|great question|sure\b|certainly|of course|let me know"
@@ -81,7 +81,7 @@ def worths(sentences: Sequence[Sentence]) -> Iterator[float]:
     with_speech = {sentence.source.message_id for sentence in sentences if sentence.has_speech}
     for at, sentence in enumerate(sentences):
         terms = sentence.terms - ignored
-        if sentence.has_speech and sentence.has_narration and sentence.voice:
+        if sentence.voice and sentence.has_narration:
             terms = terms.difference(content_words(sentence.voice))
         new = terms & unmentioned
         unmentioned -= new
@@ -113,7 +113,7 @@ def worths(sentences: Sequence[Sentence]) -> Iterator[float]:
 def independence(sentence: Sentence) -> float:
     """1 for a sentence that a reader can follow without the one before it, and less for the others."""
     if _REFERS_BACK.match(sentence.text):
-        return 0.75 if sentence.voice and not sentence.has_speech else 0.5
+        return 0.5
     end = sentence.names[0].start if sentence.names else len(sentence.text)
     pronoun = _THIRD_PERSON.search(sentence.text, 0, end)
     return 0.6 if pronoun and (pronoun[1] or pronoun.start() < 30) else 1.0

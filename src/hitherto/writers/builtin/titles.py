@@ -14,7 +14,8 @@ from hitherto.writers.builtin.cues import NUMBERS, SCENERY, TURNING_POINTS
 from hitherto.writers.builtin.reading import Sentence
 
 _ENGLISH_THING = re.compile(
-    r"\b(?:[Tt]he|[Aa]n?|[Mm]y|[Yy]our|[Hh]is|[Oo]ur) ([a-z]{3,20})\b(?!['’-])(?: ([a-z]{2,20})\b(?!['’-]))?"
+    r"\b(?:[Tt]he|[Aa]n?|[Mm]y|[Yy]our|[Hh]is|[Oo]ur) ([a-z]{3,20})\b(?!['’-]| [A-Z]|, [a-z]+ [a-z]+[.,])"
+    r"(?: ([a-z]{2,20})\b)?"
 )
 _OTHER_THING = re.compile(
     rf"\b[Dd](?:er|ie|as) [A-ZÄÖÜ][a-zäöüß]{{3,20}}\b|(?<![{HAN}])[{HAN}]{{2,4}}(?![{HAN}])"
@@ -34,14 +35,16 @@ def scene_title(sentences: Sequence[Sentence], lines: Sequence[Line]) -> str:
         for phrase, times in Counter(phrases).items():
             terms = content_words(phrase)
             if terms and speakers.isdisjoint(terms) and not _NO_SUBJECT.issuperset(terms):
-                prominence = min(told.get(term, 0) * math.log2(1 + uses[term]) for term in terms)
+                prominence = min(
+                    told.get(term, 0) * math.log2(0.1 + min(uses[term] or 1, 2 * times - 1)) for term in terms
+                )
                 stake = 1 if TURNING_POINTS.isdisjoint(terms) else 2
                 scores[phrase] = prominence * stake * (1 + math.log(times * len(terms)) / 2)
         return max(scores, key=scores.__getitem__)
 
     name = best(s.text[name.start : name.end] for s in sentences for name in s.names)
     speakers.update(content_words(name))
-    text = "\n".join(line.text.partition(": ")[2] for line in lines)
+    text = "\n".join(sentence.text for sentence in sentences)
     if thing := best(_english_things(text)):
         return f"{name} and the {thing}" if name else f"The {thing}"
     title = best(_OTHER_THING.findall(text)) or name
@@ -68,16 +71,9 @@ def _weight_by_term(lines: Iterable[Line]) -> dict[str, float]:
 
 
 def _english_things(text: str) -> Iterator[str]:
-    """A word after an article is a noun if no other content word follows it."""
-    for found in _ENGLISH_THING.finditer(text):
-        first, second = found.groups()
-        if first in STOP_WORDS:
-            continue
-        if not second or second in STOP_WORDS:
-            if (
-                not text[found.end(1) : found.end(1) + 2].strip().isupper()
-                and text[found.end(1) :][:1] != ","
-            ):
-                yield first
-        elif not second.endswith(("s", "ed", "ing", "ly")) and _NO_SUBJECT.isdisjoint(content_words(second)):
-            yield f"{first} {second}"
+    """A word after an article is a noun if no other content word follows. Two words are one if they recur."""
+    for (first, second), times in Counter(_ENGLISH_THING.findall(text)).items():
+        if first not in STOP_WORDS and (not second or second in STOP_WORDS):
+            yield from [first] * times
+        elif first not in STOP_WORDS and times > 1 and not second.endswith(("s", "ed")):
+            yield from [f"{first} {second}"] * times

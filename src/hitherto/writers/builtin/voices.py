@@ -29,14 +29,13 @@ _TITLE_PRONOUNS = dict.fromkeys(("Mr", "Sir", "Lord", "King", "Uncle"), "he") | 
 
 
 def assign_voices(sentences: Sequence[Sentence]) -> None:
+    if not any(sentence.has_speech for sentence in sentences):
+        return
     cast = _Cast(sentences)
     for _, group in groupby(sentences, key=lambda sentence: sentence.paragraph):
         paragraph = list(group)
         cast.turn_to(paragraph[0].source)
         actors = [cast.actor(sentence) for sentence in paragraph]
-        for sentence, actor in zip(paragraph, actors, strict=True):
-            if not sentence.has_speech and _PRONOUN_SUBJECT.match(sentence.text):
-                sentence.voice = actor
         _voice_speeches(paragraph, actors)
 
 
@@ -98,7 +97,7 @@ class _Cast:
         elif pronoun := _PRONOUN_SUBJECT.match(sentence.narration):
             actor = self._resolve(pronoun[1].lower(), sentence)
         else:
-            actor = None
+            actor = UNKNOWN if sentence.has_speech else None
         if newcomer := _NEWCOMER.search(sentence.narration):
             if "like a" not in sentence.narration[: newcomer.end()]:
                 for word in ["he"] if newcomer[1] else ["she"] if newcomer[2] else ["he", "she"]:

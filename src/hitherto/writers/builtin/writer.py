@@ -1,12 +1,21 @@
 """Recaps of a message, a scene and a chapter. Each depends on what it is given and on nothing else."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from hitherto.memory.condense import condense
 from hitherto.memory.recaps import Draft, Line, Source
 from hitherto.text.tokens import estimate_tokens
 from hitherto.writers.builtin.facts import find_facts
-from hitherto.writers.builtin.quotes import LONGEST_QUOTE, Quote, rank_quotes, runs, to_line, without_overlaps
+from hitherto.writers.builtin.quotes import (
+    LONGEST_QUOTE,
+    Quote,
+    as_written,
+    rank_quotes,
+    runs,
+    to_line,
+    without_overlaps,
+)
 from hitherto.writers.builtin.reading import Sentence, read
 from hitherto.writers.builtin.titles import chapter_title, scene_title
 from hitherto.writers.builtin.voices import assign_voices
@@ -23,7 +32,7 @@ def recap_scene(sources: Sequence[Source], tokens: int) -> Draft:
     """Quotes of at most about `tokens` in all, and at least one if there is any text."""
     sentences = read(sources)
     if not sentences:
-        return Draft("", ())
+        return Draft("", tuple(islice(filter(None, (as_written(source, tokens) for source in sources)), 1)))
     assign_voices(sentences)
     quotes = rank_quotes(sentences)
     size = sum(sentence.tokens for sentence in sentences)
@@ -39,7 +48,9 @@ def recap_message(source: Source) -> Line | None:
     sentences = read([source])
     assign_voices(sentences)
     best = next((quote for quote in rank_quotes(sentences) if quote.end - quote.start == 1), None)
-    return to_line(sentences[best.start : best.end], best.weight) if best else None
+    return (
+        to_line(sentences[best.start : best.end], best.weight) if best else as_written(source, LONGEST_QUOTE)
+    )
 
 
 def recap_chapter(parts: Sequence[Draft], tokens: int) -> Draft:
