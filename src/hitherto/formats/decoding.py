@@ -6,6 +6,8 @@ from hitherto.errors import FileError
 from hitherto.text.clean import clean_text
 
 MAX_BYTES = 1 << 30
+# A short Western text with one "ë" passes for Baltic, and such texts are by far the more common.
+_LOOKALIKES = ("cp1257", "iso8859-13", "iso8859-4")
 
 
 def read_text(path: Path) -> str:
@@ -43,12 +45,15 @@ def _read_bytes(path: Path) -> bytes:
 def _decode_other(data: bytes) -> str:
     import chardet  # Slow to import, and most files are UTF-8.
 
-    found = chardet.detect(data, max_bytes=len(data), prefer_superset=True)
+    found = chardet.detect(data, max_bytes=len(data), prefer_superset=True, exclude_encodings=_LOOKALIKES)
     encoding, kind = found["encoding"], found["mime_type"]
     if encoding is None:
         raise FileError(f"is a binary file ({kind}), not a chat.")
     if encoding.lower().startswith(("utf-16", "utf-32")):
-        return data.decode(encoding, "replace")
+        text = data.decode(encoding, "replace")
+        if "\0" in text[:1000]:
+            raise FileError("is a binary file, not a chat.")
+        return text
     # Line by line, so that a few damaged bytes do not garble a whole UTF-8 file.
     return "".join(_decode_line(line, encoding) for line in data.splitlines(keepends=True))
 

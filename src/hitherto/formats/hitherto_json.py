@@ -12,6 +12,7 @@ from hitherto.formats.chat_file import ChatFile, FileScene
 from hitherto.formats.dates import format_date
 from hitherto.formats.recap_output import line_json, lore_json, scene_json
 from hitherto.formats.records import Records
+from hitherto.memory.message_recaps import own_recap, recap_holds
 from hitherto.memory.story import Story, Writer
 from hitherto.text.clean import one_line
 from hitherto.timeline.messages import Message, MessageRecap, Provenance, Swipe
@@ -182,8 +183,8 @@ def _message_json(message: Message, story: Story) -> dict[str, Any]:
 
 
 def _swipe_json(swipe: Swipe, memory: Any) -> dict[str, Any]:
-    recaps = [recap for recap in swipe.recaps if recap.fingerprint == swipe.fingerprint]
-    if memory is not None and all(recap.value != memory for recap in recaps):
+    recaps = [recap for recap in swipe.recaps if recap_holds(recap, swipe)]
+    if memory is not None and own_recap(swipe) is None:
         recaps.append(MessageRecap(memory, 0, Provenance("model"), chosen=True))  # written with its scene
     return {"text": swipe.text} | _filled(
         sent_at=_time(swipe.sent_at),

@@ -10,6 +10,7 @@ from hitherto.formats.outline import Outline, count
 from hitherto.memory.recaps import Source
 from hitherto.memory.story import Story
 
+_SPEAKER = re.compile(r'([^:"“*]{1,60}:) ')
 _EMPHASIS = re.compile(r"(?<![\w*])(\*\*?)(?=[^\s*])([^*\n]+)(?<!\s)\1(?![\w*])")
 
 
@@ -18,7 +19,9 @@ def render(story: Story) -> str:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters.update(prose=_prose, counted=count, said=lambda message: Source.of(message).text)
+    environment.filters.update(
+        prose=_prose, quote=_quote, counted=count, said=lambda message: Source.of(message).text
+    )
     template = environment.from_string((folder / "story.html").read_text("utf-8"))
     style = Markup((folder / "story.css").read_text("utf-8"))
     return template.render(story=story, outline=Outline(story), style=style)
@@ -27,6 +30,14 @@ def render(story: Story) -> str:
 def _prose(text: str) -> Markup:
     """Escaped text, in which role-play's *actions* and **stress** are set as such."""
     return Markup(_EMPHASIS.sub(_emphasise, str(escape(text.strip()))))
+
+
+def _quote(text: str) -> Markup:
+    """A quoted line, with its speaker set back so that the words lead."""
+    match = _SPEAKER.match(text)
+    if match is None:
+        return _prose(text)
+    return Markup('<span class="speaker">{}</span> {}').format(match[1], _prose(text[match.end() :]))
 
 
 def _emphasise(match: re.Match[str]) -> str:

@@ -46,7 +46,7 @@ def _read_json(text: str, title: str) -> ChatFile:
     elif any(map(openai.is_message, records.values)):
         chat = openai.read(records, title)
     elif records.values or not records.problems:
-        raise FileError(_what_it_is(records.envelope or next(iter(records.values), None)))
+        raise FileError(_what_it_is(records.values[0] if records.values else records.envelope))
     else:
         raise FileError(f"has no message that can be read. {records.warnings()[0]}")
     if chat.warnings and not chat.messages:

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,6 +20,9 @@ _LIST = re.compile(r'\s*\[(?=\s*[{\]])|\s*\{[^\n]*?"messages"\s*:\s*\[')
 _INDENT = re.compile(r'^([ \t]*)\{(?=\s*")', re.MULTILINE)
 _BETWEEN = re.compile(r"[\s,\ufeff]*(?:\][\s}]*\Z)?")
 _MESSAGES = re.compile(r'^[ \t]*"messages"\s*:\s*\[', re.MULTILINE)
+_ABOVE = re.compile(r"(?:\s*+(?:```|//|#)[^\n]*+\n)++")
+_TRAILING_COMMA = r",(?=\s*[}\]])"
+_STRING_OR_TRAILING_COMMA = re.compile(rf'("(?:[^"\\\n]++|\\.)*+"?)|{_TRAILING_COMMA}')
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -55,10 +59,11 @@ class Records:
 
 
 def looks_like_json(text: str) -> bool:
+    text = _unwrap(text[:1_000_000])
     if _OPENING.match(text[:1000]):
         return True
     # The first line may be the damaged one.
-    later = [line for line in text[:1_000_000].split("\n", 40)[:40] if line.strip()][1:]
+    later = [line for line in text.split("\n", 40)[:40] if line.strip()][1:]
     return 2 * sum(bool(_OBJECT_LINE.match(line)) for line in later) > len(later)
 
 
@@ -69,6 +74,23 @@ def check_count(messages: int) -> None:
 
 def read_records(text: str) -> Records:
     """Read one value a line, pretty-printed values, a list, or an object with a list of `messages`."""
+    text = _unwrap(text)
+    records = _read(text)
+    if records.problems and re.search(_TRAILING_COMMA, text):
+        records = _read(_STRING_OR_TRAILING_COMMA.sub(lambda found: found[1] or "", text))
+    return records
+
+
+def _unwrap(text: str) -> str:
+    """Drop the comments above JSON and the code fence around it, keeping the numbers of its lines."""
+    above = _ABOVE.match(text)
+    if above is None:
+        return text
+    body = text[above.end() :].rstrip().removesuffix("```")
+    return "\n" * above[0].count("\n") + body
+
+
+def _read(text: str) -> Records:
     try:
         whole, end = _parse(text, len(text) - len(text.lstrip()))
     except ValueError:
@@ -122,10 +144,8 @@ def _scan(text: str, start: int, envelope: dict[str, Any]) -> Records:
             line += gap[0].count("\n")
             if gap.end() == len(piece):
                 break
-            try:
-                value, at = _parse(piece, gap.end())
-            except ValueError:
-                at = len(piece)
+            value, at = _object_at(piece, gap.end())
+            if value is None:
                 last = line + piece[gap.end() :].rstrip().count("\n")
                 what = f"Line {line} is" if last == line else f"Lines {line} to {last} are"
                 records.problems.append((line, f"{what} damaged or cut off, and could not be read."))
@@ -135,6 +155,14 @@ def _scan(text: str, start: int, envelope: dict[str, Any]) -> Records:
             line += piece.count("\n", gap.end(), at)
             check_count(len(records.values) + len(records.problems))
     return records
+
+
+def _object_at(piece: str, start: int) -> tuple[Any, int]:
+    """The object and its end. The tail of a broken line can pass for a string, so nothing else counts."""
+    if piece[start] == "{":
+        with suppress(ValueError):
+            return _parse(piece, start)
+    return None, len(piece)
 
 
 def _pieces(text: str, start: int) -> Iterator[str]:

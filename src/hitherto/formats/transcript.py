@@ -8,6 +8,7 @@ from hitherto.errors import FileError
 from hitherto.formats.chat_file import ChatFile, sole_speaker
 from hitherto.formats.dates import parse_date
 from hitherto.formats.records import check_count
+from hitherto.text.clean import one_line
 from hitherto.timeline.messages import Message, Role, Swipe
 
 FORMAT = "transcript"
@@ -25,6 +26,7 @@ _LABEL = re.compile(
     (?:\*\*|__)?[ \u00a0]?(?P<colon>:(?!//)|：)(?(bold)(?:(?P=bold)(?=\s|$))?)""",
     re.VERBOSE,
 )
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _ASIDE = re.compile(r"\s*\([^()]*\)$")
 _ROLES: dict[str, Role] = {
     **dict.fromkeys(("user", "you", "human", "me", "player", "{{user}}", "用户", "ユーザー"), "user"),
@@ -61,7 +63,7 @@ class _Label:
 
 
 def read(text: str, title: str) -> ChatFile:
-    lines = text.split("\n")
+    lines = _COLOUR_CODE.sub("", text).split("\n")
     labels = _speaker_labels(lines)
     if not _is_dialogue(labels, lines):
         raise FileError("is not a chat: it is not JSON, and its lines do not start with 'Name: text'.")
@@ -129,7 +131,7 @@ def _labels(lines: list[str]) -> list[_Label]:
         match = _LABEL.match(line)
         if match is None:
             continue
-        name, text = match["name"].strip(), line[match.end() :]
+        name, text = one_line(match["name"]), line[match.end() :]
         if _HEADING.fullmatch(name) or not any(map(str.isalpha, name)):
             continue
         time = match["time"] or match["time_after"] or ""

@@ -11,6 +11,7 @@ from hitherto.formats.dates import format_date
 from hitherto.formats.loose import as_dict, as_list, without
 from hitherto.formats.sillytavern import FORMAT, quirks
 from hitherto.formats.sillytavern.scene_keys import BLOCK, OLDER_BLOCKS, SCENE_KEYS
+from hitherto.memory.message_recaps import own_recap
 from hitherto.text.hashing import digest
 from hitherto.timeline.messages import Message, Swipe
 
@@ -28,12 +29,8 @@ def own_extra(swipe: Swipe) -> dict[str, Any]:
 
 def own_data(swipe: Swipe) -> dict[str, Any]:
     """The swipe's message data, with the recap that holds for its wording."""
-    if not swipe.recaps:
-        return swipe.data
-    current = swipe.fingerprint
-    holding = [recap for recap in swipe.recaps if recap.fingerprint == current]
-    chosen = [recap for recap in holding if recap.chosen] or holding
-    return {**swipe.data, "memory": chosen[-1].value} if chosen else swipe.data
+    recap = own_recap(swipe)
+    return {**swipe.data, "memory": recap.value} if recap else swipe.data
 
 
 def own_block(swipe: Swipe) -> dict[str, Any]:
@@ -55,31 +52,16 @@ def write_line(message: Message, block: dict[str, Any], name: str, *, break_gone
     kept = as_dict(message.foreign.get(FORMAT))
     stamp = as_list(kept.get("stamp"))
     unchanged = bool(stamp) and stamp[0] == _stamp(message)
-    steps = [step for step in as_list(kept.get("quirks")) if unchanged and isinstance(step, list)]
-    if steps and stamp[-1] != _block_stamp(block):
-        # The quirks of the selected swipe's memory described other memory.
-        changed = [["extra", BLOCK], ["swipe_info", message.selected, "extra", BLOCK]] if block else []
-        steps += [step for path in changed for step in _force(line, path, steps)]
-        if not block:
-            steps += [[["extra", BLOCK]], [["swipe_info", message.selected, "extra", BLOCK]]]
+    steps = [step for step in as_list(kept.get("quirks")) if unchanged and quirks.is_step(step)]
+    places: list[list[str | int]] = [["extra"], ["swipe_info", message.selected, "extra"]]
+    # Memory that has changed, or that the file had under an older name, is written where it belongs.
+    if steps and (stamp[-1] != _block_stamp(block) or (block and [["extra", BLOCK]] in steps)):
+        steps = [step for step in steps if not any(quirks.touches(step, [*at, BLOCK]) for at in places)]
     if break_gone:
-        places = (["extra"], ["swipe_info", message.selected, "extra"])
         steps += [[[*at, old, key]] for at in places for old in OLDER_BLOCKS for key in sorted(SCENE_KEYS)]
     for step in steps:
         line = quirks.replay(line, step)
     return as_dict(line)
-
-
-def _force(line: dict[str, Any], path: list[Any], steps: list[quirks.Step]) -> list[quirks.Step]:
-    """Steps that restore the plain line at `path`, or higher up where a quirk removed the way to it."""
-    value: Any = line
-    for depth, key in enumerate(path, 1):
-        if isinstance(key, str) and key not in value:
-            return []
-        value = value[key]
-        if depth == len(path) or any(step[:1] == [path[:depth]] for step in steps):
-            return [[path[:depth], value]]
-    return []
 
 
 def _stamp(message: Message) -> int:

@@ -24,6 +24,15 @@ def steps(ours: Any, theirs: Any, path: tuple[str | int, ...] = ()) -> Iterator[
         yield [list(path), theirs]
 
 
+def is_step(value: Any) -> bool:
+    return isinstance(value, list) and len(value) in (1, 2) and isinstance(value[0], list)
+
+
+def touches(step: Step, path: list[str | int]) -> bool:
+    """Whether the step changes what is at `path`, from above or within."""
+    return all(ours == theirs for ours, theirs in zip(step[0], path, strict=False))
+
+
 def replay(value: Any, step: Step) -> Any:
     """A copy of `value` with the step taken. A step that has nothing to act on changes nothing."""
     match step, value:

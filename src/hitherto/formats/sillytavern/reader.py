@@ -5,7 +5,7 @@ from typing import Any
 
 from hitherto.formats.chat_file import ChatFile, sole_speaker
 from hitherto.formats.dates import parse_date
-from hitherto.formats.loose import as_dict, as_list, as_text, without
+from hitherto.formats.loose import as_dict, as_index, as_list, as_text, without
 from hitherto.formats.records import Records
 from hitherto.formats.sillytavern import FORMAT, scene_keys
 from hitherto.formats.sillytavern.lines import (
@@ -16,6 +16,7 @@ from hitherto.formats.sillytavern.lines import (
     remember_quirks,
 )
 from hitherto.formats.sillytavern.scene_keys import BLOCK, BLOCKS, OLDER_BLOCKS, SCENE_KEYS
+from hitherto.text.clean import one_line
 from hitherto.text.hashing import digest
 from hitherto.timeline.messages import Message, MessageRecap, Provenance, Role, Swipe
 
@@ -90,7 +91,8 @@ def _message(line: dict[str, Any], header: dict[str, Any]) -> Message:
         kept["listed"] = True
     message = Message(
         role,
-        _text(line.get("name")) or _header_name(header, "user_name" if role == "user" else "character_name"),
+        one_line(_text(line.get("name")))
+        or _header_name(header, "user_name" if role == "user" else "character_name"),
         swipes,
         selected,
         hidden=_flag(line.get("is_system")) or kind == "comment",
@@ -117,8 +119,8 @@ def _swipes(line: dict[str, Any]) -> tuple[tuple[Swipe, ...], int]:
     text = _text(line["mes"])
     texts = [_text(item) for item in as_list(line.get("swipes"))]
     infos = [as_dict(info) for info in as_list(line.get("swipe_info"))]
-    selected = line.get("swipe_id")
-    if type(selected) is not int or not 0 <= selected < len(texts):
+    selected = as_index(line.get("swipe_id"))
+    if selected is None or selected >= len(texts):
         selected = texts.index(text) if text in texts else len(texts)
     texts[selected : selected + 1] = [text]
     infos += [{}] * (len(texts) - len(infos))

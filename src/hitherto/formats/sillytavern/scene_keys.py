@@ -3,7 +3,7 @@
 from typing import Any
 
 from hitherto.formats.chat_file import FileScene
-from hitherto.formats.loose import as_dict, as_list, as_text
+from hitherto.formats.loose import as_dict, as_index, as_list, as_text
 from hitherto.formats.sillytavern.recap_shapes import read_version, version_hash, write_version
 from hitherto.memory.story import Scene
 
@@ -47,8 +47,7 @@ def read_scene(keys: dict[str, Any], last_index: int) -> FileScene:
     name = as_text(keys.get("scene_break_name")).strip()
     if not versions:
         return FileScene(last_index, name)
-    index = keys.get("scene_recap_current_index")
-    selected = min(max(index, 0), len(versions) - 1) if isinstance(index, int) else 0
+    selected = min(as_index(keys.get("scene_recap_current_index")) or 0, len(versions) - 1)
     texts = ["" if _is_builtin(version, keys) else read_version(version)[1] for version in versions]
     title = name or read_version(versions[selected])[0]
     if not texts[selected]:

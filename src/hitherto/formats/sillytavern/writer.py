@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from typing import Any
 
-from hitherto.formats.loose import as_dict, as_list, without
+from hitherto.formats.loose import as_dict, as_index, as_list, without
 from hitherto.formats.sillytavern import FORMAT, scene_keys
 from hitherto.formats.sillytavern.lines import own_data, own_extra, write_line
 from hitherto.formats.sillytavern.scene_keys import BLOCK, SCENE_KEYS
@@ -119,4 +119,4 @@ def _hash(version: dict[str, Any]) -> int:
 
 
 def _number(value: Any) -> int:
-    return value if isinstance(value, int) else 0
+    return as_index(value) or 0

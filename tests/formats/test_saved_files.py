@@ -1,0 +1,164 @@
+"""Files as people really save them, damage them and mistake them."""
+
+import io
+import json
+import random
+import zipfile
+
+import pytest
+from support.chat_files import HEADER, jsonl, line, story_of
+
+from hitherto.errors import FileError
+from hitherto.formats import decoding, records
+from hitherto.formats.reading import read_chat
+from hitherto.formats.writing import FORMATS, render
+
+TEXTS = ["Where is the café, Zoë?", "Past the “old” pier — mind the step.", "Thanks."]
+LINES = [HEADER, *(line(name, text) for name, text in zip(["Ada", "Zoë", "Ada"], TEXTS, strict=True))]
+WIRE = [
+    {"role": role, "content": text} for role, text in zip(["user", "assistant", "user"], TEXTS, strict=True)
+]
+FILES = {
+    "sillytavern": jsonl(*LINES),
+    "openai": json.dumps({"model": "m", "messages": WIRE}, indent=2, ensure_ascii=False),
+    "transcript": "Ada: {}\nZoë: {}\nAda: {}".format(*TEXTS),
+}
+SAVES = {
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "utf-16 without a bom": lambda text: text.encode("utf-16-be"),
+    "windows-1252": lambda text: text.encode("cp1252"),
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
+    "blank lines": lambda text: "\n \n" + text.replace("\n", "\n\n") + "\n\n",
+}
+
+
+def texts(chat):
+    return [message.text for message in chat.messages]
+
+
+@pytest.mark.parametrize("save", SAVES)
+@pytest.mark.parametrize("format", FILES)
+def test_a_file_saved_another_way_reads_like_the_clean_one(read, format, save):
+    chat = read(SAVES[save](FILES[format]))
+    assert (chat.format, chat.title, texts(chat), chat.warnings) == (format, "The ferry", TEXTS, ())
+    assert chat == read(FILES[format])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [json.dumps(LINES), json.dumps(LINES, indent=4), "\n".join(json.dumps(one, indent=2) for one in LINES)],
+)
+def test_the_layout_of_json_makes_no_difference(read, text):
+    assert read(text) == read(FILES["sillytavern"])
+
+
+@pytest.mark.parametrize("format", ["sillytavern", "openai"])
+@pytest.mark.parametrize(
+    "typed",
+    [lambda text: f"```json\n{text}\n```\n", lambda text: f"// mine\n{text}", lambda text: text[:-1] + ",}"],
+)
+def test_a_fence_a_comment_and_a_trailing_comma_make_no_difference(read, format, typed):
+    assert read(typed(FILES[format])) == read(FILES[format])
+
+
+def test_a_cyrillic_code_page_is_recognised(read):
+    chat = read("Аня: Где ключ от маяка?\nМира: Под третьей ступенькой.".encode("cp1251"))
+    assert texts(chat) == ["Где ключ от маяка?", "Под третьей ступенькой."]
+
+
+def test_line_separators_half_an_emoji_and_nan_are_harmless(read):
+    odd = jsonl(line("Ada", "cut \ud83d", extra={"score": float("nan")}), ensure_ascii=True)
+    chat = read(jsonl(line("Ada", "one\u2028two\x85three")) + "\n" + odd)
+    assert texts(chat) == ["one\u2028two\x85three", "cut \ufffd"]
+    assert '"score":null' in render(story_of(chat), "sillytavern")
+
+
+@pytest.mark.parametrize("number", [1, 2, 3, 4])
+@pytest.mark.parametrize("damage", [lambda row: row[:40], lambda row: row[9:], lambda row: b"\x80\xff\x81 ?"])
+def test_a_damaged_line_is_named_and_the_rest_is_read(read, number, damage):
+    rows = FILES["sillytavern"].encode().split(b"\n")
+    rows[number - 1] = damage(rows[number - 1])
+    chat = read(b"\n".join(rows))
+    assert texts(chat) == [text for at, text in enumerate(TEXTS, 2) if at != number]
+    assert [warning.split()[:2] for warning in chat.warnings] == [["Line", str(number)]]
+
+
+@pytest.mark.parametrize("whole", [FILES["openai"], json.dumps(WIRE), json.dumps(LINES, indent=2)])
+def test_a_list_that_is_cut_off_is_read_as_far_as_it_goes(read, whole):
+    chat = read(whole[: whole.index("Thanks")])
+    assert (texts(chat), len(chat.warnings)) == (TEXTS[:2], 1)
+
+
+@pytest.mark.parametrize("depth", [200, 100_000])
+def test_a_line_nested_too_deeply_is_skipped(read, depth):
+    chat = read(FILES["sillytavern"] + '\n{"mes":"x","extra":' + "[" * depth + "]" * depth + "}")
+    assert texts(chat) == TEXTS
+    assert chat.warnings[0].startswith("Line 5 ")
+
+
+def test_a_flood_of_warnings_is_capped(read):
+    chat = read(FILES["sillytavern"] + '\n{"mes": broken' * 500)
+    assert (len(chat.warnings), chat.warnings[-1]) == (21, "480 more were skipped.")
+
+
+def archive():
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as file:
+        file.writestr("chat.jsonl", FILES["sillytavern"])
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "is empty"),
+        (b"\xef\xbb\xbf \r\n", "is empty"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "binary"),
+        (archive(), "binary"),
+        ('{"entries": {}}', "a lorebook"),
+        ('{"spec": "chara_card_v2", "data": {}}', "a character card"),
+        ('{"theme": "dark"}', "holds no chat"),
+        ("[]", "holds no chat"),
+        ('{"user_name": "Ada", "chat_met', "Line 1 is damaged"),
+        (jsonl(HEADER) + '\n{"name": "Ada", "mes": "Whe', "Line 2 is damaged"),
+        ("It rained.\nNote: it always rains.\nShe said: go home.\nHe went.", "is not a chat"),
+        ("name: ferry\nversion: 2\nlicense: none", "is not a chat"),
+    ],
+)
+def test_a_file_with_no_chat_gets_one_line_that_names_it_and_the_cause(read, content, cause):
+    with pytest.raises(FileError, match=rf"\A.*The ferry\.dat .*{cause}.*\Z"):
+        read(content)
+
+
+def test_a_missing_file_and_a_folder_are_told_apart(tmp_path):
+    with pytest.raises(FileError, match=r"gone\.jsonl does not exist"):
+        read_chat(tmp_path / "gone.jsonl")
+    with pytest.raises(FileError, match="is a folder"):
+        read_chat(tmp_path)
+
+
+@pytest.mark.parametrize("format", FILES)
+@pytest.mark.parametrize(("module", "limit"), [(decoding, "MAX_BYTES"), (records, "MAX_MESSAGES")])
+def test_a_file_past_a_limit_is_refused(read, monkeypatch, format, module, limit):
+    monkeypatch.setattr(module, limit, 2)
+    with pytest.raises(FileError, match="the limit of"):
+        read(FILES[format])
+
+
+def test_mangled_files_are_read_and_written_or_refused(read):
+    chance = random.Random(7)
+    seeds = [*FILES.values(), render(story_of(read(FILES["sillytavern"])), "json")]
+    refused = 0
+    for _ in range(200):
+        data = bytearray(chance.choice(seeds).encode())
+        at = chance.randrange(len(data))
+        data[at : at + chance.choice([0, 1, 9, 999])] = chance.choice([b"", b"\n", b'"', b"{", b"]", b":"])
+        try:
+            story = story_of(read(bytes(data)))
+        except FileError:
+            refused += 1
+        else:
+            assert all(render(story, format) for format in FORMATS[:3])
+    assert 0 < refused < 100
