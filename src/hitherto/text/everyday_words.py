@@ -17,20 +17,22 @@ ac advantage bleep bonus check damage dc dice disadvantage initiative modifier n
 """
 _COMMON = """
 able absolutely add ahead air alone amazing answer apparently appear ask awesome bad basically begin believe
-best better big bit bring brought call came careful carefully carry catch certainly clear close come continue
-cool corner couple course currently damn day dear definitely different direction door drop easy edge end
-entire especially essentially evening exactly excellent excuse fact fair far fast feel feet felt find fine
-first floor follow foot forward front full fun give glad god good goodbye goodnight gosh great guess guy half
-hang happen happy hard hear heard held hell help high hold honestly hope hour huge idea immediately indeed
-interesting keep kept knew know large last later lay leave left lie life lift light listen long loud made make man
-matter mean meanwhile meet mind minute morning move near need new next nice night notice obviously old open
-outside part pass past people perfect person pick piece place poor pull push put question quick quickly reach
-ready real remember rest room run sat saw second see seem seen seriously set short show side simply sir sit
-small somehow sometimes sound stand start stay step stood stop straight stuff suddenly suppose take taken talk
-tell think thought time tiny today together told tonight took top totally touch true trust try turn two
-understand use usually wait walk wall want watch week welcome whole woman wonder word work worry wrong year
-danke gut guten morgen tag
-дела день привет спасибо
+best better big bit bring brought call came careful carefully carry catch certainly clear close come
+continue cool corner couple course currently damn day dear definitely different direction door drop easy
+edge end entire especially essentially evening exactly excellent excuse fact fair far fast feel feet felt
+find fine first floor follow foot forward front full fun give glad god good goodbye goodnight gosh great
+guess guy half hang happen happy hard hear heard held hell help high hold honestly hope hour huge idea
+immediately indeed interesting keep kept knew know large last later lay leave left lie life lift light
+listen long loud made make man matter mean meanwhile meet mind minute morning move near need new next nice
+night notice obviously old open outside part pass past people perfect person pick piece place poor pull push
+put question quick quickly reach ready real remember rest room run sat saw second see seem seen seriously
+set short show side simply sir sit small somehow sometimes sound stand start stay step stood stop straight
+stuff suddenly suppose take taken talk tell think thought time tiny today together told tonight took top
+totally touch true trust try turn two understand use usually wait walk wall want watch week welcome whole
+woman wonder word work worry wrong year
+yesterday
+danke gestern gut guten heute morgen tag
+вчера дела день завтра привет сегодня спасибо
 你好 今天 天气 不错 谢谢 什么 怎么 知道 可以 没有 一个 天気 今日 本当
 """
 GESTURES = frozenset(content_words(_GESTURES))

@@ -22,7 +22,8 @@ Mistress Mother Mr Mrs Ms Officer Prince Princess Prof Professor Queen Sergeant 
 """
 _OTHER_CAPITALS = """
 Monday Tuesday Wednesday Thursday Friday Saturday Sunday January February March April June July August
-September October November December Christmas Easter English Mom Mum Dad Honor Honour Majesty Highness Mama Papa Gran Grandma Grandpa Jesus Christ
+September October November December Christmas Easter English Mom Mum Dad Honor Honour Majesty Highness Mama
+Papa Gran Grandma Grandpa Jesus Christ
 """
 _TITLES = frozenset(_TITLE_WORDS.split())
 _NOT_NAMES = frozenset(word.removesuffix("s") for word in _OTHER_CAPITALS.split())
@@ -137,8 +138,15 @@ def _opens_sentence(run: re.Match[str]) -> bool:
 
 def _german_nouns(runs: Iterable[re.Match[str]]) -> set[str]:
     """German gives every noun a capital, but seldom gives a name an article."""
-    after_article = (r for r in runs if _GERMAN_ARTICLE.search(r.string, max(0, r.start() - 30), r.start()))
-    return {run[0].split()[0] for run in after_article}
+    nouns = set()
+    for run in runs:
+        start = run.start()
+        for word in run[0].split()[:2]:
+            if _GERMAN_ARTICLE.search(run.string, max(0, start - 30), start):
+                nouns.add(word)
+                break
+            start += len(word) + 1
+    return nouns
 
 
 def _unspaced_names(text: str, known: Iterable[str]) -> re.Pattern[str] | None:

@@ -35,12 +35,12 @@ power problem protect punish record report responsible result risk rule search s
 source task test trade trouble trust unless value worth
 """
 _SCENERY = """
-apron beard bed belt bench black blanket blue boot bottle bowl bread breakfast breeze bright brown button candle
-carpet ceiling chair cloth cloud coat coffee cold collar colour color counter cup curtain damp dark dawn desk
-dim dinner drink dry dust eat fur glass gleam glow gray green grey hat jacket kettle lamp leather mug orange
-pale pillow pink pocket pot purple rain red scent shadow shelf shine shirt shoe silk sky sleeve smell smoke sock
-soup spoon steam stool sun sunlight sunset supper table taste tea thick thin warm wet white wind window wooden
-wool yellow
+apron beard bed belt bench black blanket blue boot bottle bowl bread breakfast breeze bright brown button
+candle carpet ceiling chair cloth cloud coat coffee cold collar colour color counter cup curtain damp dark
+dawn desk dim dinner drink dry dust eat fur glass gleam glow gray green grey hat jacket kettle lamp leather
+mug orange pale pillow pink pocket pot purple rain red scent shadow shelf shine shirt shoe silk sky sleeve
+smell smoke sock soup spoon steam stool sun sunlight sunset supper table taste tea thick thin warm wet white
+wind window wooden wool yellow
 """
 _OTHER_LANGUAGES = """
 angriff bruder entdeckt entschieden gefunden geheimnis gestohlen gestorben getötet heiraten mutter schwester

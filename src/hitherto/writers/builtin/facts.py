@@ -18,27 +18,27 @@ _LEAST_NEWS = 0.5
 """The weight below which a quote is too slight to replace what was last known."""
 
 _DEFINED_AFTER = re.compile(
-    r" (?:is|was) (?:an?|the|my|our|his|her|their) |, (?:an?|the|my|our) | (?:ist|war) (?:ein|mein|d)"
-    r"|, (?:ein|mein|unser)| — |是|は.{0,20}[^ぁ-ん](?:だ|です)"
+    r" (?:is|was) (?:an?|the|my|our|his|her|their) |, (?:an?|the|my|our) "
+    r"| (?:ist|war) (?:ein|mein|d)|, (?:ein|mein|unser)| — |是|は.{0,20}[^ぁ-ん](?:だ|です)"
 )
-_ANNOUNCED = re.compile(r"""(?:, [\w ]{1,30})?\.["”]?$|,["”] s?he sa""")
 _DEFINED_BEFORE = re.compile(
     r"(?:(?:[Tt]his|[Tt]hat)(?: is|['’]s)|I['’]m|I am|name(?: is| was|['’]s)|called|named|call(?:ing|s)? \w+"
-    r"|(?:[Mm]y|[Hh]is|[Hh]er|[Oo]ur) (?:\w+ )?(?:brother|sister|mother|father|wife|husband|son|daughter|friend)"
+    r"|(?:[Mm]y|[Hh]is|[Hh]er|[Oo]ur) (?:\w+ )?(?:(?:bro|mo|fa)ther|sister|wife|husband|son|daughter|friend)"
     r"|heiß[et]|зовут) (?:the )?$|叫$"
 )
+_ANNOUNCED = re.compile(r"""(?:, [\w ]{1,30})?\.["”]?$|,["”] s?he sa""")
 _KINDS = {
-    "location": "Abbey Bay Bridge Camp Castle City Creek Falls Forest Fort Gate Hall Harbor Harbour Hill House Inn "
-    "Island Isle Keep Lake Market Mountain Mountains Pass Port River Road Sea Square Station Street Tavern "
-    "Temple Tower Town Vale Valley Village Well Wood Woods",
-    "faction": "Academy Alliance Army Brotherhood Church Circle Clan Company Corporation Council Court Cult "
-    "Empire Guard Guild Kingdom League Legion Ministry Office Order Republic Society Union Watch",
-    "item": "Amulet Axe Bag Blade Book Bow Cloak Crown Dagger Gem Key Map Orb Potion Ring Scroll Shield Staff "
-    "Stone Sword Tome Wand",
+    "location": """Abbey Bay Bridge Camp Castle City Creek Falls Forest Fort Gate Hall Harbor Harbour Hill
+        House Inn Island Isle Keep Lake Market Mountain Mountains Pass Port River Road Sea Square Station
+        Street Tavern Temple Tower Town Vale Valley Village Well Wood Woods""",
+    "faction": """Academy Alliance Army Brotherhood Church Circle Clan Company Corporation Council Court Cult
+        Empire Guard Guild Kingdom League Legion Ministry Office Order Republic Society Union Watch""",
+    "item": """Amulet Axe Bag Blade Book Bow Cloak Crown Dagger Gem Key Map Orb Potion Ring Scroll Shield
+        Staff Stone Sword Tome Wand""",
 }
 _KIND_BY_WORD = {word: kind for kind, words in _KINDS.items() for word in words.split()}
 _PLACE_BEFORE = re.compile(
-    r"\b(?:in|into|at|on|near|toward|towards|reach(?:ed|es)?|(?:go|get|went|way|road|back|travel) to|nach|в|из)"
+    r"\b(?:in|into|at|on|near|towards?|reach(?:ed|es)?|(?:go|get|went|way|road|back|travel) to|nach|в|из)"
     r" (?:the )?$"
 )
 _GAZE_BEFORE = re.compile(r"\b(?:look|glanc|star|smil|nod|point|wink|grin|shout|wav|glar)\w* \w+ $")
@@ -103,7 +103,7 @@ def _defines(sentence: Sentence, mention: Mention) -> bool:
 
 
 def _is_about(sentence: Sentence, mention: Mention) -> bool:
-    """A sentence is about its subject, or about anyone in it when the story turns. Not about whom it addresses."""
+    """A sentence is about its subject, or about anyone in a turning point, but not whom it addresses."""
     before, after = _before(sentence.text, mention), sentence.text[mention.end : mention.end + 1]
     if after in ",.!?" and (before.endswith(", ") or not before.strip('"“')):
         return False

@@ -81,6 +81,8 @@ def _follow_marks(text: str, open_mark: str) -> tuple[str, str, str]:
             narration.append(" " * len(piece))
             if mark == CLOSING_MARK[open_mark] or (mark in '"”' and open_mark in '"“„'):
                 piece, open_mark = piece[:-1] + CLOSING_MARK[open_mark], ""
+            elif mark == "“" and open_mark in '"“':
+                piece, narration[-1] = piece[:-1], narration[-1][:-1]
         elif mark == '"' and piece[-2:-1].isdigit():  # inches
             narration.append(piece)
         elif mark in CLOSING_MARK and not (mark == '"' and found.end() == len(text)):

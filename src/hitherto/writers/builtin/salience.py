@@ -45,9 +45,7 @@ _STATES_OUTCOME = re.compile(
 _STATES_INTENTION = re.compile(
     r" (?:i|we)(?:'ll| will| must| need| have to| want|(?:'m|'re| am| are) going to) "
 )
-_INTRODUCES = re.compile(
-    r"(?:[Nn]ame(?: is|['’]s)|I['’]m|I am|[Tt]his is|[Tt]hat(?: is|['’]s)|called|named) $"
-)
+_INTRODUCES = re.compile(r"(?:(?:[Nn]ame|[Tt]his|[Tt]hat)(?: is|['’]s)|I['’]m|I am|called|named) $")
 _ABSTRACT_NOUN = re.compile(r"(?:ion|ment|nce|ity|ure)(?<=[a-z]{7})s?\b")
 _COMPARES = re.compile(r" (?:like an?|as if|as though) ")
 _IS_COURTESY = re.compile(
@@ -55,8 +53,8 @@ _IS_COURTESY = re.compile(
     r"|feel free|i hope|hope (?:this|that)|(?:i'm |i am )?(?:happy|glad) to|you're welcome)"
 )
 _REFERS_BACK = re.compile(
-    r"\W*(?:(?:he|she|they|it|his|her|their|its|that|those|these|this(?! is)|both|neither|either|and|but|or|so"
-    r"|nor|because|which|also|besides|otherwise|instead|not|er|es|aber|und|он|она|они|это|но|а)\b"
+    r"\W*(?:(?:he|she|they|it|his|her|their|its|that|those|these|this(?! is)|both|neither|and|but|or|so"
+    r"|nor|because|which|also|besides|otherwise|instead|not|er|es|aber|und|он[аи]?|это|но|а)\b"
     r"|他|她|它|但是|可是|所以|彼|それ|でも|だから)",
     re.IGNORECASE,
 )

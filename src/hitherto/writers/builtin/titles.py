@@ -17,8 +17,9 @@ _ENGLISH_THING = re.compile(
     r"\b(?:[Tt]he|[Aa]n?|[Mm]y|[Yy]our|[Hh]is|[Oo]ur) ([a-z]{3,20})\b(?!['’-]| [A-Z]|, [a-z]+ [a-z]+[.,])"
     r"(?: ([a-z]{2,20})\b)?"
 )
-_OTHER_THING = re.compile(
-    rf"\b[Dd](?:er|ie|as) [A-ZÄÖÜ][a-zäöüß]{{3,20}}\b|(?<![{HAN}])[{HAN}]{{2,4}}(?![{HAN}])"
+_GERMAN_THING = re.compile(r"\b[Dd](?:er|ie|as) [A-ZÄÖÜ][a-zäöüß]{3,20}\b")
+_UNSPACED_THING = re.compile(
+    rf"(?<![{HAN}])[{HAN}]{{2,4}}(?![{HAN}])"
     rf"|(?<=[{PARTICLES}])(?:(?![{PARTICLES}])[{HAN}]){{2,3}}(?![^\W{PARTICLES}])"
 )
 _NO_SUBJECT = EVERYDAY_WORDS | SCENERY | NUMBERS
@@ -47,7 +48,8 @@ def scene_title(sentences: Sequence[Sentence], lines: Sequence[Line]) -> str:
     text = "\n".join(sentence.text for sentence in sentences)
     if thing := best(_english_things(text)):
         return f"{name} and the {thing}" if name else f"The {thing}"
-    title = best(_OTHER_THING.findall(text)) or name
+    recurring = [thing for thing in _UNSPACED_THING.findall(text)[:100] if text.count(thing) > 1]
+    title = best(_GERMAN_THING.findall(text) + recurring) or name
     return title[:1].upper() + title[1:]
 
 

@@ -19,7 +19,7 @@ _PRONOUN_SUBJECT = re.compile(
 _ROLE_TAG = re.compile(rf"\s*(?:{SPEECH_VERB} (the [a-z]+)[.,]|([Tt]he (?:[a-z]+ )?[a-z]+) {SPEECH_VERB})")
 _BEFORE_SUBJECT = re.compile(rf"\s*(?:(?:[\w' ]{{1,30}},|[Tt]hen|But|And|Now|{SPEECH_VERB}) ?)?")
 _NEWCOMER = re.compile(
-    r"\b[Aa]n? (?:[\w,-]+ ){0,4}(?:(man|boy|gentleman|fellow)|(woman|girl|lady)|voice|figure|stranger|child)\b"
+    r"\b[Aa]n? (?:[\w,-]+ ){0,4}(?:(man|boy|gentleman)|(woman|girl|lady)|voice|figure|stranger|child)\b"
 )
 _SELF_INTRODUCTION = re.compile(r"\W*(?:I['’]m |I am |My name is |(?:The n|N)ame['’]s )?")
 _TAG = re.compile(rf"(?:[\w.]+ ){{1,3}}{SPEECH_VERB}")
@@ -90,21 +90,20 @@ class _Cast:
         """The person whom a sentence's narration is about. Call it on each sentence in turn."""
         if not sentence.has_narration:
             return None
+        actor = UNKNOWN if sentence.has_speech else None
         if subject := _subject(sentence):
             actor = self._enter(subject.name)
         elif role := _ROLE_TAG.match(sentence.narration):
             actor = self._enter((role[1] or role[2]).lower())
         elif pronoun := _PRONOUN_SUBJECT.match(sentence.narration):
             actor = self._resolve(pronoun[1].lower(), sentence)
-        else:
-            actor = UNKNOWN if sentence.has_speech else None
-        if newcomer := _NEWCOMER.search(sentence.narration):
-            if "like a" not in sentence.narration[: newcomer.end()]:
-                for word in ["he"] if newcomer[1] else ["she"] if newcomer[2] else ["he", "she"]:
-                    self._latest[word] = UNKNOWN
-                self._undecided = None
-                return UNKNOWN if actor is None else actor
-        return actor
+        newcomer = _NEWCOMER.search(sentence.narration)
+        if not newcomer or "like a" in sentence.narration[: newcomer.end()]:
+            return actor
+        for word in ["he"] if newcomer[1] else ["she"] if newcomer[2] else ["he", "she"]:
+            self._latest[word] = UNKNOWN
+        self._undecided = None
+        return actor or UNKNOWN
 
     def _enter(self, name: str) -> str:
         self._on_stage.add(name)

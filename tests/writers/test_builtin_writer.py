@@ -1,0 +1,238 @@
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hitherto.formats.reading import read_chat
+from hitherto.memory.recaps import Draft, Line, Source, join_lines
+from hitherto.text.tokens import estimate_tokens
+from hitherto.writers.builtin import recap_chapter, recap_message, recap_scene
+
+
+def scene(*turns):
+    return [
+        Source(at, 100 + at, "assistant" if at % 2 else "user", *turn.split(": ", 1))
+        for at, turn in enumerate(turns)
+    ]
+
+
+def quotes(*turns, tokens=200):
+    return [line.text for line in recap_scene(scene(*turns), tokens).lines]
+
+
+def cost(lines):
+    return sum(estimate_tokens(line.text) + 1 for line in lines)
+
+
+HARBOUR = scene(
+    "Tavi: Good morning! How are you today? Lovely weather, isn't it?",
+    'Orla: *She smiles and nods slowly, brushing the hair from her eyes.* "Oh, well enough, thank you."',
+    "Tavi: *i sit down and sip my tea* So who was that at the door?",
+    'Orla: "That was Brom Tully. Brom is the keeper of the lighthouse at Gullwick." *She sighs softly.*',
+    "Tavi: I see. He looked a bit cross, like a wet cat.",
+    'Orla: "Brom has sold the lighthouse to pay his debts. We must leave Gullwick by Friday."',
+    "Tavi: Oh dear. Is there any more tea? Thanks so much.",
+)
+
+
+def test_a_recap_keeps_what_happened_and_drops_the_small_talk():
+    draft = recap_scene(HARBOUR, 60)
+    text = join_lines(draft.lines)
+    assert "Brom has sold the lighthouse to pay his debts." in text
+    assert not re.search("tea|weather|smiles", text)
+    assert draft.title == "Brom and the lighthouse"
+
+
+def test_each_line_cites_its_own_message():
+    for line in recap_scene(HARBOUR, 100).lines:
+        source = HARBOUR[line.message_ids[0]]
+        assert (line.kind, line.basis) == ("quote", (source.key,))
+        assert line.text.startswith(source.speaker)
+
+
+def test_facts_say_what_a_name_is_and_what_became_of_it():
+    facts = {(fact.entity, fact.attribute): fact for fact in recap_scene(HARBOUR, 60).facts}
+    assert {entity for entity, _ in facts} <= {"Brom Tully", "Gullwick"}
+    assert "keeper of the lighthouse" in facts["Brom Tully", "description"].line.text
+    latest = facts["Brom Tully", "latest"]
+    assert "sold the lighthouse" in latest.line.text
+    assert (latest.entity_type, latest.aliases) == ("character", ("Brom",))
+
+
+def test_a_message_s_recap_is_its_most_telling_sentence():
+    [source] = scene("Tavi: Hello there. I have hidden the deeds in the chapel. Nice day for it, really.")
+    assert recap_message(source).text == "Tavi: I have hidden the deeds in the chapel."
+
+
+def test_a_tiny_chat_is_quoted_whole():
+    turns = ["Ada: Hi! Where is the key?", "Mara: Under the third step. Why?", "Ada: ok"]
+    assert quotes(*turns) == turns
+
+
+def test_a_sentence_that_leans_on_the_one_before_brings_it_along():
+    filler = "Ada: Well, I see. That is all very nice, I suppose, and thank you so much for all of it."
+    kept = quotes(filler, "Mara: Brom came by the mill. He has stolen the deeds.", filler, tokens=28)
+    assert kept == ["Mara: Brom came by the mill. He has stolen the deeds."]
+
+
+def test_unnamed_system_messages_and_tool_output_count_for_little():
+    text = "The harbour council has sold the ferry to pay its debts."
+    senders = [("assistant", "Orla"), ("system", "Narrator"), ("system", "System"), ("tool", "search")]
+    orla, narrator, system, tool = (recap_message(Source(1, 1, *who, text)).weight for who in senders)
+    assert orla == narrator >= 1.5 * max(system, tool)
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("*draws her sword", ["draws her sword"]),
+        ("*waves* hello there", ["waves", "hello there"]),
+        ('"I never *really* said that', ['"I never really said that"']),
+        ("It costs 2 * 3 coins. He is 6'2\" tall.", ["It costs 2 * 3 coins. He is 6'2\" tall."]),
+        ('"Go," *she says,* "and be quick."', ['"Go," she says, "and be quick."']),
+        ('<div class="a">She **slams** the <i>door</i> &amp; goes.</div>', ["She slams the door & goes."]),
+        ("(OOC: back soon (dinner)) We ride. ((lol))", ["We ride."]),
+        ("[HP: 10 | Gold: 4]\n**Mood:** wary\nWe ride.", ["We ride."]),
+        ("<think>Plan the twist.</think>We ride.", ["We ride."]),
+        (
+            "## Steps\n1. Run `my_tool`.\n```sh\nrm x\n```\nSee [docs](http://a.b).",
+            ["Run `my_tool`.", "See docs."],
+        ),
+        ("```\nprint(1)\n```", ["print(1)"]),
+        ("✨", ["✨"]),
+    ],
+)
+def test_markup_is_taken_out_and_the_words_stay(message, expected):
+    assert quotes(f"A: {message}") == [f"A: {text}" for text in expected]
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ('*Captain Brom steps in. He bows.* "I sank it."', 'Orla (as Brom): "I sank it."'),
+        ('"I sank it." *Captain Brom bows.*', 'Orla (as Brom): "I sank it."'),
+        ('"I sank it," *says Brom.*', 'Orla: "I sank it," says Brom.'),
+        ('*Captain Brom leaves. Orla turns.* "I sank it."', 'Orla: "I sank it."'),
+        ('*Captain Brom leaves. A young man enters.* "I sank it."', 'Orla: "I sank it."'),
+    ],
+)
+def test_speech_goes_to_a_side_character_only_where_the_prose_shows_it(message, expected):
+    assert expected in quotes(f"Orla: {message}")
+
+
+@pytest.mark.parametrize(
+    ("small_talk", "event", "title"),
+    [
+        ("你好，今天天气真不错。谢谢你。", "王掌柜的账本被人偷走了，我发誓要找到那个账本。", "账本"),
+        ("おはよう。いい天気だね。ありがとう。", "実は、ガルドが王の剣を盗んだの。", "ガルド"),
+        ("Привет! Как дела? Спасибо, всё хорошо.", "Вчера Борис украл ключ от маяка.", "Борис"),
+        (
+            "Guten Morgen! Wie geht es dir? Danke.",
+            "Der Schlüssel ist gestohlen, und das ist wahr.",
+            "Der Schlüssel",
+        ),
+        ("heyy whats up. not much lol, how about you", "so i finally quit my job at the bakery", "The job"),
+    ],
+)
+def test_the_event_is_found_in_other_languages_and_in_lower_case(small_talk, event, title):
+    turns = [f"A: {small_talk}", f"B: {event}", f"A: {small_talk}"]
+    draft = recap_scene(scene(*turns), estimate_tokens(turns[1]) + 4)
+    assert (draft.title, join_lines(draft.lines)) == (title, turns[1])
+
+
+@pytest.mark.parametrize("piece", ["word ", "a", "漢", ".", "(OOC ", '"a, '])
+def test_an_endless_sentence_is_cut(piece):
+    [line] = recap_scene(scene("A: " + piece * 50_000), 100).lines
+    assert "…" in line.text
+    assert estimate_tokens(line.text) <= 100
+
+
+def test_messages_without_text_have_no_recap():
+    assert recap_scene(scene("A:  \n"), 100) == recap_scene([], 100) == Draft("", ())
+    assert recap_message(scene("A: ")[0]) is None
+
+
+def test_a_chapter_keeps_its_parts_own_lines_and_prefers_notes():
+    note = Line("Tavi is afraid of gulls.", kind="note")
+    parts = [recap_scene(HARBOUR, 100), Draft("Gulls", (Line("Gulls circle the Gullwick ferry."), note))]
+    chapter = recap_chapter(parts, 50)
+    assert chapter.lines[-1] is note
+    assert any(chapter.lines[0] is line for line in parts[0].lines)
+    assert cost(chapter.lines) <= 50
+    assert chapter.title == "Brom and the lighthouse"
+
+
+def assert_faithful(line, source):
+    said = line.text.partition(": ")[2]
+    remaining = iter(re.findall(r"[^\W_]", source.text))
+    assert all(letter in remaining for letter in re.findall(r"[^\W_]", said))
+    assert "\n" not in said
+    assert said.count('"') % 2 == 0
+    assert said.count("“") == said.count("”")
+    assert "*" not in said.replace(" * ", "")
+
+
+pieces = [
+    "Mara",
+    " sold",
+    " it",
+    " says Brom",
+    ". ",
+    "? ",
+    ", ",
+    ' "',
+    '" ',
+    "“",
+    "”",
+    " *",
+    "* ",
+    "\n",
+    "鍵。",
+]
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(
+    st.lists(st.lists(st.sampled_from(pieces), max_size=30).map("".join), max_size=4), st.integers(40, 200)
+)
+def test_any_markup_gives_balanced_lines_of_the_message_s_own_words(messages, tokens):
+    sources = scene(*(f"A: Well {text}" for text in messages))
+    draft = recap_scene(sources, tokens)
+    assert bool(draft.lines) == bool(sources)
+    assert cost(draft.lines) <= tokens
+    for line in (*draft.lines, *(fact.line for fact in draft.facts)):
+        assert_faithful(line, sources[line.message_ids[0]])
+
+
+def test_the_example_is_quoted_faithfully_in_order_and_within_budget(example):
+    sources = [Source(at, at, m.role, m.name, m.text) for at, m in enumerate(read_chat(example).messages)]
+    for start in range(0, len(sources), 20):
+        draft = recap_scene(sources[start : start + 20], 200)
+        assert 0 < cost(draft.lines) <= 200
+        assert sorted(draft.lines, key=lambda line: line.message_ids) == list(draft.lines)
+        for line in draft.lines:
+            assert_faithful(line, sources[line.message_ids[0]])
+
+
+def test_another_process_writes_the_same_recap(example):
+    script = """
+import pathlib, sys
+from hitherto.formats.reading import read_chat
+from hitherto.memory.recaps import Source
+from hitherto.writers.builtin import recap_chapter, recap_scene
+messages = read_chat(pathlib.Path(sys.argv[1])).messages
+sources = [Source(at, at, m.role, m.name, m.text) for at, m in enumerate(messages)]
+parts = [recap_scene(sources[at : at + 20], 200) for at in range(0, 120, 20)]
+print(ascii([*parts, recap_chapter(parts, 300)]))
+"""
+    first, second = (
+        subprocess.check_output(
+            [sys.executable, "-c", script, example], env={**os.environ, "PYTHONHASHSEED": seed}
+        )
+        for seed in "12"
+    )
+    assert first == second
