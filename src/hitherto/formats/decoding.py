@@ -6,8 +6,11 @@ from hitherto.errors import FileError
 from hitherto.text.clean import clean_text
 
 MAX_BYTES = 1 << 30
-# A short Western text with one "ë" passes for Baltic, and such texts are by far the more common.
-_LOOKALIKES = ("cp1257", "iso8859-13", "iso8859-4")
+# Only the widely used ones: a short Western text with one "ë" passes for several rare code pages.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *(f"cp{page}" for page in (874, 932, 936, 949, 950, 1250, 1251, 1252, 1253, 1254, 1255, 1256)),
+)
 
 
 def read_text(path: Path) -> str:
@@ -45,7 +48,7 @@ def _read_bytes(path: Path) -> bytes:
 def _decode_other(data: bytes) -> str:
     import chardet  # Slow to import, and most files are UTF-8.
 
-    found = chardet.detect(data, max_bytes=len(data), prefer_superset=True, exclude_encodings=_LOOKALIKES)
+    found = chardet.detect(data, max_bytes=len(data), prefer_superset=True, include_encodings=_ENCODINGS)
     encoding, kind = found["encoding"], found["mime_type"]
     if encoding is None:
         raise FileError(f"is a binary file ({kind}), not a chat.")
