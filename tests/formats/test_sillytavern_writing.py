@@ -145,6 +145,11 @@ def test_quotations_are_not_read_back_as_paid_for_and_do_not_pile_up(read):
     assert read(second.replace("New quote", "Mended")).scenes == (FileScene(1, "", ("Mended.",)),)
 
 
+def test_a_title_that_the_file_gave_outlives_the_quotations(read):
+    named = line("Ada", "Hi", extra={BLOCK: {"scene_break": True, "scene_break_name": "Mine"}})
+    assert read(render(story_of(read(jsonl(named))), "sillytavern")).scenes == (FileScene(0, "Mine"),)
+
+
 def test_imported_scenes_keep_their_keys(read):
     lines = with_paid_scenes()
     written = exported(story_of(read(jsonl(*lines))), "new")

@@ -132,10 +132,7 @@ def read(records: Records, title: str) -> ChatFile:
     ends = {
         index_of[scene.last_id]: scene for scene in chat.scenes if scene.closed and scene.last_id in index_of
     }
-    scenes = tuple(
-        FileScene(index, scene.title, (scene.recap,) if scene.recap and scene.writer != "builtin" else ())
-        for index, scene in sorted(ends.items())
-    )
+    scenes = tuple(_scene(scene, index) for index, scene in sorted(ends.items()))
     return ChatFile(
         FORMAT,
         chat.title or title,
@@ -147,6 +144,12 @@ def read(records: Records, title: str) -> ChatFile:
         chat.foreign,
         records.warnings(),
     )
+
+
+def _scene(scene: _Scene, last_index: int) -> FileScene:
+    if scene.writer == "builtin":  # Quotations are made again for free, and a copy would outlive an edit.
+        return FileScene(last_index)
+    return FileScene(last_index, scene.title, (scene.recap,) if scene.recap else ())
 
 
 def _cause(error: ValidationError) -> str:

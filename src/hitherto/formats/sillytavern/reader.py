@@ -7,7 +7,7 @@ from hitherto.formats.chat_file import ChatFile, sole_speaker
 from hitherto.formats.dates import parse_date
 from hitherto.formats.loose import as_dict, as_index, as_list, as_text, without
 from hitherto.formats.records import Records
-from hitherto.formats.sillytavern import FORMAT, scene_keys
+from hitherto.formats.sillytavern import FORMAT, running_recap, scene_keys
 from hitherto.formats.sillytavern.lines import (
     MADE_FROM_TEXT,
     OWN_KEY,
@@ -48,6 +48,7 @@ def read(records: Records, title: str) -> ChatFile:
             header = value
         else:
             records.skip(index, "It is not a message: it has no 'mes'.")
+    running_recap.blank_ours(as_dict(header.get("chat_metadata")))
     enabled = as_dict(as_dict(header.get("chat_metadata")).get("auto_recap")).get("enabled")
     kept = {"header": header, "recapped": [scene.last_index for scene in scenes if scene.recaps]}
     return ChatFile(
@@ -79,6 +80,8 @@ def _header_name(header: dict[str, Any], key: str) -> str:
 
 def _message(line: dict[str, Any], header: dict[str, Any]) -> Message:
     extra = as_dict(line.get("extra"))
+    for holder in (line, *as_list(line.get("swipe_info"))):
+        scene_keys.blank_quotations(as_dict(as_dict(holder).get("extra")))
     own, kind = as_dict(extra.get(OWN_KEY)), extra.get("type")
     role: Role = "user" if _flag(line.get("is_user")) else "assistant"
     if kind in ("narrator", "comment"):

@@ -1,5 +1,6 @@
 """The keys that auto-recap puts on a scene's last message."""
 
+from dataclasses import replace
 from typing import Any
 
 from hitherto.formats.chat_file import FileScene
@@ -48,18 +49,33 @@ def read_scene(keys: dict[str, Any], last_index: int) -> FileScene:
     if not versions:
         return FileScene(last_index, name)
     selected = min(as_index(keys.get("scene_recap_current_index")) or 0, len(versions) - 1)
-    texts = ["" if _is_builtin(version, keys) else read_version(version)[1] for version in versions]
+    texts = [read_version(version)[1] for version in versions]
     title = name or read_version(versions[selected])[0]
     if not texts[selected]:
         return FileScene(last_index, title)
     return FileScene(last_index, title, tuple(filter(None, texts)), sum(map(bool, texts[:selected])))
 
 
+def blank_quotations(extra: dict[str, Any]) -> None:
+    """Empty the version that the built-in writer made, and its title: they would outlive an edit."""
+    block = as_dict(extra.get(BLOCK))
+    quoted = [one for one in _versions(block) if _is_builtin(one, block)] if _BUILTIN in block else []
+    if not quoted:
+        return
+    block["scene_recap_versions"] = ["" if one in quoted else one for one in _versions(block)]
+    block |= {key: "" for key in ("scene_recap_memory", "scene_break_recap") if block.get(key) in quoted}
+    block[_BUILTIN] = version_hash("")
+    if block.get("scene_break_name") == read_version(quoted[0])[0]:
+        block["scene_break_name"] = ""
+
+
 def with_scene(keys: dict[str, Any], scene: Scene, entities: list[dict[str, Any]]) -> dict[str, Any]:
     """The file's keys with Hitherto's recap selected. Versions that someone paid for stay beside it."""
     if scene.writer == "imported" and is_break(keys) and read_scene(keys, 0).recaps:
         return keys
-    version = write_version(scene, entities)
+    # A name that the file gave is not the built-in writer's, and must not be blanked with its quotations.
+    named = scene.writer == "builtin" and keys.get("scene_break_name") == scene.title
+    version = write_version(replace(scene, title="") if named else scene, entities)
     versions = list(_versions(keys))
     spare = (index for index, old in enumerate(versions) if old == version or _is_builtin(old, keys))
     index = next(spare, len(versions))

@@ -4,16 +4,12 @@ import json
 from collections import defaultdict
 from typing import Any
 
-from hitherto.formats.loose import as_dict, as_index, as_list, without
-from hitherto.formats.sillytavern import FORMAT, scene_keys
+from hitherto.formats.loose import as_dict, as_list, without
+from hitherto.formats.sillytavern import FORMAT, running_recap, scene_keys
 from hitherto.formats.sillytavern.lines import own_data, own_extra, write_line
 from hitherto.formats.sillytavern.scene_keys import BLOCK, SCENE_KEYS
 from hitherto.memory.story import Scene, Story
-from hitherto.text.hashing import digest
 from hitherto.timeline.messages import Message
-
-_RUNNING = "auto_recap_running_scene_recaps"
-_OURS = "written_by_hitherto"
 
 
 def render(story: Story, name: str) -> str:
@@ -71,52 +67,12 @@ def _header(story: Story, name: str, closed: dict[int, Scene]) -> dict[str, Any]
     }
     metadata = dict(as_dict(header.get("chat_metadata")))
     switch = metadata["auto_recap"] = as_dict(metadata.get("auto_recap")) | {"enabled": story.memory_enabled}
-    running = _running_recap(story, as_dict(metadata.get(_RUNNING)), as_list(kept.get("recapped")), closed)
+    running = running_recap.updated(
+        story, as_dict(metadata.get(running_recap.KEY)), as_list(kept.get("recapped")), closed
+    )
     # The extension erases a recap whose chat_id is not the file's name.
     if running:
-        metadata[_RUNNING] = running | {"chat_id": name or running.get("chat_id") or story.title}
+        metadata[running_recap.KEY] = running | {"chat_id": name or running.get("chat_id") or story.title}
     if name and isinstance(switch.get("combined_recap"), dict):
         switch["combined_recap"] = switch["combined_recap"] | {"chat_id": name}
     return header | {"chat_metadata": metadata}
-
-
-def _running_recap(
-    story: Story, running: dict[str, Any], recapped: list[Any], closed: dict[int, Scene]
-) -> dict[str, Any]:
-    """The file's versions as far as their scenes still stand, then Hitherto's if it knows more."""
-    imported = {index for index, scene in closed.items() if scene.writer == "imported"}
-    first_lost = next((index for index in recapped if isinstance(index, int) and index not in imported), None)
-    before = [as_dict(version) for version in as_list(running.get("versions"))]
-    versions = [
-        version
-        for version in before
-        if first_lost is None or _number(version.get("new_scene_index")) < first_lost
-    ]
-    if before and versions == before and imported == closed.keys():
-        return running
-    versions = [version for version in versions if version.get(_OURS) != _hash(version)]
-    if closed and story.running_recap.text:
-        *_, previous, last = [0, *closed]
-        sent_at = story.messages[last].sent_at
-        version = {
-            "version": 1 + max((_number(version.get("version")) for version in versions), default=-1),
-            "timestamp": int(sent_at.timestamp() * 1000) if sent_at else 0,
-            "content": story.running_recap.text,
-            "scene_count": len(closed),
-            "excluded_count": 0,
-            "prev_scene_index": previous,
-            "new_scene_index": last,
-        }
-        versions.append(version | {_OURS: _hash(version)})
-    if versions == before:
-        return running
-    return running | {"current_version": versions[-1].get("version") if versions else 0, "versions": versions}
-
-
-def _hash(version: dict[str, Any]) -> int:
-    """Tells a version that Hitherto wrote, and may replace, from one that someone has edited since."""
-    return digest(version.get("content"))
-
-
-def _number(value: Any) -> int:
-    return as_index(value) or 0

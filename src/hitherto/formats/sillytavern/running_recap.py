@@ -1,0 +1,64 @@
+"""The versions of the running recap that auto-recap keeps in a chat's header."""
+
+from typing import Any
+
+from hitherto.formats.loose import as_dict, as_index, as_list
+from hitherto.memory.story import Scene, Story
+from hitherto.text.hashing import digest
+
+KEY = "auto_recap_running_scene_recaps"
+_OURS = "written_by_hitherto"
+
+
+def blank_ours(metadata: dict[str, Any]) -> None:
+    """Empty the version that Hitherto wrote. It is made from the scenes, and a copy would outlive an edit."""
+    for version in map(as_dict, as_list(as_dict(metadata.get(KEY)).get("versions"))):
+        if _is_ours(version):
+            version["content"] = ""
+            version[_OURS] = _hash(version)
+
+
+def updated(
+    story: Story, running: dict[str, Any], recapped: list[Any], closed: dict[int, Scene]
+) -> dict[str, Any]:
+    """The file's versions as far as their scenes still stand, then Hitherto's if it knows more."""
+    imported = {index for index, scene in closed.items() if scene.writer == "imported"}
+    first_lost = next((index for index in recapped if isinstance(index, int) and index not in imported), None)
+    before = [as_dict(version) for version in as_list(running.get("versions"))]
+    versions = [
+        version
+        for version in before
+        if first_lost is None or _number(version.get("new_scene_index")) < first_lost
+    ]
+    versions = [version for version in versions if not _is_ours(version)]
+    if before and versions == before and imported == closed.keys():
+        return running
+    if closed and story.running_recap.text:
+        *_, previous, last = [0, *closed]
+        sent_at = story.messages[last].sent_at
+        version = {
+            "version": 1 + max((_number(version.get("version")) for version in versions), default=-1),
+            "timestamp": int(sent_at.timestamp() * 1000) if sent_at else 0,
+            "content": story.running_recap.text,
+            "scene_count": len(closed),
+            "excluded_count": 0,
+            "prev_scene_index": previous,
+            "new_scene_index": last,
+        }
+        versions.append(version | {_OURS: _hash(version)})
+    if versions == before:
+        return running
+    return running | {"current_version": versions[-1].get("version") if versions else 0, "versions": versions}
+
+
+def _is_ours(version: dict[str, Any]) -> bool:
+    return _OURS in version and version[_OURS] == _hash(version)
+
+
+def _hash(version: dict[str, Any]) -> int:
+    """Tells a version that Hitherto wrote, and may replace, from one that someone has edited since."""
+    return digest(version.get("content"))
+
+
+def _number(value: Any) -> int:
+    return as_index(value) or 0
