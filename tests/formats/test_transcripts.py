@@ -58,6 +58,15 @@ def test_a_colon_inside_a_message_invents_no_speaker(read, inside):
     assert turns(chat) == [("Ada", "One."), ("Tom", f"Two.\n{inside}"), ("Ada", "Three."), ("Tom", "Four.")]
 
 
+def test_a_chat_labelled_by_role_has_no_other_speakers(read):
+    chat = read("User: One?\nAssistant: Here.\nName: Bo\nUser: Two?\nAssistant: Here.\nName: Al")
+    assert [message.name for message in chat.messages] == ["User", "Assistant"] * 2
+
+
+def test_one_exchange_of_many_lines_is_a_chat(read):
+    assert turns(read("Ada: a\nb\nc\nd\nTom: e\nf")) == [("Ada", "a\nb\nc\nd"), ("Tom", "e\nf")]
+
+
 def test_a_code_block_left_open_does_not_swallow_the_chat(read):
     assert len(read("Ada: ```\nTom: Two.\nAda: Three.\nTom: Four.").messages) == 4
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from hitherto.formats.outline import Outline, Part, count
 from hitherto.memory.recaps import Line, Source
-from hitherto.memory.story import Story
+from hitherto.memory.story import RunningRecap, Story
 from hitherto.text.clean import one_line
 from hitherto.timeline.messages import Message
 
@@ -29,7 +29,7 @@ def _document(story: Story, *, with_messages: bool) -> str:
         f"{count(len(story.messages), 'message')}, {count(len(story.scenes), 'scene')}",
     ]
     if story.running_recap.text:
-        blocks += ["## The story so far", _paragraphs(story.running_recap.text)]
+        blocks += ["## The story so far", *_running_recap(story.running_recap)]
     parts = [part for part in Outline(story).parts if part.scene or with_messages]
     if parts:
         blocks.append("## Scenes")
@@ -42,6 +42,15 @@ def _document(story: Story, *, with_messages: bool) -> str:
     for entry in story.lore:
         blocks += [f"### {_inline(entry.name)}", _bullets(fact.line for fact in entry.facts)]
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _running_recap(recap: RunningRecap) -> Iterator[str]:
+    sections = [section for section in recap.sections if section.lines]
+    if not sections:
+        yield _paragraphs(recap.text)
+    for section in sections:
+        yield section.title and f"### {_inline(section.title)}"
+        yield _bullets(section.lines)
 
 
 def _scene(part: Part) -> Iterator[str]:

@@ -111,6 +111,8 @@ def _speaker_labels(lines: list[str]) -> list[_Label]:
     alike = [one for one in labels if one.style == lead.style and (one.spaced or not lead.spaced)]
     counts = Counter(one.name for one in alike if one.text or not lead.text or one.name.lower() in _ROLES)
     regulars = {name for name, count in counts.items() if count > 1 and _is_name(name, lead.name)}
+    if {"user", "assistant"} <= {name.lower() for name in regulars}:  # labelled by role, so names are text
+        regulars = {name for name in regulars if name.lower() in _ROLES}
     speakers = regulars | {name for name in counts if _is_guest(name, lead.name, regulars)}
     chosen, fenced, seen = [], False, 0
     for label in labels:
@@ -150,6 +152,8 @@ def _is_name(name: str, lead: str) -> bool:
         return False
     plain = [word for word in words[1:] if word[0].islower() and word not in _PARTICLES]
     if words[0][0].islower() or plain:
+        if words[0].lower() == "the":
+            return len(words) <= 3
         return len(words) <= 2 and (lead[0].islower() or words[0][0].isupper() or len(words) == 1)
     return all(len(part.split()) <= 5 and len(part) <= 40 for part in " ".join(words).split(","))
 
@@ -176,7 +180,8 @@ def _is_dialogue(labels: list[_Label], lines: list[str]) -> bool:
     if len(names) > 1 and all(name.lower() in _ROLES for name in names):
         return True
     written = sum(bool(line.strip()) for line in lines)
-    if len(names) == len(labels) or len(names) == 1:
+    opens_with_turns = len(labels) > 1 and not any(map(str.strip, lines[: labels[0].line]))
+    if not opens_with_turns and len(names) in (1, len(labels)):
         return written <= 2 * len(labels)
     return written <= _MOST_LINES_A_MESSAGE * len(labels)
 
