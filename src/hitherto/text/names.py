@@ -35,6 +35,11 @@ _RUN = re.compile(rf"[{_UPPER}](?<![\w'’-].){_REST}(?:{_JOINT}[{_UPPER}]{_REST
 _PUNCTUATION = str.maketrans(dict.fromkeys(".,!?;:()'\"", " "))
 _ACTS = re.compile(r" (?:[a-z]+(?:[^s\W]s|ed)|is|has|was|had|\w+[её]т|\w+ла?)\b|['’]s\b")
 _SPEAKS = re.compile(f" {SPEECH_VERB}")
+_INTRODUCTION = re.compile(
+    r"(?:(?:[Tt]his|[Tt]hat)(?: is|['’]s)|I['’]m|I am|name(?: is| was|['’]s)|called|named|call(?:ing|s)? \w+"
+    r"|(?:[Mm]y|[Hh]is|[Hh]er|[Oo]ur) (?:\w+ )?(?:(?:bro|mo|fa)ther|sister|wife|husband|son|daughter|friend)"
+    r"|heiß[et]|зовут) (?:the )?$|叫$"
+)
 _GERMAN = re.compile(r" (?:und|nicht|ist|ich|das|der) ")
 _GERMAN_ARTICLE = re.compile(
     r"\b(?:d(?:er|ie|as|e[mns])|(?:[dkms]?ein|ihr|unser|dies|jed|all|viel)(?:e[mnrs]?)?|[aiu]ms?|ins|zu[mr]|vom"
@@ -70,6 +75,11 @@ def find_names(sentences: Sequence[str], known: Iterable[str] = ()) -> list[list
 def capitalised_words(text: str) -> Iterator[str]:
     """The runs of words that have capitals although they do not start a sentence."""
     return (run[0] for run in _RUN.finditer(text) if not _opens_sentence(run))
+
+
+def is_introduced(sentence: str, mention: Mention) -> bool:
+    """Whether the words before a name present it, as "this is" and "my sister" do."""
+    return bool(_INTRODUCTION.search(sentence, max(0, mention.start - 30), mention.start))
 
 
 class _NameWords:

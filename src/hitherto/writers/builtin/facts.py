@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from hitherto.memory.condense import DESCRIPTION
 from hitherto.memory.recaps import Fact
 from hitherto.text.everyday_words import GESTURES
-from hitherto.text.names import SPEECH_VERB, Mention
+from hitherto.text.names import SPEECH_VERB, Mention, is_introduced
 from hitherto.writers.builtin.cues import NUMBERS, TURNING_POINTS
 from hitherto.writers.builtin.quotes import Quote, to_line
 from hitherto.writers.builtin.reading import Sentence
@@ -14,17 +15,14 @@ from hitherto.writers.builtin.reading import Sentence
 _FULL_ENOUGH = 18
 """A shorter sentence, in tokens, takes the next one along."""
 _SUBJECT_WITHIN = 6
+_WELL_KNOWN = 3
+"""A name in this many sentences gets a fact even if none of them is about it."""
 _LEAST_NEWS = 0.5
 """The weight below which a quote is too slight to replace what was last known."""
 
 _DEFINED_AFTER = re.compile(
     r" (?:is|was) (?:an?|the|my|our|his|her|their) |, (?:an?|the|my|our) "
     r"| (?:ist|war) (?:ein|mein|d)|, (?:ein|mein|unser)| — |是|は.{0,20}[^ぁ-ん](?:だ|です)"
-)
-_DEFINED_BEFORE = re.compile(
-    r"(?:(?:[Tt]his|[Tt]hat)(?: is|['’]s)|I['’]m|I am|name(?: is| was|['’]s)|called|named|call(?:ing|s)? \w+"
-    r"|(?:[Mm]y|[Hh]is|[Hh]er|[Oo]ur) (?:\w+ )?(?:(?:bro|mo|fa)ther|sister|wife|husband|son|daughter|friend)"
-    r"|heiß[et]|зовут) (?:the )?$|叫$"
 )
 _ANNOUNCED = re.compile(r"""(?:, [\w ]{1,30})?\.["”]?$|,["”] s?he sa""")
 _KINDS = {
@@ -54,11 +52,13 @@ def find_facts(sentences: Sequence[Sentence], quotes: Sequence[Quote]) -> Iterat
     for name, places in _entities(sentences).items():
         starts: dict[str, int] = {}
         if defining := [at for at, mention in places if _defines(sentences[at], mention)]:
-            starts["description"] = defining[0]
+            starts[DESCRIPTION] = defining[0]
         news = {at: weights[at, at + 1] for at, mention in places if _is_about(sentences[at], mention)}
         news = {at: weight for at, weight in news.items() if weight >= _LEAST_NEWS and at not in defining}
         if news and len(places) > 1:
             starts["latest"] = max(news, key=lambda at: news[at] * (1 + at / len(sentences)))
+        elif len({at for at, _ in places}) >= _WELL_KNOWN:
+            starts["mention"] = max((at for at, _ in places), key=lambda at: weights[at, at + 1])
         if not starts:
             continue
         spellings = (sentences[at].text[mention.start : mention.end] for at, mention in places)
@@ -96,7 +96,7 @@ def _defines(sentence: Sentence, mention: Mention) -> bool:
     if "?" in text[-3:] or _PLACE_BEFORE.search(before) or text.startswith(("'s ", "’s "), mention.end):
         return False
     announced = " " in mention.name and not before.strip('"“') and _ANNOUNCED.match(text, mention.end)
-    if announced or _DEFINED_BEFORE.search(before):
+    if announced or is_introduced(text, mention):
         return True
     is_subject = not before.endswith((", ", " of ", " to ", " with ", " from "))
     return is_subject and bool(_DEFINED_AFTER.match(text, mention.end))

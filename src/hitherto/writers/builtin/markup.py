@@ -23,9 +23,9 @@ _NOT_PROSE = re.compile(
     r"|\W{0,4}\w[\w ]{0,18}[:：]\W{0,3}(?:[^\s.!?。！？\"”]{1,12} ?){0,4}$"  # Mood: wary
 )
 _EMPHASIS = re.compile(r"(?<=[\w,] )\*(\w*[^\Ws])\*(?=[.,!?;]| \w)")
-# Any asterisk but the ones in 2*3 and a * b.
-_ASTERISK = re.compile(r"\*(?:(?<![\w ]\*)|(?<= \*)(?! )|(?<=\w\*)(?![0-9A-Za-z]))")
-_ASTERISK_AFTER_WORD = re.compile(r"(?<=\w) ?\*(?![0-9])")
+# Any asterisk but the ones in x*3 and 2 * b.
+_ASTERISK = re.compile(r"\*(?!(?<=\w\*)\d|(?<=\d \*) \w)")
+_ASTERISK_AFTER_WORD = re.compile(r"(?<=[^\W\d]) ?\*(?!\d)")
 _SPEECH = re.compile(r"[.,!?…—。！？-][\"”“»«]|」")
 
 

@@ -56,7 +56,9 @@ def _sentences(sources: Sequence[Source]) -> Iterator[Sentence]:
                 for written in split_sentences(prose):
                     before = mark
                     text, narration, mark = _follow_marks(written, mark)
-                    if _HAS_WORD.search(text):
+                    if not _HAS_WORD.search(text):
+                        stretch += 1  # It may hold a quotation mark, so no quote can step over it.
+                    else:
                         yield Sentence(
                             source,
                             paragraph,

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, groupby
 
 from hitherto.text.everyday_words import EVERYDAY_WORDS, GAME_TALK, GESTURES
+from hitherto.text.names import is_introduced
 from hitherto.text.words import content_words
 from hitherto.writers.builtin.cues import NUMBERS, SCENERY, STAKES, TURNING_POINTS
 from hitherto.writers.builtin.reading import Sentence
@@ -26,6 +27,7 @@ _SCENERY = -0.5
 _NUMBER = 0.2
 _OUTCOME = 0.45
 _INTENTION = 0.3
+_GOAL = 1.0
 _INTRODUCTION = 0.7
 _LATE_IN_SCENE = 0.5
 _USER = 0.4
@@ -45,7 +47,10 @@ _STATES_OUTCOME = re.compile(
 _STATES_INTENTION = re.compile(
     r" (?:i|we)(?:'ll| will| must| need| have to| want|(?:'m|'re| am| are) going to) "
 )
-_INTRODUCES = re.compile(r"(?:(?:[Nn]ame|[Tt]his|[Tt]hat)(?: is|['’]s)|I['’]m|I am|called|named) $")
+_STATES_GOAL = re.compile(
+    r" (?:(?:supposed|ordered|hired|sent(?: me| us)?|here|come|came|job is|plan is|mission is) to (?!the|an? )"
+    r"|find out |(?:looking|searching) for )"
+)
 _ABSTRACT_NOUN = re.compile(r"(?:ion|ment|nce|ity|ure)(?<=[a-z]{7})s?\b")
 _COMPARES = re.compile(r" (?:like an?|as if|as though) ")
 _IS_COURTESY = re.compile(
@@ -76,6 +81,7 @@ def worths(sentences: Sequence[Sentence]) -> Iterator[float]:
     unmentioned = topics | names
     mentions = Counter(chain.from_iterable(sentence.terms & names for sentence in sentences))
     recurring = {term for term, times in mentions.items() if times > 1}
+    familiar = recurring | speakers
     with_speech = {sentence.source.message_id for sentence in sentences if sentence.has_speech}
     for at, sentence in enumerate(sentences):
         terms = sentence.terms - ignored
@@ -84,6 +90,7 @@ def worths(sentences: Sequence[Sentence]) -> Iterator[float]:
         new = terms & unmentioned
         unmentioned -= new
         turns = len(sentence.terms & TURNING_POINTS)
+        introduces = any(is_introduced(sentence.text, name) for name in sentence.names)
         points = (
             _WORD * min(len(terms), 8)
             + _TOPIC * min(len(terms & topics), 4)
@@ -91,6 +98,7 @@ def worths(sentences: Sequence[Sentence]) -> Iterator[float]:
             + _NAME * min(len(terms & names), 2)
             + _FIRST_OF_MANY * min(len(new & recurring), 2)
             + _NEW_NAME * min(len(new & names), 2)
+            + _INTRODUCTION * (introduces and not sentence.terms.isdisjoint(familiar))
             + _TURNING_POINT * min(turns, 3)
             + _STAKE * min(len(sentence.terms & STAKES), 2)
             + _SCENERY * min(len(sentence.terms & SCENERY - names), 3)
@@ -120,12 +128,11 @@ def independence(sentence: Sentence) -> float:
 def _points_for_form(sentence: Sentence) -> float:
     """Statements of what has happened or will count for more than questions, comparisons and courtesies."""
     text = " " + sentence.text.lower().replace("’", "'").strip('"“”„«»「」')
-    introduces = any(_INTRODUCES.search(sentence.text, max(0, n.start - 9), n.start) for n in sentence.names)
     return (
-        _OUTCOME * bool(_STATES_OUTCOME.search(text))
+        _GOAL * bool(_STATES_GOAL.search(text))
+        + _OUTCOME * bool(_STATES_OUTCOME.search(text))
         + _INTENTION * bool(_STATES_INTENTION.search(text))
         + _ABSTRACT * bool(_ABSTRACT_NOUN.search(text))
-        + _INTRODUCTION * introduces
         + _COMPARISON * bool(_COMPARES.search(text))
         + _COURTESY * bool(_IS_COURTESY.match(text))
         + _QUESTION * text.endswith(("?", "？", "؟", "?!"))

@@ -35,13 +35,14 @@ def recap_scene(sources: Sequence[Source], tokens: int) -> Draft:
         return Draft("", tuple(islice(filter(None, (as_written(source, tokens) for source in sources)), 1)))
     assign_voices(sentences)
     quotes = rank_quotes(sentences)
+    facts = tuple(find_facts(sentences, quotes))
     size = sum(sentence.tokens for sentence in sentences)
     tokens = min(tokens, max(size // 2, _QUOTED_WHOLE))
     lines = _whole(sentences, quotes) if size <= tokens else []
     if not lines or sum(estimate_tokens(line.text) + 1 for line in lines) > tokens:
         shortlist = _shortlist(sentences, quotes, tokens)
         lines = condense([shortlist], tokens, estimate_tokens)[0] or shortlist[:1]
-    return Draft(scene_title(sentences, lines), tuple(lines), tuple(find_facts(sentences, quotes)))
+    return Draft(scene_title(sentences, lines), tuple(lines), facts)
 
 
 def recap_message(source: Source) -> Line | None:
@@ -55,7 +56,8 @@ def recap_message(source: Source) -> Line | None:
 
 def recap_chapter(parts: Sequence[Draft], tokens: int) -> Draft:
     """The parts' own lines, as many as fit."""
-    groups = condense([part.lines for part in parts], tokens, estimate_tokens)
+    facts = (fact for part in parts for fact in part.facts)
+    groups = condense([part.lines for part in parts], tokens, estimate_tokens, facts)
     lines = tuple(line for group in groups for line in group)
     return Draft(chapter_title(parts, lines), lines)
 
