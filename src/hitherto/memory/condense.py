@@ -18,26 +18,28 @@ from hitherto.text.words import content_words
 DESCRIPTION = "description"
 """The attribute of a fact that only says what something is. Passers-by get one too."""
 
-_SHARE_FOR_NAMES = 0.5
+_SHARE_FOR_NAMES = 0.4
 """The plot comes first. This much of the budget may then go to recurring names that it left out."""
 _NAME_IN_PLOT = 3.0
-_NAME_LEFT_OUT = 60.0
+_NAME_LEFT_OUT = 200.0
 _NAME_FROM_FACTS = 0.3
 """The share of that for a name that recurs within its scene, but is in only one of the lines."""
 
 _ANY_LINE = 3.0
 _ANY_WORD = 0.4
 """A word is worth this much, and more for each group that comes back to it."""
-_ONCE_TOLD = 0.65
+_ONCE_TOLD = 0.8
 """The share of its value that a word keeps each time a chosen line has it."""
 
 _LINE_OVERHEAD = 10
 """Tokens added to each line's cost, so that a few full lines beat many scraps."""
-_CROWDING = 0.15
+_CROWDING = 0.1
 """How much each line that a group already has counts against its next."""
 _RECENCY = 0.15
+_PREMISE = 0.4
+"""The bonus for the first group's lines, which say what the story is about."""
 _THREAD_GROUPS = 6
-_OPENS_THREAD = 0.2
+_OPENS_THREAD = 0.4
 """The bonus for being first to speak of something that `_THREAD_GROUPS` groups speak of."""
 _SAME_MATTER = 0.6
 """A later line supersedes an earlier one if it has this share of its words."""
@@ -95,13 +97,14 @@ class _Choice:
                 self._all.append(_Candidate(len(self._all), group, line, _read(line.text), cost))
                 self.groups[group].append(self._all[-1])
         spread = Counter(chain.from_iterable({t for c in g for t in c.wording.terms} for g in self.groups))
-        self._values = {term: _ANY_WORD + math.log(times) for term, times in spread.items()}
+        self._values = {term: _ANY_WORD + math.log(times) ** 2 for term, times in spread.items()}
         self._untold_names = _recurring_names([candidate.wording for candidate in self._all], facts)
         threads = {term for term, times in spread.items() if times >= _THREAD_GROUPS}
         for candidate in self._all:
             opened = threads & candidate.wording.terms
             threads -= opened
             bonus = _OPENS_THREAD * min(len(opened), 2) + _RECENCY * candidate.position / len(self._all)
+            bonus += _PREMISE * (candidate.group == 0)
             candidate.appeal = candidate.line.weight**1.5 * (1 + bonus) / (candidate.cost + _LINE_OVERHEAD)
 
     def give_each_group_a_line(self) -> None:

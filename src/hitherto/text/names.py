@@ -82,6 +82,13 @@ def is_introduced(sentence: str, mention: Mention) -> bool:
     return bool(_INTRODUCTION.search(sentence, max(0, mention.start - 30), mention.start))
 
 
+def is_addressed(sentence: str, mention: Mention) -> bool:
+    """Whether a name only says who is spoken to. A full name that stands alone presents somebody instead."""
+    before = sentence[max(0, mention.start - 2) : mention.start]
+    set_apart = before in (", ", "", '"', "“") and sentence[mention.end : mention.end + 1] in ",.!?"
+    return set_apart and " " not in mention.name
+
+
 class _NameWords:
     """Which of a text's capitalised words belong to names."""
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from hitherto.memory.condense import DESCRIPTION
 from hitherto.memory.recaps import Fact
 from hitherto.text.everyday_words import GESTURES
-from hitherto.text.names import SPEECH_VERB, Mention, is_introduced
+from hitherto.text.names import SPEECH_VERB, Mention, is_addressed, is_introduced
 from hitherto.writers.builtin.cues import NUMBERS, TURNING_POINTS
 from hitherto.writers.builtin.quotes import Quote, to_line
 from hitherto.writers.builtin.reading import Sentence
@@ -104,14 +104,13 @@ def _defines(sentence: Sentence, mention: Mention) -> bool:
 
 def _is_about(sentence: Sentence, mention: Mention) -> bool:
     """A sentence is about its subject, or about anyone in a turning point, but not whom it addresses."""
-    before, after = _before(sentence.text, mention), sentence.text[mention.end : mention.end + 1]
-    if after in ",.!?" and (before.endswith(", ") or not before.strip('"“')):
+    if is_addressed(sentence.text, mention):
         return False
     if sentence.has_speech and sentence.narration[mention.start] != " ":
         return False
     if not sentence.terms.isdisjoint(TURNING_POINTS):
         return True
-    return mention.start <= _SUBJECT_WITHIN and sentence.terms.isdisjoint(GESTURES) and after not in ",.!?"
+    return mention.start <= _SUBJECT_WITHIN and sentence.terms.isdisjoint(GESTURES)
 
 
 def _kind(name: str, places: Sequence[_Place], sentences: Sequence[Sentence]) -> str:

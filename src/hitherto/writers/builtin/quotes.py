@@ -18,7 +18,7 @@ LONGEST_QUOTE = 130
 
 _MOST_SENTENCES = 3
 _LONGEST_PASSAGE = 65
-_SHORTEST_TELLING = 35
+_SHORTEST_TELLING = 25
 """Tokens added to every quote's length, so that a scrap does not win by being short."""
 _NO_PROSE = 0.05
 _SCRAP = 11

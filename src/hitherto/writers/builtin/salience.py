@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, groupby
 
 from hitherto.text.everyday_words import EVERYDAY_WORDS, GAME_TALK, GESTURES
-from hitherto.text.names import is_introduced
+from hitherto.text.names import is_addressed, is_introduced
 from hitherto.text.words import content_words
 from hitherto.writers.builtin.cues import NUMBERS, SCENERY, STAKES, TURNING_POINTS
 from hitherto.writers.builtin.reading import Sentence
@@ -48,7 +48,7 @@ _STATES_INTENTION = re.compile(
     r" (?:i|we)(?:'ll| will| must| need| have to| want|(?:'m|'re| am| are) going to) "
 )
 _STATES_GOAL = re.compile(
-    r" (?:(?:supposed|ordered|hired|sent(?: me| us)?|here|come|came|job is|plan is|mission is) to (?!the|an? )"
+    r" (?:(?:supposed|ordered|hired|sent(?: me| us)?|here|c[ao]me|(?:job|plan|mission) is) to (?!the|an? )"
     r"|find out |(?:looking|searching) for )"
 )
 _ABSTRACT_NOUN = re.compile(r"(?:ion|ment|nce|ity|ure)(?<=[a-z]{7})s?\b")
@@ -87,6 +87,9 @@ def worths(sentences: Sequence[Sentence]) -> Iterator[float]:
         terms = sentence.terms - ignored
         if sentence.voice and sentence.has_narration:
             terms = terms.difference(content_words(sentence.voice))
+        for name in sentence.names:
+            if is_addressed(sentence.text, name):
+                terms = terms.difference(content_words(name.name))
         new = terms & unmentioned
         unmentioned -= new
         turns = len(sentence.terms & TURNING_POINTS)
@@ -111,7 +114,7 @@ def worths(sentences: Sequence[Sentence]) -> Iterator[float]:
         )
         if sentence.has_speech:
             points += _SPEECH_TAG * sentence.has_narration
-        elif at and sentence.source.message_id in with_speech:
+        elif (at or not sentence.names) and sentence.source.message_id in with_speech:
             points += _STAGE_BUSINESS / (1 + turns)
         yield math.pow(2, points)
 
