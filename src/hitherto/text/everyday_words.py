@@ -30,7 +30,7 @@ set short show side simply sir sit small somehow sometimes sound stand start sta
 stuff suddenly suppose take taken talk tell think thought time tiny today together told tonight took top
 totally touch true trust try turn two understand use usually wait walk wall want watch week welcome whole
 woman wonder word work worry wrong year
-yesterday
+yesterday young
 danke gestern gut guten heute morgen tag
 вчера дела день завтра привет сегодня спасибо
 你好 今天 天气 不错 谢谢 什么 怎么 知道 可以 没有 一个 天気 今日 本当

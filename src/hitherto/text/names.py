@@ -19,6 +19,7 @@ _TITLE_WORDS = """
 Aunt Auntie Baron Brother Captain Chief Commander Constable Count Countess Dame Detective Doctor Dr Duke Elder
 Father Frau General Herr Inspector Judge King Lady Lieutenant Lord Madam Madame Master Mayor Miss Mister
 Mistress Mother Mr Mrs Ms Officer Prince Princess Prof Professor Queen Sergeant Sheriff Sir Sister Uncle
+Widow
 """
 _OTHER_CAPITALS = """
 Monday Tuesday Wednesday Thursday Friday Saturday Sunday January February March April June July August

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
 
 from hitherto.text.everyday_words import EVERYDAY_WORDS, GAME_TALK, GESTURES
@@ -18,11 +18,11 @@ _TOPIC = 0.1
 _NEW_TOPIC = 0.35
 _NAME = 0.3
 _NEW_NAME = 0.2
-_FIRST_OF_MANY = 0.7
+_NEW_RECURRING_NAME = 0.7
 _TURNING_POINT = 0.8
 _STAKE = 0.35
 _ABSTRACT = 0.4
-_ECHO = 0.35
+_TAKEN_UP_IN_REPLY = 0.35
 _SCENERY = -0.5
 _NUMBER = 0.2
 _OUTCOME = 0.45
@@ -33,6 +33,7 @@ _LATE_IN_SCENE = 0.5
 _USER = 0.4
 _FILLER = -0.65
 _STAGE_BUSINESS = -1.8
+"""Narration between speeches is mostly gesture, unless the story turns in it."""
 _SPEECH_TAG = -0.5
 _COMPARISON = -0.5
 _QUESTION = -0.9
@@ -68,55 +69,71 @@ _THIRD_PERSON = re.compile(r" (?:(he|she|him|her)|they|them|it)\b")
 
 def worths(sentences: Sequence[Sentence]) -> Iterator[float]:
     """What each sentence is worth in its scene. Small talk is worth about 1."""
-    speakers = set(content_words(" ".join({sentence.source.speaker for sentence in sentences})))
-    names = set(content_words(" ".join({name.name for s in sentences for name in s.names}))) - speakers
-    said = {
-        message_id: set[str]().union(*(sentence.terms for sentence in message))
-        for message_id, message in groupby(sentences, key=lambda sentence: sentence.source.message_id)
-    }
-    replies = dict(zip(said, [*list(said.values())[1:], set()], strict=False))
-    uses = Counter(chain.from_iterable(said.values()))
-    ignored = (EVERYDAY_WORDS - names) | speakers
-    topics = {term for term, messages in uses.items() if messages > 1} - ignored
-    unmentioned = topics | names
-    mentions = Counter(chain.from_iterable(sentence.terms & names for sentence in sentences))
-    recurring = {term for term, times in mentions.items() if times > 1}
-    familiar = recurring | speakers
+    subjects = _Subjects(sentences)
     with_speech = {sentence.source.message_id for sentence in sentences if sentence.has_speech}
     for at, sentence in enumerate(sentences):
-        terms = sentence.terms - ignored
+        turns = len(sentence.terms & TURNING_POINTS)
+        points = (
+            subjects.points(sentence)
+            + _points_for_form(sentence)
+            + _TURNING_POINT * min(turns, 3)
+            + _STAKE * min(len(sentence.terms & STAKES), 2)
+            + _FILLER * min(len(sentence.terms & _FILLERS), 2)
+            + _LATE_IN_SCENE * at / len(sentences)
+            + _USER * (sentence.source.role == "user")
+        )
+        sets_the_scene = at == 0 and sentence.names
+        if sentence.has_speech:
+            points += _SPEECH_TAG * sentence.has_narration
+        elif sentence.source.message_id in with_speech and not sets_the_scene:
+            points += _STAGE_BUSINESS / (1 + turns)
+        yield math.pow(2, points)
+
+
+class _Subjects:
+    """The names and topics of a scene. A topic is a word that two messages use."""
+
+    def __init__(self, sentences: Sequence[Sentence]) -> None:
+        speakers = set(content_words(" ".join({sentence.source.speaker for sentence in sentences})))
+        said = {
+            message_id: set[str]().union(*(sentence.terms for sentence in message))
+            for message_id, message in groupby(sentences, key=lambda sentence: sentence.source.message_id)
+        }
+        self._replies = dict(zip(said, [*list(said.values())[1:], set()], strict=False))
+        self._names = set(content_words(" ".join({n.name for s in sentences for n in s.names}))) - speakers
+        self._ignored = (EVERYDAY_WORDS - self._names) | speakers
+        self._topics = _repeated(said.values()) - self._ignored
+        self._recurring = _repeated(sentence.terms & self._names for sentence in sentences)
+        self._familiar = self._recurring | speakers
+        self._unmentioned = self._topics | self._names
+
+    def points(self, sentence: Sentence) -> float:
+        """Call it on each sentence in turn: the first to bring a subject up counts for most."""
+        terms = sentence.terms - self._ignored
         if sentence.voice and sentence.has_narration:
             terms = terms.difference(content_words(sentence.voice))
         for name in sentence.names:
             if is_addressed(sentence.text, name):
                 terms = terms.difference(content_words(name.name))
-        new = terms & unmentioned
-        unmentioned -= new
-        turns = len(sentence.terms & TURNING_POINTS)
+        new = terms & self._unmentioned
+        self._unmentioned -= new
         introduces = any(is_introduced(sentence.text, name) for name in sentence.names)
-        points = (
+        return (
             _WORD * min(len(terms), 8)
-            + _TOPIC * min(len(terms & topics), 4)
-            + _NEW_TOPIC * min(len(new & topics), 3)
-            + _NAME * min(len(terms & names), 2)
-            + _FIRST_OF_MANY * min(len(new & recurring), 2)
-            + _NEW_NAME * min(len(new & names), 2)
-            + _INTRODUCTION * (introduces and not sentence.terms.isdisjoint(familiar))
-            + _TURNING_POINT * min(turns, 3)
-            + _STAKE * min(len(sentence.terms & STAKES), 2)
-            + _SCENERY * min(len(sentence.terms & SCENERY - names), 3)
-            + _ECHO * min(len(terms & replies[sentence.source.message_id]), 2)
+            + _TOPIC * min(len(terms & self._topics), 4)
+            + _NEW_TOPIC * min(len(new & self._topics), 3)
+            + _NAME * min(len(terms & self._names), 2)
+            + _NEW_NAME * min(len(new & self._names), 2)
+            + _NEW_RECURRING_NAME * min(len(new & self._recurring), 2)
+            + _INTRODUCTION * (introduces and not sentence.terms.isdisjoint(self._familiar))
+            + _TAKEN_UP_IN_REPLY * min(len(terms & self._replies[sentence.source.message_id]), 2)
+            + _SCENERY * min(len((sentence.terms & SCENERY) - self._names), 3)
             + _NUMBER * (not terms.isdisjoint(NUMBERS) or any(map(str.isdigit, terms)))
-            + _FILLER * min(len(sentence.terms & _FILLERS), 2)
-            + _LATE_IN_SCENE * at / len(sentences)
-            + _USER * (sentence.source.role == "user")
-            + _points_for_form(sentence)
         )
-        if sentence.has_speech:
-            points += _SPEECH_TAG * sentence.has_narration
-        elif (at or not sentence.names) and sentence.source.message_id in with_speech:
-            points += _STAGE_BUSINESS / (1 + turns)
-        yield math.pow(2, points)
+
+
+def _repeated(sets: Iterable[Iterable[str]]) -> set[str]:
+    return {term for term, times in Counter(chain.from_iterable(sets)).items() if times > 1}
 
 
 def independence(sentence: Sentence) -> float:
