@@ -12,6 +12,7 @@ from hitherto.text.hashing import digest
 Position = Literal["before_prompt", "in_prompt", "in_chat", "none"]
 PromptRole = Literal["system", "user", "assistant"]
 
+DEFAULT_PROFILE = "Default"
 RECAP_MACRO = "{{running_recap}}"
 
 

@@ -4,10 +4,11 @@ import re
 import unicodedata
 from hashlib import blake2b
 
-# A sign before a digit and a separator between two digits carry meaning: -5, 3.5, 1/2.
-_NOT_A_LETTER = re.compile(r"(?P<numeric>(?<!\w)-(?=\d)|(?<=\d)[.,:/-](?=\d))|[\W_]")
-_ASCII_FILLER = bytes(code for code in range(128) if unicodedata.category(chr(code))[0] in "PZC")
-_DIGIT = re.compile(r"\d")
+_FILLER_CATEGORIES = "PZC"  # Punctuation, separators, controls. Symbols and combining marks carry meaning.
+_ASCII_FILLER = bytes(code for code in range(128) if unicodedata.category(chr(code))[0] in _FILLER_CATEGORIES)
+_NOT_A_LETTER = re.compile(r"\W")
+# A sign before a digit and a separator between two digits carry meaning too: -5, 3.5, 1/2.
+_NUMERIC_MARK = re.compile(r"[-.,:/](?=\d)(?:(?<=\d.)|(?<=-)(?<!\w-))")
 
 
 def digest(*parts: object) -> int:
@@ -19,12 +20,10 @@ def digest(*parts: object) -> int:
 def fingerprint(text: str) -> int:
     """A hash that a change of spacing, case or punctuation leaves as it is."""
     folded = unicodedata.normalize("NFKC", text).casefold()
-    if folded.isascii() and not _DIGIT.search(folded):
-        return digest(folded.encode().translate(None, _ASCII_FILLER).decode())
-    return digest(_NOT_A_LETTER.sub(_keep_meaning, folded))
+    folded = _NUMERIC_MARK.sub(lambda mark: f"<{ord(mark[0])}>", folded)
+    bare = folded.encode().translate(None, _ASCII_FILLER).decode()
+    return digest(bare if bare.isascii() else _NOT_A_LETTER.sub(_unless_filler, bare))
 
 
-def _keep_meaning(match: re.Match[str]) -> str:
-    # Symbols and combining marks (emoji, the vowel signs of Indic scripts) are not punctuation.
-    meaningful = match["numeric"] or unicodedata.category(match[0])[0] not in "PZC"
-    return match[0] if meaningful else ""
+def _unless_filler(match: re.Match[str]) -> str:
+    return "" if unicodedata.category(match[0])[0] in _FILLER_CATEGORIES else match[0]

@@ -1,0 +1,72 @@
+"""The public names. Each is a promise: later versions keep it working."""
+
+from hitherto.chat.chat import Chat, Relative, SyncReport
+from hitherto.chat.history import History
+from hitherto.chat.queue import Queue
+from hitherto.context.blocks import Block, Context
+from hitherto.errors import (
+    FileError,
+    HithertoError,
+    InvalidValueError,
+    ModelError,
+    ModelRejectedError,
+    ModelReplyError,
+    ModelUnavailableError,
+    NotFoundError,
+    StorageError,
+)
+from hitherto.jobs.build import BuildReport
+from hitherto.jobs.planning import Spending
+from hitherto.jobs.status import Job, QueueStatus
+from hitherto.jobs.workspace import Progress
+from hitherto.library import ImportReport, Library, open
+from hitherto.memory.recaps import Fact, Line
+from hitherto.memory.story import LoreEntry, RunningRecap, Scene, Section, Story
+from hitherto.memory.versions import Coverage, Version
+from hitherto.operations.branches import Comparison
+from hitherto.settings.connection import Connection
+from hitherto.settings.profile import Settings
+from hitherto.settings.switch import MemorySwitch
+from hitherto.timeline.messages import Message, Swipe
+
+__all__ = [
+    "Block",
+    "BuildReport",
+    "Chat",
+    "Comparison",
+    "Connection",
+    "Context",
+    "Coverage",
+    "Fact",
+    "FileError",
+    "History",
+    "HithertoError",
+    "ImportReport",
+    "InvalidValueError",
+    "Job",
+    "Library",
+    "Line",
+    "LoreEntry",
+    "MemorySwitch",
+    "Message",
+    "ModelError",
+    "ModelRejectedError",
+    "ModelReplyError",
+    "ModelUnavailableError",
+    "NotFoundError",
+    "Progress",
+    "Queue",
+    "QueueStatus",
+    "Relative",
+    "RunningRecap",
+    "Scene",
+    "Section",
+    "Settings",
+    "Spending",
+    "StorageError",
+    "Story",
+    "Swipe",
+    "SyncReport",
+    "Version",
+    "open",
+]

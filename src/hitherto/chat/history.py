@@ -1,0 +1,84 @@
+"""The versions of a message's recap, a scene's recap or the running recap."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Protocol
+
+from hitherto.errors import InvalidValueError, NotFoundError
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.jobs.workspace import Workspace
+from hitherto.memory.plan import Intent, Place
+from hitherto.memory.versions import Version
+
+
+class _Versions(Protocol):
+    def __len__(self) -> int: ...
+    def version(self, index: int) -> Version: ...
+    def in_use(self) -> str: ...
+    def select(self, index: int) -> None: ...
+    def edit(self, text: str) -> None: ...
+    def delete(self, index: int) -> None: ...
+    def places_to_regenerate(self) -> list[Place]: ...
+
+
+class History:
+    """The versions of one recap. Get it from `Chat.message_recap`, `Chat.scene_recap` or `Chat.running_recap`."""
+
+    def __init__(self, workspace: Workspace, chat_id: str, read: Callable[[OpenChat], _Versions]) -> None:
+        self._workspace = workspace
+        self._chat_id = chat_id
+        self._read = read
+
+    @property
+    def text(self) -> str:
+        """The recap in use, a line for each statement. Change it and give it to `edit`."""
+        with self._workspace.settled(self._chat_id) as chat:
+            return self._read(chat).in_use()
+
+    def versions(self, *, last: int | None = None) -> list[Version]:
+        """Oldest first; only the newest few with `last`."""
+        with self._workspace.settled(self._chat_id) as chat:
+            stored = self._read(chat)
+            first = 0 if last is None else max(len(stored) - last, 0)
+            return [stored.version(index) for index in range(first, len(stored))]
+
+    def version(self, number: int) -> Version:
+        with self._workspace.settled(self._chat_id) as chat:
+            stored = self._read(chat)
+            return stored.version(_existing(stored, number))
+
+    def select(self, number: int) -> None:
+        with self._changing() as (_, stored):
+            stored.select(_existing(stored, number))
+
+    def edit(self, text: str) -> None:
+        """Add a version and select it. Lines that you change or add are notes, which no machine overwrites."""
+        with self._changing() as (_, stored):
+            stored.edit(text)
+
+    def delete(self, number: int) -> None:
+        with self._changing() as (_, stored):
+            stored.delete(_existing(stored, number))
+
+    def regenerate(self) -> None:
+        """Put a new version at the head of the queue. It is selected once it is written."""
+        with self._changing() as (chat, stored):
+            if self._workspace.model_for(chat) is None:
+                raise InvalidValueError(
+                    "Regenerating needs a model: the built-in writer would say the same again."
+                )
+            for place in stored.places_to_regenerate():
+                chat.jobs.put(place, Intent(regenerate=True))
+
+    @contextmanager
+    def _changing(self) -> Iterator[tuple[OpenChat, _Versions]]:
+        with self._workspace.settled(self._chat_id) as chat:
+            yield chat, self._read(chat)
+            chat.update()
+
+
+def _existing(stored: _Versions, number: int) -> int:
+    if type(number) is not int or not 0 <= number < len(stored):
+        have = f"versions 0 to {len(stored) - 1}" if len(stored) else "no stored version"
+        raise NotFoundError(f"This recap has {have}, so no version {number!r:.20}.")
+    return number

@@ -1,0 +1,74 @@
+"""The controls of a chat's queue."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from hitherto.errors import NotFoundError
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.jobs.planning import steps_for
+from hitherto.jobs.schedule import hold_on, try_again
+from hitherto.jobs.status import QueueStatus, job_id, queue_status
+from hitherto.jobs.workspace import Progress, Workspace
+from hitherto.memory.plan import Intent, Step
+
+
+class Queue:
+    """The model calls that one chat still needs. Get it from `Chat.queue`."""
+
+    def __init__(self, workspace: Workspace, chat_id: str) -> None:
+        self._workspace = workspace
+        self._chat_id = chat_id
+
+    def status(self, *, progress: Callable[[Progress], None] | None = None) -> QueueStatus:
+        """After a long import this first finds the scenes, which `progress` can follow."""
+        with self._workspace.settled(self._chat_id, progress) as chat:
+            return queue_status(chat, self._workspace.model_for(chat))
+
+    def pause(self) -> None:
+        """Start no more calls. One that is under way finishes."""
+        with self._changing() as chat:
+            chat.queue.set(paused=True)
+
+    def resume(self) -> None:
+        """Go on after a pause, past the spending cap for as much again, or with a backlog that needs approval."""
+        with self._changing() as chat:
+            chat.queue.set(paused=False, approved=True)
+            if hold_on(chat, self._workspace.model_for(chat), []) == "spending cap":
+                queue = chat.queue.get()
+                chat.queue.set(cap_start=queue.input_tokens + queue.output_tokens)
+
+    def cancel(self, job: str) -> None:
+        """Leave this recap to the built-in writer, until it is retried or its messages change."""
+        with self._changing() as chat:
+            _cancel(chat, _steps(chat, job))
+
+    def clear(self) -> None:
+        """Cancel every job."""
+        with self._changing() as chat:
+            _cancel(chat, steps_for(chat))
+
+    def retry(self, job: str | None = None) -> None:
+        """Start a failed or cancelled job afresh; or all of them."""
+        with self._changing() as chat:
+            for step in steps_for(chat) if job is None else _steps(chat, job):
+                chat.jobs.put(step.need.place, Intent(regenerate=step.intent.regenerate))
+            try_again(chat, outages_only=True)
+
+    @contextmanager
+    def _changing(self) -> Iterator[OpenChat]:
+        with self._workspace.settled(self._chat_id) as chat:
+            yield chat
+            chat.update()
+
+
+def _steps(chat: OpenChat, job: str) -> list[Step]:
+    steps = [step for step in steps_for(chat) if job_id(step) == job]
+    if not steps:
+        raise NotFoundError(f"The queue has no job {job!r:.40}.")
+    return steps
+
+
+def _cancel(chat: OpenChat, steps: list[Step]) -> None:
+    for step in steps:
+        chat.jobs.put(step.need.place, replace(step.intent, cancelled=True))

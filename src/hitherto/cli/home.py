@@ -1,0 +1,54 @@
+"""Opens the library in the data folder, and finds the chat that an argument names."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from platformdirs import user_data_path
+
+import hitherto
+from hitherto.errors import InvalidValueError, NotFoundError
+
+ChatName = Annotated[str, typer.Argument(metavar="CHAT", help="A chat's id, the start of it, or its title.")]
+MessageId = Annotated[int, typer.Argument(metavar="MESSAGE", help="A message's id, from `hitherto show`.")]
+Text = Annotated[str, typer.Argument(help="The text, or - to read it from standard input.")]
+
+
+def library_file() -> Path:
+    home = os.environ.get("HITHERTO_HOME") or user_data_path("hitherto", appauthor=False)
+    return Path(home).expanduser() / "library.db"
+
+
+def open_library() -> "hitherto.Library":
+    return hitherto.open(library_file())
+
+
+@contextmanager
+def open_chat(name: str) -> Iterator["hitherto.Chat"]:
+    with open_library() as library:
+        yield find_chat(library, name)
+
+
+def find_chat(library: "hitherto.Library", name: str) -> "hitherto.Chat":
+    chats = library.chats()
+    found = (
+        [chat for chat in chats if chat.id == name]
+        or [chat for chat in chats if chat.title.casefold() == name.casefold()]
+        or [chat for chat in chats if len(name) >= 3 and chat.id.startswith(name)]
+    )
+    if not found:
+        raise NotFoundError(f"There is no chat {name!r:.80}. `hitherto chats` lists them.")
+    if len(found) > 1:
+        ids = ", ".join(chat.id for chat in found[:5])
+        raise InvalidValueError(f"{name!r:.80} names {len(found)} chats. Give an id: {ids}.")
+    return found[0]
+
+
+def read_text(argument: str) -> str:
+    if argument != "-":
+        return argument
+    return sys.stdin.buffer.read().decode("utf-8-sig", "replace").replace("\r\n", "\n").removesuffix("\n")

@@ -1,0 +1,67 @@
+"""The `hitherto` command. Nothing that it imports loads the database or a model, so `--help` is quick."""
+
+import io
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hitherto.cli import chats, files, memory, messages, queue, scenes, settings, versions
+from hitherto.cli.output import say
+from hitherto.errors import HithertoError
+from hitherto.text.clean import one_line
+
+app = typer.Typer(
+    help="Long-term memory for long AI chats and role-play. Try: hitherto recap FILE",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for commands in (files, memory, chats, settings):
+    app.add_typer(commands.app)
+for name, group in (("message", messages), ("scene", scenes), ("versions", versions), ("queue", queue)):
+    app.add_typer(group.app, name=name, no_args_is_help=True, rich_help_panel="Changing a chat")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"hitherto {version('hitherto')}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    home: Annotated[Path | None, typer.Option(help="The data folder, in place of HITHERTO_HOME.")] = None,
+    _version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    if home is not None:
+        os.environ["HITHERTO_HOME"] = str(home)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        app(_home_first(sys.argv[1:]), prog_name="hitherto")
+    except HithertoError as error:
+        say(f"hitherto: {one_line(str(error))}")
+        sys.exit(1)
+
+
+def _home_first(arguments: list[str]) -> list[str]:
+    """Let --home stand after the command too, where people tend to put it."""
+    for index, argument in enumerate(arguments):
+        if argument == "--":
+            break
+        if argument == "--home" or argument.startswith("--home="):
+            end = index + (2 if argument == "--home" else 1)
+            return arguments[index:end] + arguments[:index] + arguments[end:]
+    return arguments

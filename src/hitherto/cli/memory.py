@@ -1,0 +1,126 @@
+"""Commands that build, read and steer a chat's memory."""
+
+from typing import Annotated
+
+import typer
+
+import hitherto
+from hitherto.cli.building import HOLDS, INTERRUPTED, Yes, build_with_progress, describe_spending, failure
+from hitherto.cli.home import ChatName, MessageId, find_chat, open_chat, open_library
+from hitherto.cli.messages import message_json, show_message
+from hitherto.cli.output import Json, counted, say, show, show_json
+from hitherto.errors import NotFoundError
+from hitherto.settings.budgets import CONTEXT_BUDGET
+
+app = typer.Typer()
+
+Words = Annotated[str, typer.Argument(help="Some words of a line of a recap, or of a fact.")]
+_PANEL = "Steering memory"
+
+
+@app.command()
+def build(
+    name: Annotated[str | None, typer.Argument(metavar="[CHAT]", help="By default, every chat.")] = None,
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Do the pending work now. Ctrl-C loses nothing that is finished."""
+    reports = {}
+    with open_library() as library:
+        for chat in library.chats() if name is None else [find_chat(library, name)]:
+            try:
+                report = reports[chat.id] = build_with_progress(chat, yes=yes)
+            except KeyboardInterrupt:
+                say("Stopped. What was finished is kept; build again to go on.")
+                raise typer.Exit(INTERRUPTED) from None
+            if not as_json and (report.written or not report.errors):
+                show(f"{chat.title}: {counted(len(chat.scenes()), 'scene')}. {_outcome(report)}")
+            if report.errors and not report.spent.calls:
+                break  # The server did not answer, and would not for the next chat either.
+    if as_json:
+        show_json({"chats": [{"id": chat_id, "report": report} for chat_id, report in reports.items()]})
+    elif not reports:
+        say("The library has no chats yet. `hitherto import FILE` adds one.")
+    for error in filter(None, map(failure, reports.values())):
+        raise error
+
+
+@app.command()
+def context(
+    name: ChatName,
+    query: Annotated[str | None, typer.Option(help="What the turn is about.")] = None,
+    budget: Annotated[int, typer.Option(min=0, help="In tokens.")] = CONTEXT_BUDGET,
+    as_json: Json = False,
+) -> None:
+    """Print the memory that a model would be given."""
+    with open_chat(name) as chat:
+        memory = chat.context(query, budget)
+        if not chat.memory_enabled:
+            say(HOLDS["memory off"])
+    if as_json:
+        return show_json(memory)
+    for sentence in memory.left_out:
+        say(f"left out: {sentence}")
+    if memory.text:
+        show(memory.text)
+    return None
+
+
+@app.command(rich_help_panel=_PANEL)
+def sources(name: ChatName, words: Words, as_json: Json = False) -> None:
+    """Take a line of a recap, or a fact, back to its messages."""
+    with open_chat(name) as chat:
+        line = _find_line(chat, words)
+        messages = chat.sources(line)
+    if as_json:
+        return show_json({"line": line, "messages": [message_json(message) for message in messages]})
+    show(f"{line.text}\n" + ("" if messages else "It is a note, and cites no message."))
+    for message in messages:
+        show_message(message)
+    return None
+
+
+@app.command(rich_help_panel=_PANEL)
+def pin(
+    name: ChatName,
+    what: Annotated[str | None, typer.Argument(help="A message's id, or some words of a line.")] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Unpin it.")] = False,
+) -> None:
+    """Make a message or a line always reach the model, and list the pins."""
+    with open_chat(name) as chat:
+        if what is not None:
+            (chat.unpin if undo else chat.pin)(int(what) if what.isdecimal() else _find_line(chat, what))
+        for pinned in chat.pins():
+            label = "line" if isinstance(pinned, hitherto.Line) else f"message {pinned.id}"
+            show(f"{label}: {pinned.text}")
+
+
+@app.command(rich_help_panel=_PANEL)
+def rebuild(name: ChatName, message: MessageId) -> None:
+    """Have the model write every scene again, from a message on, at the next build."""
+    with open_chat(name) as chat:
+        chat.rebuild_from(message)
+        say(f"The next build will take about {describe_spending(chat.queue.status().expected)}.")
+
+
+def _outcome(report: "hitherto.BuildReport") -> str:
+    wrote = f"Wrote {counted(report.written, 'recap')} with {describe_spending(report.spent)}."
+    if report.hold:
+        return f"{wrote} {HOLDS[report.hold]}" if report.written else HOLDS[report.hold]
+    return (
+        wrote if report.written else f"{counted(report.left, 'job')} left." if report.left else "Up to date."
+    )
+
+
+def _find_line(chat: "hitherto.Chat", words: str) -> "hitherto.Line":
+    lines = [
+        *(pinned for pinned in chat.pins() if isinstance(pinned, hitherto.Line)),
+        *(line for scene in chat.scenes() for line in scene.lines),
+        *(line for section in chat.recap().sections for line in section.lines),
+        *(fact.line for entry in chat.lore() for fact in entry.facts),
+    ]
+    found = {line.text: line for line in reversed(lines) if words.casefold() in line.text.casefold()}
+    if words in found or len(found) == 1:
+        return found.get(words) or found.popitem()[1]
+    how_many = f"{len(found)} lines hold" if found else "No line of this chat's memory holds"
+    raise NotFoundError(f"{how_many} {words!r:.60}. Give words that are in exactly one.")

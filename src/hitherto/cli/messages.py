@@ -1,0 +1,122 @@
+"""Commands that change one message."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+import hitherto
+from hitherto.cli.home import ChatName, MessageId, Text, open_chat, read_text
+from hitherto.cli.output import show, show_json
+from hitherto.cli.settings import parse_assignments
+
+app = typer.Typer(help="Add, edit, swipe, hide, forget or delete a message.")
+
+SwipeNumber = Annotated[int, typer.Argument(metavar="SWIPE", help="Counted from 0.")]
+Undo = Annotated[bool, typer.Option("--undo", help="Take it back.")]
+
+
+class Role(StrEnum):
+    USER = "user"
+    ASSISTANT = "assistant"
+    SYSTEM = "system"
+
+
+def message_json(message: "hitherto.Message") -> dict[str, object]:
+    fields = ("id", "role", "name", "text", "sent_at", "hidden", "forgotten", "selected")
+    return {name: getattr(message, name) for name in fields} | {
+        "swipes": [swipe.text for swipe in message.swipes]
+    }
+
+
+def show_message(message: "hitherto.Message") -> None:
+    swipes = [f"swipe {message.selected} of 0-{len(message.swipes) - 1}"] * (len(message.swipes) > 1)
+    marks = swipes + ["hidden"] * message.hidden + ["forgotten"] * message.forgotten
+    state = f" ({', '.join(marks)})" if marks else ""
+    show(f"[{message.id}] {message.speaker}{state}: {message.text}\n")
+
+
+@app.command()
+def add(
+    name: ChatName, role: Role, text: Text, speaker: Annotated[str | None, typer.Option("--name")] = None
+) -> None:
+    """Append a message, and print its id."""
+    with open_chat(name) as chat:
+        show(str(chat.append(role.value, read_text(text), speaker).id))
+
+
+@app.command()
+def edit(
+    name: ChatName,
+    message: MessageId,
+    text: Text,
+    minor: Annotated[
+        bool, typer.Option("--minor", help="A typo or the like: keep the memory of it.")
+    ] = False,
+) -> None:
+    """Reword a message."""
+    with open_chat(name) as chat:
+        show_message(chat.edit(message, read_text(text), minor=minor))
+
+
+@app.command()
+def swipe(name: ChatName, message: MessageId, text: Text) -> None:
+    """Add another wording, and select it."""
+    with open_chat(name) as chat:
+        show_message(chat.swipe(message, read_text(text)))
+
+
+@app.command()
+def select_swipe(name: ChatName, message: MessageId, number: SwipeNumber) -> None:
+    """Go back or forward to a swipe."""
+    with open_chat(name) as chat:
+        show_message(chat.select_swipe(message, number))
+
+
+@app.command()
+def delete_swipe(name: ChatName, message: MessageId, number: SwipeNumber) -> None:
+    """Delete one swipe."""
+    with open_chat(name) as chat:
+        show_message(chat.delete_swipe(message, number))
+
+
+@app.command()
+def hide(name: ChatName, message: MessageId, undo: Undo = False) -> None:
+    """Stop sending a message word for word. It is still remembered."""
+    with open_chat(name) as chat:
+        show_message(chat.hide(message, not undo))
+
+
+@app.command()
+def exclude(name: ChatName, message: MessageId, undo: Undo = False) -> None:
+    """Keep a message's recap out of the context."""
+    with open_chat(name) as chat:
+        chat.exclude(message, not undo)
+
+
+@app.command()
+def forget(name: ChatName, message: MessageId, undo: Undo = False) -> None:
+    """Keep a message from the model altogether. It stays in the chat."""
+    with open_chat(name) as chat:
+        show_message(chat.forget(message, not undo))
+
+
+@app.command()
+def delete(name: ChatName, message: MessageId) -> None:
+    """Delete a message, with all its swipes."""
+    with open_chat(name) as chat:
+        chat.delete(message)
+
+
+@app.command()
+def data(
+    name: ChatName,
+    message: MessageId,
+    values: Annotated[
+        list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="JSON, or plain text.")
+    ] = None,
+) -> None:
+    """Set message data, and print all of it."""
+    with open_chat(name) as chat:
+        chat.set_data(message, parse_assignments(values or []))
+        show_json(chat.get_data(message))

@@ -1,0 +1,53 @@
+"""Results go to standard output, and everything else to standard error."""
+
+import dataclasses
+import json
+import re
+import sys
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, Any
+
+import typer
+
+from hitherto.text.clean import one_line
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+# A chat's text must not be able to steer the terminal.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_INTERNAL_FIELDS = frozenset({"basis", "weight"})
+
+
+def show(text: str) -> None:
+    print(_CONTROL.sub("", text))
+
+
+def say(text: str) -> None:
+    print(_CONTROL.sub("", text), file=sys.stderr)
+
+
+def show_json(value: object) -> None:
+    print(to_json(value))
+
+
+def to_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2, default=_plain)
+
+
+def show_table(heads: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    cells = [heads, *([one_line(str(cell)) for cell in row] for row in rows)]
+    widths = [max(len(row[column]) for row in cells) for column in range(len(heads))]
+    for row in cells:
+        show("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _plain(value: Any) -> object:
+    if isinstance(value, datetime):
+        return value.isoformat()
+    names = (field.name for field in dataclasses.fields(value))
+    return {name: getattr(value, name) for name in names if name not in _INTERNAL_FIELDS}

@@ -1,0 +1,67 @@
+"""Commands for a chat's queue of model calls."""
+
+from typing import Annotated
+
+import typer
+
+from hitherto.cli.building import HOLDS, describe_spending
+from hitherto.cli.home import ChatName, open_chat
+from hitherto.cli.output import Json, show, show_json, show_table
+
+app = typer.Typer(help="See and steer the model calls that a chat still needs.")
+
+_JOB = typer.Argument(help="A job's id, from `hitherto queue status`.")
+
+
+@app.command()
+def status(name: ChatName, as_json: Json = False) -> None:
+    """List the jobs, with what has been spent and what is to come."""
+    with open_chat(name) as chat:
+        queue = chat.queue.status()
+    if as_json:
+        show_json(queue)
+        return
+    if queue.jobs:
+        rows = [
+            (j.id, j.priority, j.state, f"{j.attempts}/{j.max_attempts}", j.error or "") for j in queue.jobs
+        ]
+        show_table(("job", "priority", "state", "attempts", "error"), rows)
+        show(f"\nTo come: about {describe_spending(queue.expected)}.")
+    show(f"Spent: {describe_spending(queue.spent)}.")
+    if queue.hold or not queue.jobs:
+        show(HOLDS[queue.hold] if queue.hold else "Nothing is left to do.")
+
+
+@app.command()
+def pause(name: ChatName) -> None:
+    """Start no more calls."""
+    with open_chat(name) as chat:
+        chat.queue.pause()
+
+
+@app.command()
+def resume(name: ChatName) -> None:
+    """Go on after a pause, or past the spending cap."""
+    with open_chat(name) as chat:
+        chat.queue.resume()
+
+
+@app.command()
+def cancel(name: ChatName, job: Annotated[str, _JOB]) -> None:
+    """Leave one recap to the built-in writer."""
+    with open_chat(name) as chat:
+        chat.queue.cancel(job)
+
+
+@app.command()
+def retry(name: ChatName, job: Annotated[str | None, _JOB] = None) -> None:
+    """Start a failed or cancelled job afresh; by default, all of them."""
+    with open_chat(name) as chat:
+        chat.queue.retry(job)
+
+
+@app.command()
+def clear(name: ChatName) -> None:
+    """Cancel every job."""
+    with open_chat(name) as chat:
+        chat.queue.clear()

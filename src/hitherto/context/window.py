@@ -1,0 +1,116 @@
+"""Chooses the recent messages that go to the model word for word."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from hitherto.context.reader import ChatReader
+from hitherto.memory.spans import END
+from hitherto.timeline.changes import with_swipe
+from hitherto.timeline.messages import Message
+
+MESSAGE_OVERHEAD = 4
+"""Tokens that a chat template spends on a message's role and delimiters."""
+
+_IMAGE_TOKENS = 800
+_PAGE = 64
+_HIDDEN_RUN = 256
+"""The window reaches back over no more hidden messages than this."""
+_STEPS_IN_A_WINDOW = 3
+
+
+def is_sent(message: Message) -> bool:
+    return not (message.hidden or message.forgotten)
+
+
+def message_cost(reader: ChatReader, message: Message) -> int:
+    if not is_sent(message):
+        return 0
+    swipe = message.swipe
+    calls = reader.count(json.dumps(swipe.tool_calls, ensure_ascii=False)) if swipe.tool_calls else 0
+    # Counted with the speaker's name, which a group chat puts in front.
+    text = reader.count(f"{message.name}: {swipe.text}")
+    return MESSAGE_OVERHEAD + text + calls + _IMAGE_TOKENS * len(swipe.images)
+
+
+def newest_that_fit(reader: ChatReader, after: int, budget: int) -> tuple[list[Message], bool]:
+    """The longest run of newest messages within the budget, and whether it reaches back to `after`."""
+    run: list[Message] = []
+    for message in _newest_first(reader, after):
+        budget -= message_cost(reader, message)
+        if budget < 0:
+            return _from_a_turn(run[::-1]), False
+        run.append(message)
+    whole = _from_a_turn(run[::-1])
+    return whole, not whole or not any(
+        m.position > after for m in reader.messages_before(whole[0].position, 1)
+    )
+
+
+def from_a_stable_start(reader: ChatReader, run: Sequence[Message], budget: int) -> list[Message]:
+    """The run, from a place that will still be the start some turns from now, so that prompts share a prefix.
+
+    That is the first scene that begins in it, unless this wastes half the budget. Then it is a mark inside
+    the scene before, where the marks lie a third of the budget apart.
+    """
+    if not run:
+        return []
+    scene = reader.scene_around(run[0].position)
+    later_scenes = [message for message in run if message.position > scene[-1].position]
+    if scene[0].id != run[0].id and sum(message_cost(reader, m) for m in later_scenes) * 2 >= budget:
+        return _from_a_turn(later_scenes)
+    since_mark = budget
+    for message in scene:
+        if since_mark * _STEPS_IN_A_WINDOW >= budget:
+            if message.position >= run[0].position:
+                return _from_a_turn([m for m in run if m.position >= message.position]) or list(run)
+            since_mark = 0
+        since_mark += message_cost(reader, message)
+    return _from_a_turn(later_scenes) or list(run)
+
+
+def last_turn(reader: ChatReader, after: int) -> list[Message]:
+    """From the newest message that is sent, or from the call if that is a tool's result."""
+    turn: list[Message] = []
+    for message in _newest_first(reader, after):
+        turn.append(message)
+        if _begins_a_turn(message):
+            return turn[::-1]
+    return []
+
+
+def shortened(reader: ChatReader, turn: Sequence[Message], budget: int) -> list[Message]:
+    """The turn with the middle of its long texts cut out. Empty if even that does not fit."""
+    longest = max((len(message.text) for message in turn), default=0)
+    while longest > 0:
+        cut = [with_swipe(m, replace(m.swipe, text=_ends_of(m.text, longest))) for m in turn]
+        cost = sum(message_cost(reader, message) for message in cut)
+        if cost <= budget:
+            return cut
+        longest = min(longest * budget // cost, longest - 1)
+    return []
+
+
+def _ends_of(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length // 2]} […] {text[len(text) - length // 2 :]}"
+
+
+def _newest_first(reader: ChatReader, after: int) -> Iterator[Message]:
+    position, hidden_run = END, 0
+    while page := reader.messages_before(position, _PAGE):
+        for message in reversed(page):
+            hidden_run = 0 if is_sent(message) else hidden_run + 1
+            if message.position <= after or hidden_run > _HIDDEN_RUN:
+                return
+            yield message
+        position = page[0].position
+
+
+def _begins_a_turn(message: Message) -> bool:
+    # A server refuses a tool's result whose call it has not seen.
+    return is_sent(message) and message.role != "tool"
+
+
+def _from_a_turn(run: Sequence[Message]) -> list[Message]:
+    start = next((index for index, message in enumerate(run) if _begins_a_turn(message)), len(run))
+    return list(run[start:])

@@ -1,0 +1,112 @@
+"""One chat inside one transaction. Every change to its path passes through here."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import Connection
+
+from hitherto.memory.message_recaps import is_excluded, own_line
+from hitherto.memory.recaps import Source
+from hitherto.memory.spans import END, MESSAGE, SCENE
+from hitherto.settings.profile import Settings
+from hitherto.store.chats import ChatList, ChatRow
+from hitherto.store.documents import chat_documents
+from hitherto.store.links import Links
+from hitherto.store.path import Path
+from hitherto.store.pins import Pins
+from hitherto.store.preferences import Preferences
+from hitherto.store.queue import Jobs, QueueState
+from hitherto.store.spans import Spans
+from hitherto.text.tokens import TokenCounter
+from hitherto.timeline.messages import Message
+from hitherto.timeline.positions import positions_after, positions_between
+
+
+class OpenChat:
+    def __init__(self, connection: Connection, row: ChatRow, count_tokens: TokenCounter) -> None:
+        self._connection = connection
+        self.row = row
+        self.count_tokens = count_tokens
+        self.chats = ChatList(connection, row.owner)
+        self.preferences = Preferences(connection, row.owner)
+        self.documents = chat_documents(connection, row.id)
+        self.path = Path(connection, row)
+        self.spans = Spans(connection, row)
+        self.links = Links(connection, row)
+        self.pins = Pins(connection, row)
+        self.jobs = Jobs(connection, row)
+        self.queue = QueueState(connection, row)
+
+    def open(self, row: ChatRow) -> "OpenChat":
+        """Another chat, in the same transaction."""
+        return OpenChat(self._connection, row, self.count_tokens)
+
+    @cached_property
+    def settings(self) -> Settings:
+        return self.preferences.settings()
+
+    @property
+    def memory_enabled(self) -> bool:
+        return self.preferences.switch().enabled(self.row.memory_enabled)
+
+    def update(self, **values: Any) -> None:
+        self.row = self.chats.update(self.row, **values)
+
+    def sources(self, messages: Sequence[Message]) -> list[Source]:
+        """The messages as writers and recall see them."""
+        return [Source.of(message) for message in messages if not message.forgotten]
+
+    def bounds(self, level: int, position: int) -> tuple[int, int]:
+        """The span of a level around a position, as (after, through). The open one reaches to END."""
+        span = self.spans.covering(level, position)
+        return self.spans.end_before(level, position), END if span is None else span.end
+
+    def append(self, messages: Sequence[Message]) -> list[Message]:
+        if not messages:
+            return []
+        positions = positions_after(self.row.last_position, len(messages))
+        return self._add(messages, positions, last_position=positions[-1])
+
+    def insert(self, messages: Sequence[Message], *, before: Message) -> list[Message]:
+        previous = self.path.before(before.position, 1)
+        positions = positions_between(previous[0].position if previous else 0, before.position, len(messages))
+        self.touch(positions[0])
+        self.touch(positions[-1])
+        return self._add(messages, positions)
+
+    def replace(self, old: Message, new: Message) -> Message:
+        if new != old:
+            self.path.replace(old, new)
+            if _as_memory_sees(new) != _as_memory_sees(old):
+                self.touch(old.position)
+            self.update(updated_at=time.time())
+        return new
+
+    def remove(self, message: Message) -> None:
+        self.path.remove(message)
+        self.pins.remove_message(message.position)
+        self.touch(message.position)
+        self.update(message_count=self.row.message_count - 1, updated_at=time.time())
+
+    def touch(self, position: int, level: int = SCENE) -> None:
+        """Drop the derived recaps over a position. Upkeep derives them again before anything reads them."""
+        if level == SCENE:
+            self.jobs.start_over((MESSAGE, position))
+        while span := self.spans.covering(level, position):
+            self.spans.clear_recap(span)
+            self.jobs.start_over((level, span.end))
+            level += 1
+
+    def _add(self, messages: Sequence[Message], positions: Sequence[int], **counters: int) -> list[Message]:
+        ids = self.path.new_ids(positions)
+        placed = [replace(m, id=id_, position=p) for m, id_, p in zip(messages, ids, positions, strict=True)]
+        self.path.add(placed)
+        self.update(message_count=self.row.message_count + len(placed), updated_at=time.time(), **counters)
+        return placed
+
+
+def _as_memory_sees(message: Message) -> object:
+    return Source.of(message), message.forgotten, is_excluded(message), own_line(message)

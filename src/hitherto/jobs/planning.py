@@ -1,0 +1,72 @@
+"""Reads what the plan needs from a settled chat, and says what the plan would cost."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.memory.message_recaps import own_recap
+from hitherto.memory.plan import NEWEST_SCENES, Need, Place, Step, plan
+from hitherto.memory.spans import MESSAGE, SCENE
+from hitherto.text.tokens import estimate_tokens
+from hitherto.timeline.messages import Message
+
+
+@dataclass(frozen=True, slots=True)
+class Spending:
+    """Model calls and their tokens, made or expected."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    def __add__(self, other: "Spending") -> "Spending":
+        return Spending(
+            self.calls + other.calls,
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+        )
+
+
+def steps_for(chat: OpenChat) -> list[Step]:
+    intents = chat.jobs.all()
+    needs = {need.place: need for need in (*chat.spans.needs(), *_open_scene_needs(chat))}
+    for place, intent in intents.items():
+        if intent.regenerate and (need := _need_at(chat, place)):
+            needs[place] = need
+    return plan(list(needs.values()), intents, chat.spans.last_ends(SCENE, NEWEST_SCENES))
+
+
+def expected_spending(chat: OpenChat, steps: Sequence[Step], context_size: int) -> Spending:
+    from hitherto.writers.model.writer import expected_usage
+
+    total = Spending()
+    for need in (step.need for step in steps if not step.intent.cancelled):
+        calls, usage = expected_usage(need.type, need.tokens, need.input_count, chat.settings, context_size)
+        total += Spending(calls, usage.input_tokens, usage.output_tokens)
+    return total
+
+
+def _open_scene_needs(chat: OpenChat) -> list[Need]:
+    """Only the open scene's messages get calls of their own. In a backlog, each scene's call recaps them."""
+    if chat.settings.message_recaps != "each":
+        return []
+    messages = chat.path.between(chat.spans.end_before(SCENE))
+    return [need for m in messages if own_recap(m.swipe) is None and (need := _message_need(chat, m))]
+
+
+def _need_at(chat: OpenChat, place: Place) -> Need | None:
+    level, position = place
+    if level != MESSAGE:
+        need = chat.spans.need(level, position)
+        return need if need and need.input_count else None
+    found = chat.path.between(position - 1, position)
+    return _message_need(chat, found[0]) if found else None
+
+
+def _message_need(chat: OpenChat, message: Message) -> Need | None:
+    text = "".join(source.text for source in chat.sources([message])).strip()
+    return (
+        Need(MESSAGE, message.position, message.position, message.id, estimate_tokens(text), 1)
+        if text
+        else None
+    )

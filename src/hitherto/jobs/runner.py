@@ -1,0 +1,156 @@
+"""Runs a chat's next job: claim it, call the model with no transaction open, and apply the result.
+
+A chat runs one job at a time, under a lease that its runner keeps renewing. If the runner is killed, the
+lease runs out and the job, which the plan still holds, is claimed again.
+"""
+
+import secrets
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from hitherto.errors import HithertoError, ModelError, NotFoundError
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.jobs.planning import Spending, steps_for
+from hitherto.jobs.schedule import Hold, Wait, hold_on, next_step, record_failure, record_success
+from hitherto.jobs.tasks import Task, read_task
+from hitherto.jobs.workspace import ModelAccess, Workspace
+from hitherto.settings.profile import DEFAULT_PROFILE
+from hitherto.timeline.messages import Provenance
+
+if TYPE_CHECKING:
+    from hitherto.writers.model.client import Usage
+    from hitherto.writers.model.writer import Written
+
+LEASE_SECONDS = 8.0
+_POLL_SECONDS = 0.1
+
+
+@dataclass(slots=True)
+class Claim:
+    chat_id: str
+    lease: str
+    task: Task
+    access: ModelAccess
+    jobs_left: int
+    spent: Spending = field(default_factory=Spending)
+
+
+def claim(workspace: Workspace, chat_id: str, *, approved: bool) -> Claim | Wait | Hold | None:
+    """The next job, or why there is none. None means that nothing is left to try."""
+    with workspace.settled(chat_id) as chat:
+        access = workspace.model_for(chat)
+        steps = [] if access is None else steps_for(chat)
+        hold = hold_on(chat, access, steps, approved=approved)
+        if hold is not None or access is None:
+            return hold
+        queue, now = chat.queue.get(), time.time()
+        step = next_step(steps, queue, chat.settings, now)
+        if step is None and queue.approved:
+            chat.queue.set(approved=False)
+        if step is None or isinstance(step, Wait):
+            return step
+        if (
+            queue.lease_until > now
+            or chat.queue.calls_under_way(access.signature, now) >= access.concurrent_calls
+        ):
+            return Wait(_POLL_SECONDS)
+        lease = secrets.token_hex(8)
+        level, position = step.need.place
+        task = read_task(chat, step)
+        chat.queue.set(
+            lease=lease,
+            lease_connection=access.signature,
+            lease_until=now + LEASE_SECONDS,
+            lease_level=level,
+            lease_position=position,
+        )
+        return Claim(chat_id, lease, task, access, sum(not step.intent.cancelled for step in steps))
+
+
+def run(workspace: Workspace, job: Claim) -> bool | ModelError:
+    """Whether the result was applied, or why there was none."""
+    try:
+        with _renewing(workspace, job):
+            outcome = write(job)
+            return finish(workspace, job, outcome)
+    except BaseException:
+        # Ctrl-C above all: let the next runner start at once.
+        with suppress(HithertoError), workspace.writing(job.chat_id) as chat:
+            _release(chat, job)
+        raise
+
+
+def write(job: Claim) -> "Written | ModelError":
+    from hitherto.writers.model.writer import ModelWriter
+
+    def count(usage: "Usage") -> None:
+        job.spent += Spending(1, usage.input_tokens, usage.output_tokens)
+
+    try:
+        return job.task.write(ModelWriter(job.access.model, job.task.settings, count))
+    except ModelError as error:
+        return error
+
+
+def finish(workspace: Workspace, job: Claim, outcome: "Written | ModelError") -> bool | ModelError:
+    place, model = job.task.step.need.place, job.access.model
+    with suppress(NotFoundError), workspace.settled(job.chat_id) as chat:
+        if not _release(chat, job):
+            return False  # Another runner has taken over.
+        intent = chat.jobs.all().get(place)
+        if intent is not None and intent.cancelled:
+            return False
+        if isinstance(outcome, ModelError):
+            record_failure(chat, place, outcome, job.access.signature, time.time())
+            return outcome
+        settings_hash = chat.settings.writing_hash
+        provenance = Provenance(
+            "model",
+            datetime.now(UTC),
+            model.name,
+            DEFAULT_PROFILE,
+            settings_hash,
+            model.prefill,
+            outcome.reasoning,
+        )
+        applied = job.task.apply(chat, outcome, provenance)
+        if applied:
+            record_success(chat, place)
+        return applied
+    return False  # The chat has been deleted.
+
+
+def _release(chat: OpenChat, job: Claim) -> bool:
+    """Count what was spent, and give the lease up. False if it had been lost."""
+    queue = chat.queue.get()
+    chat.queue.set(
+        calls=queue.calls + job.spent.calls,
+        input_tokens=queue.input_tokens + job.spent.input_tokens,
+        output_tokens=queue.output_tokens + job.spent.output_tokens,
+    )
+    if queue.lease == job.lease:
+        chat.queue.set(lease=None, lease_connection=None, lease_until=0.0)
+    return queue.lease == job.lease
+
+
+@contextmanager
+def _renewing(workspace: Workspace, job: Claim) -> Iterator[None]:
+    done = threading.Event()
+
+    def renew() -> None:
+        while not done.wait(LEASE_SECONDS / 4):
+            # If this fails the lease may run out, which costs a call and nothing else.
+            with suppress(HithertoError), workspace.writing(job.chat_id) as chat:
+                if chat.queue.get().lease == job.lease:
+                    chat.queue.set(lease_until=time.time() + LEASE_SECONDS)
+
+    threading.Thread(target=renew, name="hitherto-lease", daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

@@ -1,0 +1,96 @@
+"""When a job may run: pauses, the cap, the go-ahead, attempts and back-off."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from hitherto.errors import ModelError, ModelRejectedError, ModelUnavailableError
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.jobs.planning import expected_spending
+from hitherto.jobs.workspace import ModelAccess
+from hitherto.memory.plan import Intent, Place, Step
+from hitherto.settings.profile import Settings
+from hitherto.store.queue import QueueRow
+
+Hold = Literal["memory off", "no model", "paused", "spending cap", "needs approval", "refused"]
+
+_LONGEST_BACK_OFF = 300.0
+_LONGEST_RETRY_AFTER = 24 * 3600.0
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    """There is work, but not yet."""
+
+    seconds: float
+
+
+def hold_on(
+    chat: OpenChat, access: ModelAccess | None, steps: Sequence[Step], *, approved: bool = False
+) -> Hold | None:
+    """Why the queue does nothing until a person acts, if that is so."""
+    queue, settings = chat.queue.get(), chat.settings
+    if not chat.memory_enabled:
+        return "memory off"
+    if access is None:
+        return "no model"
+    if queue.paused:
+        return "paused"
+    if 0 < settings.spending_cap_tokens <= queue.input_tokens + queue.output_tokens - queue.cap_start:
+        return "spending cap"
+    if not (approved or queue.approved):
+        expected = expected_spending(chat, steps, access.model.context_size)
+        if expected.input_tokens > settings.approval_tokens:
+            return "needs approval"
+    return "refused" if queue.refused_by == access.signature else None
+
+
+def has_failed(intent: Intent, settings: Settings) -> bool:
+    return intent.attempts >= settings.max_attempts
+
+
+def next_step(steps: Sequence[Step], queue: QueueRow, settings: Settings, now: float) -> Step | Wait | None:
+    live = [s for s in steps if not (s.blocked or s.intent.cancelled or has_failed(s.intent, settings))]
+    if not live:
+        return None
+    server_back = max(queue.retry_after, queue.failed_at + _back_off(queue.outages, settings))
+    due = [step for step in live if step.intent.not_before <= now]
+    if server_back > now or not due:
+        return Wait(max(server_back, min(step.intent.not_before for step in live)) - now)
+    # What has failed goes last, so that one scene which upsets the server keeps no other waiting.
+    return min(due, key=lambda step: step.intent.attempts)
+
+
+def record_failure(chat: OpenChat, place: Place, error: ModelError, signature: str, now: float) -> None:
+    intent = chat.jobs.all().get(place, Intent())
+    attempts, outage = intent.attempts + 1, isinstance(error, ModelUnavailableError)
+    if isinstance(error, ModelRejectedError):
+        chat.queue.set(refused_by=signature)
+        attempts = intent.attempts  # The job is not at fault, and runs as soon as the connection is mended.
+    elif isinstance(error, ModelUnavailableError):
+        asked = min(error.retry_after or 0, _LONGEST_RETRY_AFTER)
+        chat.queue.set(outages=chat.queue.get().outages + 1, failed_at=now, retry_after=now + asked)
+    not_before = 0.0 if outage else now + _back_off(attempts, chat.settings)
+    chat.jobs.put(
+        place, replace(intent, attempts=attempts, not_before=not_before, error=str(error), outage=outage)
+    )
+
+
+def record_success(chat: OpenChat, place: Place) -> None:
+    chat.jobs.remove(place)
+    if chat.queue.get().outages:
+        try_again(chat, outages_only=True)
+
+
+def try_again(chat: OpenChat, *, outages_only: bool = False) -> None:
+    """End our own back-off, and give each failed job one more attempt. A server's Retry-After stands."""
+    queue = chat.queue.get()
+    if queue.outages or queue.refused_by:
+        chat.queue.set(outages=0, refused_by=None)
+    for place, intent in chat.jobs.all().items():
+        if has_failed(intent, chat.settings) and (intent.outage or not outages_only):
+            chat.jobs.put(place, replace(intent, attempts=chat.settings.max_attempts - 1, not_before=0.0))
+
+
+def _back_off(failures: int, settings: Settings) -> float:
+    return min(settings.retry_seconds * 2.0 ** min(failures - 1, 30), _LONGEST_BACK_OFF) if failures else 0.0

@@ -1,0 +1,76 @@
+"""A chat's queue, as a person sees it."""
+
+import time
+from dataclasses import dataclass
+from typing import Literal
+
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.jobs.planning import Spending, expected_spending, steps_for
+from hitherto.jobs.schedule import Hold, has_failed, hold_on
+from hitherto.jobs.workspace import ModelAccess
+from hitherto.memory.plan import JobType, Step
+
+JobState = Literal["ready", "running", "waiting", "retrying", "failed", "cancelled"]
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """A recap that the model has still to write."""
+
+    id: str
+    type: JobType
+    message_id: int
+    """The last message that it covers."""
+    priority: int
+    """Lower runs first."""
+    state: JobState
+    """A chapter is `waiting` while a recap below it is still to be written."""
+    attempts: int
+    max_attempts: int
+    error: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class QueueStatus:
+    jobs: tuple[Job, ...]
+    hold: Hold | None
+    """Why nothing runs until a person acts."""
+    expected: Spending
+    spent: Spending
+
+
+def job_id(step: Step) -> str:
+    need = step.need
+    return f"{need.type}-{need.last_id}" if need.type != "chapter" else f"chapter{need.level}-{need.last_id}"
+
+
+def queue_status(chat: OpenChat, access: ModelAccess | None) -> QueueStatus:
+    queue, settings = chat.queue.get(), chat.settings
+    steps = steps_for(chat) if access is not None and chat.memory_enabled else []
+    running = (queue.lease_level, queue.lease_position) if queue.lease_until > time.time() else None
+
+    def state(step: Step) -> JobState:
+        if step.intent.cancelled:
+            return "cancelled"
+        if step.need.place == running:
+            return "running"
+        if has_failed(step.intent, settings):
+            return "failed"
+        return "waiting" if step.blocked else "retrying" if step.intent.error else "ready"
+
+    jobs = (
+        Job(
+            job_id(s),
+            s.need.type,
+            s.need.last_id,
+            s.priority,
+            state(s),
+            s.intent.attempts,
+            settings.max_attempts,
+            s.intent.error,
+        )
+        for s in steps
+    )
+    expected = Spending() if access is None else expected_spending(chat, steps, access.model.context_size)
+    spent = Spending(queue.calls, queue.input_tokens, queue.output_tokens)
+    return QueueStatus(tuple(jobs), hold_on(chat, access, steps), expected, spent)

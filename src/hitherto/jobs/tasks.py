@@ -1,0 +1,148 @@
+"""One paid job of each type: what it reads, the call that it makes, and how the result is stored.
+
+A task is read in one transaction, written with none open, and applied in another.
+"""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING
+
+from hitherto.jobs.break_moves import move_break
+from hitherto.jobs.hints import hints_before
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.memory.message_recaps import own_recap, switch_recap
+from hitherto.memory.plan import Step
+from hitherto.memory.recaps import Artifact
+from hitherto.memory.scenes import chapter_inputs
+from hitherto.memory.spans import END, MESSAGE, SCENE, Recap
+from hitherto.timeline.changes import with_swipe
+from hitherto.timeline.messages import Message, MessageRecap, Provenance
+
+if TYPE_CHECKING:
+    from hitherto.writers.model.writer import ModelWriter, Written
+
+_BREAK_REACH = 3
+"""By how many messages a model may move a detected break."""
+_MESSAGES_OF_BACKGROUND = 2
+
+
+class Task(ABC):
+    def __init__(self, chat: OpenChat, step: Step) -> None:
+        self.step = step
+        self.settings = chat.settings
+
+    @abstractmethod
+    def write(self, writer: "ModelWriter") -> "Written": ...
+
+    @abstractmethod
+    def apply(self, chat: OpenChat, written: "Written", provenance: Provenance) -> bool:
+        """Store the result in a settled chat, unless its sources changed while it was being written."""
+
+    def _link(self, chat: OpenChat, position: int, artifact: Artifact) -> None:
+        level, asked_for = self.step.need.level, self.step.intent.regenerate
+        if asked_for:
+            chat.links.clear_choice(level, *chat.bounds(level, position))
+        chat.links.add(level, position, artifact, "chosen" if asked_for else "none")
+        chat.touch(position, level)
+
+
+class SceneTask(Task):
+    def __init__(self, chat: OpenChat, step: Step) -> None:
+        super().__init__(chat, step)
+        self._bounds = chat.bounds(SCENE, step.need.end)
+        messages = chat.path.between(*self._bounds)
+        self._sources = chat.sources(messages)
+        self._hints = hints_before(chat, step.need.start)
+        self._ahead = chat.sources(self._room_ahead(chat)) if self._may_move(chat) else None
+        if self.settings.message_recaps == "each" and not all(own_recap(m.swipe) for m in messages):
+            self.settings = self.settings.model_copy(update={"message_recaps": "with_scene"})
+
+    def write(self, writer: "ModelWriter") -> "Written":
+        if self._ahead is None:
+            return writer.recap_scene(self._sources, self._hints)
+        count = len(self._sources)
+        shortest = min(count, max(count - _BREAK_REACH, self.settings.scene_min_messages))
+        return writer.recap_scene(self._sources, self._hints, ahead=self._ahead, earliest_end=shortest - 1)
+
+    def apply(self, chat: OpenChat, written: "Written", provenance: Provenance) -> bool:
+        scene = chat.spans.covering(SCENE, self.step.need.end)
+        if scene is None or chat.bounds(SCENE, scene.end) != self._bounds:
+            return False
+        covered = [*self._sources, *(self._ahead or ())][: written.length]
+        moved = len(covered) != len(self._sources)
+        if moved and not self._may_move(chat):
+            return False
+        messages = chat.path.between(*self._bounds) + (self._room_ahead(chat) if moved else [])
+        standing = [source.key for source in chat.sources(messages)]
+        keys = [source.key for source in covered]
+        if (standing[: len(keys)] if moved else standing) != keys:
+            return False
+        last = next(message for message in messages if message.id == covered[-1].message_id)
+        if moved:
+            move_break(chat, scene, last.position)
+        self._link(chat, last.position, Artifact(written.draft, tuple(keys), provenance))
+        return True
+
+    def _may_move(self, chat: OpenChat) -> bool:
+        """Only a detected break moves, and only while nothing has been written on either side of it."""
+        after, end = self._bounds
+        scene = chat.spans.covering(SCENE, end)
+        free = scene is not None and not scene.by_person and self.settings.model_moves_breaks
+        return free and not chat.links.between(SCENE, after, chat.bounds(SCENE, end + 1)[1])
+
+    def _room_ahead(self, chat: OpenChat) -> list[Message]:
+        """The next messages that this scene may take, leaving the next scene its minimum or the margin."""
+        after, through = chat.bounds(SCENE, self._bounds[1] + 1)
+        left = self.settings.scene_margin if through == END else self.settings.scene_min_messages
+        room = min(_BREAK_REACH, max(self.settings.scene_max_messages - len(self._sources), 0))
+        return chat.path.between(after, through, limit=room + left)[:-left]
+
+
+class ChapterTask(Task):
+    def __init__(self, chat: OpenChat, step: Step) -> None:
+        super().__init__(chat, step)
+        self._parts = self._read(chat)
+
+    def write(self, writer: "ModelWriter") -> "Written":
+        return writer.recap_chapter([part.draft for part in self._parts])
+
+    def apply(self, chat: OpenChat, written: "Written", provenance: Provenance) -> bool:
+        parts = self._read(chat)
+        if chapter_inputs(parts) != chapter_inputs(self._parts):
+            return False
+        self._link(
+            chat, parts[-1].extent.last_position, Artifact(written.draft, chapter_inputs(parts), provenance)
+        )
+        return True
+
+    def _read(self, chat: OpenChat) -> list[Recap]:
+        level, end = self.step.need.place
+        if chat.spans.need(level, end) is None:
+            return []
+        return [part.recap for part in chat.spans.parts(level - 1, *chat.bounds(level, end))]
+
+
+class MessageTask(Task):
+    def __init__(self, chat: OpenChat, step: Step) -> None:
+        super().__init__(chat, step)
+        message = chat.path.get(step.need.last_id)
+        self._recap_before = own_recap(message.swipe)
+        *self._before, self._source = chat.sources(
+            [*chat.path.before(message.position, _MESSAGES_OF_BACKGROUND), message]
+        )
+
+    def write(self, writer: "ModelWriter") -> "Written":
+        return writer.recap_message(self._source, self._before)
+
+    def apply(self, chat: OpenChat, written: "Written", provenance: Provenance) -> bool:
+        found = chat.path.find([self._source.message_id])
+        if not found or found[0].key != self._source.key or own_recap(found[0].swipe) != self._recap_before:
+            return False
+        message = found[0]
+        recap = MessageRecap(written.draft.lines[0].text, message.swipe.fingerprint, provenance)
+        chat.replace(message, with_swipe(message, switch_recap(message.swipe, recap)))
+        return True
+
+
+def read_task(chat: OpenChat, step: Step) -> Task:
+    level = step.need.level
+    return (MessageTask if level == MESSAGE else SceneTask if level == SCENE else ChapterTask)(chat, step)

@@ -1,0 +1,103 @@
+"""The free work: detect breaks, group chapters, and derive the recap that holds for each span.
+
+It runs before memory is read, not when the path changes, and does only what the changes have left undone.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hitherto.jobs.break_moves import remove_break
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.memory.detection import find_breaks
+from hitherto.memory.recaps import Source
+from hitherto.memory.scenes import chapter_recap, scene_recap
+from hitherto.memory.spans import PARTS_IN_A_CHAPTER, SCENE, Recap, Span, chapter_ends
+from hitherto.memory.validity import Link
+from hitherto.text.tokens import estimate_tokens
+from hitherto.timeline.messages import Message
+from hitherto.writers import builtin
+
+_MESSAGES_IN_A_BATCH = 400
+_SPANS_IN_A_BATCH = 12
+
+
+def upkeep_step(chat: OpenChat) -> bool:
+    """Do one batch, short enough to keep no other writer waiting. True once nothing is left."""
+    if _derive_recaps(chat):
+        return False
+    return not (_group_chapters(chat) or detect_breaks(chat))
+
+
+def finish_upkeep(chat: OpenChat) -> None:
+    while not upkeep_step(chat):
+        pass
+
+
+def detect_breaks(chat: OpenChat) -> bool:
+    settings = chat.settings
+    if not settings.detect_scenes:
+        return False
+    after = max(chat.spans.end_before(SCENE), chat.row.detect_after)
+    limit = max(_MESSAGES_IN_A_BATCH, 3 * (settings.scene_max_messages + settings.scene_margin))
+    messages = chat.path.between(after, limit=limit)
+    seen = {source.message_id: source for source in chat.sources(messages)}
+    breaks = find_breaks([seen.get(m.id) or replace(Source.of(m), text="") for m in messages], settings)
+    for index in breaks:
+        chat.spans.add(Span(SCENE, messages[index].position))
+    return bool(breaks)
+
+
+def recap_messages(chat: OpenChat, messages: Sequence[Message], links: Sequence[Link]) -> tuple[Recap, bool]:
+    """The recap that holds for a scene or a piece of one, and whether a stored version is current."""
+    tokens = chat.settings.scene_recap_tokens
+    return scene_recap(
+        messages, chat.sources(messages), links, lambda some: builtin.recap_scene(some, tokens)
+    )
+
+
+def _group_chapters(chat: OpenChat) -> bool:
+    grouped = False
+    for level in range(SCENE, chat.spans.top_level() + 1):
+        for end in chapter_ends(chat.spans.ends(level, after=chat.spans.end_before(level + 1))):
+            chat.spans.add(Span(level + 1, end))
+            grouped = True
+    return grouped
+
+
+def _derive_recaps(chat: OpenChat) -> bool:
+    spans = chat.spans.underived(_SPANS_IN_A_BATCH)
+    for span in spans:
+        after = chat.spans.end_before(span.level, span.end)
+        links = chat.links.between(span.level, after, span.end)
+        if span.level > SCENE:
+            _derive_chapter(chat, span, after, links)
+        elif not _derive_scene(chat, span, after, links):
+            break  # The spans have changed under this list.
+    return bool(spans)
+
+
+def _derive_scene(chat: OpenChat, span: Span, after: int, links: Sequence[Link]) -> bool:
+    messages = chat.path.between(after, span.end)
+    rewound = (
+        bool(messages) and messages[-1].position != span.end and not chat.path.between(span.end, limit=1)
+    )
+    if not messages or (rewound and not span.by_person):
+        remove_break(chat, span)
+        return False
+    recap, current = recap_messages(chat, messages, links)
+    sources = [source for source in chat.sources(messages) if source.text.strip()]
+    tokens = sum(estimate_tokens(source.text) for source in sources)
+    chat.spans.set_recap(
+        span, recap, tokens=tokens, input_count=len(sources), unwritten=bool(sources) and not current
+    )
+    return True
+
+
+def _derive_chapter(chat: OpenChat, span: Span, after: int, links: Sequence[Link]) -> None:
+    parts = [part.recap for part in chat.spans.parts(span.level - 1, after, span.end)]
+    size = chat.settings.chapter_recap_tokens
+    recap, current = chapter_recap(parts, links, lambda drafts: builtin.recap_chapter(drafts, size))
+    lines = [line for part in parts for line in part.draft.lines]
+    tokens = sum(estimate_tokens(line.text) for line in lines)
+    whole = len(recap.draft.lines) == len(lines) <= PARTS_IN_A_CHAPTER
+    chat.spans.set_recap(span, recap, tokens=tokens, input_count=len(lines), unwritten=not (current or whole))

@@ -1,0 +1,85 @@
+"""What all the chats of a library share: the database, the model and the token counter."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from sqlalchemy import Connection as Transaction
+
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.jobs.upkeep import upkeep_step
+from hitherto.store.chats import ChatList, ChatRow
+from hitherto.store.database import Database
+from hitherto.text.tokens import TokenCounter
+
+if TYPE_CHECKING:
+    from hitherto.writers.model.client import Model
+
+_TURN_SECONDS = 0.05
+
+
+@dataclass(frozen=True, slots=True)
+class ModelAccess:
+    model: "Model"
+    signature: str
+    """Tells connections apart in the database, without holding the key."""
+    concurrent_calls: int
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    stage: Literal["reading", "writing"]
+    """The free work on scenes, then the model's calls."""
+    done: int
+    total: int
+
+
+class Workspace:
+    def __init__(self, database: Database, count_tokens: TokenCounter, access: ModelAccess | None) -> None:
+        self.database = database
+        self.owner = ""
+        self.count_tokens = count_tokens
+        self._access = access
+
+    def model_for(self, chat: OpenChat) -> ModelAccess | None:
+        """The model that writes this chat's memory, if one does."""
+        return self._access if chat.settings.writer == "auto" else None
+
+    def open(self, transaction: Transaction, row: ChatRow) -> OpenChat:
+        return OpenChat(transaction, row, self.count_tokens)
+
+    @contextmanager
+    def reading(self, chat_id: str) -> Iterator[OpenChat]:
+        """For the path and the chat's own row. Memory is read through `settled`."""
+        with self.database.reading() as transaction:
+            yield self.open(transaction, ChatList(transaction, self.owner).get(chat_id))
+
+    @contextmanager
+    def writing(self, chat_id: str) -> Iterator[OpenChat]:
+        with self.database.writing() as transaction:
+            yield self.open(transaction, ChatList(transaction, self.owner).get(chat_id))
+
+    @contextmanager
+    def settled(self, chat_id: str, progress: Callable[[Progress], None] | None = None) -> Iterator[OpenChat]:
+        """The chat with its upkeep done, and held still, so that every recap is true of the path.
+
+        `progress` is called whenever long work takes a breath.
+        """
+        while True:
+            with self.writing(chat_id) as chat:
+                deadline = time.monotonic() + _TURN_SECONDS
+                while time.monotonic() < deadline:
+                    if upkeep_step(chat):
+                        yield chat
+                        return
+                share = chat.spans.derived_through() / max(chat.row.last_position, 1)
+            if progress is not None:
+                progress(Progress("reading", int(share * 100), 100))
+            self.database.let_others_write()
+
+    def close(self) -> None:
+        if self._access is not None:
+            self._access.model.close()
+        self.database.close()

@@ -1,0 +1,195 @@
+"""The Library: one user's chats and settings."""
+
+import os
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+from hitherto.chat.base import checked_title
+from hitherto.chat.chat import Chat, SyncReport, sync_report
+from hitherto.errors import InvalidValueError
+from hitherto.formats.reading import read_chat
+from hitherto.jobs.background import Background
+from hitherto.jobs.workspace import ModelAccess, Workspace
+from hitherto.operations.branches import delete_chat
+from hitherto.operations.importing import import_chat
+from hitherto.settings.connection import Connection, connection_from
+from hitherto.settings.profile import Settings
+from hitherto.settings.switch import MemorySwitch
+from hitherto.store.chats import ChatList
+from hitherto.store.database import Database
+from hitherto.store.preferences import Preferences
+from hitherto.text.clean import clean_text
+from hitherto.text.tokens import TokenCounter, estimate_tokens
+
+ModelFunction = Callable[[list[dict[str, str]]], str]
+
+_BACKGROUND_THREADS = 4
+
+
+@dataclass(frozen=True, slots=True)
+class ImportReport:
+    chats: list[Chat]
+    warnings: list[str]
+    updates: list[SyncReport]
+    """What changed in those of the chats that were here already."""
+
+
+class Library:
+    """Get one from `hitherto.open`. Any thread may use it, and several processes may open one file."""
+
+    def __init__(self, workspace: Workspace, background: Background | None) -> None:
+        self._workspace = workspace
+        self._database = workspace.database
+        self._owner = workspace.owner
+        self._background = background
+
+    def create_chat(
+        self, title: str = "New chat", *, character: str | None = None, user: str | None = None
+    ) -> Chat:
+        with self._database.writing() as transaction:
+            return self._create(ChatList(transaction, self._owner), title, character, user, None)
+
+    def get_or_create_chat(
+        self, key: str, title: str | None = None, *, character: str | None = None, user: str | None = None
+    ) -> Chat:
+        """The chat under your own key, such as a channel's id. The other arguments apply if it is new."""
+        if not clean_text(key).strip():
+            raise InvalidValueError("A chat's key cannot be empty.")
+        with self._database.writing() as transaction:
+            chats = ChatList(transaction, self._owner)
+            row = chats.with_key(key := clean_text(key))
+            return (
+                Chat(self._workspace, row.public_id)
+                if row
+                else self._create(chats, title or key, character, user, key)
+            )
+
+    def chat(self, chat_id: str) -> Chat:
+        with self._workspace.reading(clean_text(str(chat_id))) as chat:
+            return Chat(self._workspace, chat.row.public_id)
+
+    def chats(self) -> list[Chat]:
+        """Oldest first."""
+        with self._database.reading() as transaction:
+            return [Chat(self._workspace, row.public_id) for row in ChatList(transaction, self._owner).all()]
+
+    def delete_chat(self, chat_id: str) -> None:
+        """Its branches stay whole. Text that no other chat uses is erased from the file."""
+        with self._workspace.writing(self.chat(chat_id).id) as chat:
+            delete_chat(chat)
+        self._database.scrub()
+
+    def import_file(self, path: str | os.PathLike[str]) -> ImportReport:
+        """Read a chat file of any known format. A file that was imported before updates its chat."""
+        file = read_chat(Path(path))
+        with self._database.writing() as transaction:
+            synced, known = import_chat(self._workspace, transaction, file)
+        report = sync_report(self._workspace, synced)
+        return ImportReport([report.chat], list(file.warnings), [report] if known else [])
+
+    @property
+    def settings(self) -> Settings:
+        with self._database.reading() as transaction:
+            return Preferences(transaction, self._owner).settings()
+
+    def configure(self, **changes: Any) -> Settings:
+        """Change settings, all or none. Recaps that are already written stay."""
+        with self._database.writing() as transaction:
+            ChatList(transaction, self._owner).update_all()
+            return Preferences(transaction, self._owner).configure(changes)
+
+    @property
+    def memory_switch(self) -> MemorySwitch:
+        with self._database.reading() as transaction:
+            return Preferences(transaction, self._owner).switch()
+
+    def set_memory_switch(
+        self,
+        *,
+        default_enabled: bool | None = None,
+        global_mode: bool | None = None,
+        global_enabled: bool | None = None,
+    ) -> MemorySwitch:
+        given = {
+            "default_enabled": default_enabled,
+            "global_mode": global_mode,
+            "global_enabled": global_enabled,
+        }
+        changes = {name: value for name, value in given.items() if value is not None}
+        if not all(isinstance(value, bool) for value in changes.values()):
+            raise InvalidValueError("The memory switch takes True or False.")
+        with self._database.writing() as transaction:
+            preferences = Preferences(transaction, self._owner)
+            preferences.set_switch(switch := replace(preferences.switch(), **changes))
+            ChatList(transaction, self._owner).update_all()
+            return switch
+
+    def hard_reset(self) -> None:
+        """Put the settings and every memory switch back to their defaults. Chats and their memory stay."""
+        with self._database.writing() as transaction:
+            Preferences(transaction, self._owner).reset()
+            ChatList(transaction, self._owner).update_all(memory_enabled=None)
+
+    def close(self) -> None:
+        if self._background is not None:
+            self._background.stop()
+        self._workspace.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self.close()
+
+    def _create(
+        self, chats: ChatList, title: str, character: str | None, user: str | None, key: str | None
+    ) -> Chat:
+        row = chats.create(
+            checked_title(title),
+            character=clean_text(character or ""),
+            user_name=clean_text(user or ""),
+            key=key,
+        )
+        return Chat(self._workspace, row.public_id)
+
+
+def open(
+    path: str | os.PathLike[str] | None = None,
+    *,
+    model: Connection | ModelFunction | None = None,
+    count_tokens: TokenCounter | None = None,
+    background: bool = False,
+) -> Library:
+    """Open the library in a SQLite file, made if it is missing, or with None one that lives in memory only.
+
+    `model` writes the recaps: a Connection, or a function from OpenAI-style messages to the reply's text.
+    Without it the HITHERTO_BASE_URL variables are used, and without those the built-in writer.
+    With `background`, threads do the model's work as it comes up; otherwise call `Chat.build`.
+    """
+    if isinstance(path, str) and "://" in path:
+        raise InvalidValueError("A library is a SQLite file, or None; a database URL is not supported.")
+    access = _model_access(model or connection_from(os.environ))
+    file = None if path is None or path == ":memory:" else Path(path).expanduser().absolute()
+    workspace = Workspace(Database(file), count_tokens or estimate_tokens, access)
+    return Library(workspace, Background(workspace, _BACKGROUND_THREADS) if background else None)
+
+
+def _model_access(model: Connection | ModelFunction | None) -> ModelAccess | None:
+    if model is None:
+        return None
+    from hitherto.writers.model.client import FunctionModel, ServerModel
+
+    if isinstance(model, Connection):
+        signature = sha256(repr((model.base_url, model.model, model.api_key)).encode()).hexdigest()[:12]
+        return ModelAccess(ServerModel(model), signature, model.concurrent_calls)
+    if not callable(model):
+        raise InvalidValueError("A model is a hitherto.Connection, or a function from messages to text.")
+    # One call at a time, since a caller's function need not be safe for threads.
+    return ModelAccess(FunctionModel(model), secrets.token_hex(6), 1)

@@ -1,0 +1,96 @@
+"""Branches, checkpoints and families of chats."""
+
+from dataclasses import dataclass
+
+from hitherto.errors import InvalidValueError
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.operations.breaks import draw_break
+from hitherto.store.chats import ChatKind
+from hitherto.timeline.changes import select_swipe
+from hitherto.timeline.messages import Message
+
+FOREIGN = "foreign"
+"""The chat's document that holds what its file had and Hitherto has no field for."""
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """Two chats of a family, from where they part."""
+
+    last_shared_id: int | None
+    ours: tuple[Message, ...]
+    theirs: tuple[Message, ...]
+
+
+def branch(
+    chat: OpenChat, cut: Message | None, kind: ChatKind, title: str | None, swipe: int | None = None
+) -> OpenChat:
+    """A new chat with the path up to `cut`, and the spans, links and pins that lie at or before it.
+
+    The queue is not copied: the branch plans its own work from what it lacks.
+    """
+    row = chat.row
+    # Up to the next message, so as to take along what was anchored to deleted messages in between.
+    following = chat.path.between(cut.position if cut else 0, limit=1)
+    through = following[0].position - 1 if following else row.last_position
+    through = through if cut else 0
+    new = chat.open(
+        chat.chats.create(
+            title or _numbered_title(chat, kind),
+            kind=kind,
+            family=row.family,
+            parent_id=row.public_id,
+            cut_id=cut and cut.id,
+            character=row.character,
+            user_name=row.user_name,
+            memory_enabled=row.memory_enabled,
+            last_position=row.last_position,
+            detect_after=row.detect_after if row.detect_after <= through else 0,
+        )
+    )
+    new.update(message_count=chat.path.copy_to(new.row, through))
+    for pointers in (chat.spans, chat.links, chat.pins):
+        pointers.copy_to(new.row, through)
+    new.documents.put(FOREIGN, chat.documents.get(FOREIGN, {}))
+    if cut and swipe is not None:
+        new.replace(cut, select_swipe(cut, swipe))
+    return new
+
+
+def sequel(chat: OpenChat, title: str | None) -> OpenChat:
+    """A branch from the end with every message hidden: an empty window, and all the memory."""
+    last = next(iter(chat.path.before(chat.row.last_position + 1, 1)), None)
+    new = branch(chat, last, "sequel", title)
+    new.path.hide_all()
+    if last:
+        draw_break(new, last)
+    return new
+
+
+def delete_chat(chat: OpenChat) -> None:
+    for pointers in (chat.path, chat.spans, chat.links):
+        pointers.release_all()
+    chat.chats.delete(chat.row)
+
+
+def compare(ours: OpenChat, theirs: OpenChat) -> Comparison:
+    if ours.row.family != theirs.row.family:
+        raise InvalidValueError("These chats are not branches of one another.")
+    differences = (ours.path.first_difference(theirs.row), theirs.path.first_difference(ours.row))
+    parting = min(
+        (position for position in differences if position is not None), default=ours.row.last_position + 1
+    )
+    shared = ours.path.before(parting, 1)
+    return Comparison(
+        shared[0].id if shared else None,
+        tuple(ours.path.between(parting - 1)),
+        tuple(theirs.path.between(parting - 1)),
+    )
+
+
+def _numbered_title(chat: OpenChat, kind: ChatKind) -> str:
+    family = chat.chats.family(chat.row.family)
+    taken = {row.title for row in family}
+    # After the family's first chat, or a branch of a branch of a branch would have a title to match.
+    titles = (f"{family[0].title} - {kind.capitalize()} #{number}" for number in range(1, len(family) + 2))
+    return next(title for title in titles if title not in taken)

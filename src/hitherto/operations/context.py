@@ -1,0 +1,61 @@
+"""Gives the rules of context what they read of a settled chat."""
+
+from collections.abc import Sequence
+
+from hitherto.context.assemble import Window, assemble
+from hitherto.context.blocks import Context
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.jobs.upkeep import recap_messages
+from hitherto.memory.recaps import Line
+from hitherto.memory.spans import END, SCENE, Part, Span
+from hitherto.operations import pins, reading
+from hitherto.timeline.messages import Message
+
+
+class StoredChatReader:
+    def __init__(self, chat: OpenChat) -> None:
+        self._chat = chat
+        self.settings = chat.settings
+        self.names = {"user": chat.row.user_name or "User", "char": chat.row.character or "Assistant"}
+
+    def count(self, text: str) -> int:
+        return self._chat.count_tokens(text)
+
+    def first_messages(self, limit: int) -> list[Message]:
+        return self._chat.path.between(limit=limit)
+
+    def messages_before(self, position: int, limit: int) -> list[Message]:
+        return self._chat.path.before(position, limit)
+
+    def scene_around(self, position: int) -> list[Message]:
+        return self._chat.path.between(*self._chat.bounds(SCENE, position))
+
+    def coarsest_parts(self, before: int) -> list[Part]:
+        return reading.coarsest_parts(self._chat, END if before == END else before - 1)
+
+    def parts_of(self, chapter: Part) -> list[Part]:
+        return reading.parts_of(self._chat, chapter)
+
+    def recap_hidden(self, messages: Sequence[Message]) -> Part:
+        last = messages[-1].position
+        after = self._chat.bounds(SCENE, messages[0].position)[0]
+        links = self._chat.links.between(SCENE, after, self._chat.bounds(SCENE, last)[1])
+        return Part(
+            Span(SCENE, last, "Among the recent messages"), recap_messages(self._chat, messages, links)[0]
+        )
+
+    def pinned_lines(self) -> list[Line]:
+        return pins.pinned_lines(self._chat)
+
+    def pinned_messages(self) -> list[Message]:
+        return pins.pinned_messages(self._chat)
+
+
+def context_for(chat: OpenChat, budget: int, window_start: int | None) -> Context:
+    if not chat.memory_enabled:
+        return Context()
+    window = Window()
+    if window_start is not None:
+        start = chat.path.get(window_start).position
+        window = Window(start, chat.path.hidden_after(start))
+    return assemble(StoredChatReader(chat), budget, window)

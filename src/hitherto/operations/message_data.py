@@ -1,0 +1,117 @@
+"""Message data: any JSON value by key, for each swipe. The reserved keys are views of recaps and breaks."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.memory.message_recaps import DESCRIBING_KEYS, choose_recap, is_excluded, own_recap, recap_data
+from hitherto.memory.recaps import join_lines
+from hitherto.memory.spans import END, MESSAGE, SCENE, Part
+from hitherto.operations.breaks import draw_break
+from hitherto.operations.message_versions import recap_from_scene
+from hitherto.operations.reading import scene_at
+from hitherto.operations.scene_versions import SceneVersions
+from hitherto.text.clean import clean_json
+from hitherto.timeline.changes import with_swipe
+from hitherto.timeline.messages import Message, MessageRecap, Provenance
+
+_SCENE_TEXT, _SCENE_NAME = "scene_recap_memory", "scene_break_name"
+_SCENE_VERSIONS, _SCENE_INDEX = "scene_recap_versions", "scene_recap_current_index"
+RESERVED_KEYS = frozenset(
+    ("memory", *DESCRIBING_KEYS, _SCENE_TEXT, _SCENE_NAME, _SCENE_VERSIONS, _SCENE_INDEX)
+)
+
+
+def all_data(chat: OpenChat, message: Message) -> dict[str, Any]:
+    """Of a settled chat. A value that was set goes before a view."""
+    scene = scene_at(chat, message)
+    recap = own_recap(message.swipe) or recap_from_scene(chat, message, scene)
+    views = _error(chat, message, scene) | _scene_data(chat, message, scene)
+    return views | stored_data(message, recap)
+
+
+def stored_data(message: Message, recap: MessageRecap | None) -> dict[str, Any]:
+    described = recap_data(recap.value, recap.provenance, excluded=is_excluded(message)) if recap else {}
+    return described | message.swipe.data
+
+
+def previous_swipe_recap(chat: OpenChat, message: Message) -> Any:
+    if not message.selected:
+        return None
+    previous = replace(message, selected=message.selected - 1)
+    if recap := own_recap(previous.swipe):
+        return recap.value
+    links = chat.links.between(SCENE, *chat.bounds(SCENE, message.position))
+    written = (line for link in reversed(links) for line in link.artifact.draft.message_recaps)
+    return next((line.text for line in written if line.basis == (previous.key,)), None)
+
+
+def set_data(chat: OpenChat, message: Message, values: Mapping[str, Any]) -> None:
+    data: dict[str, Any] = clean_json(dict(values))
+    swipe = message.swipe
+    if "memory" in data:
+        recap, current = (
+            MessageRecap(data.pop("memory"), swipe.fingerprint, Provenance("imported", datetime.now(UTC))),
+            own_recap(swipe),
+        )
+        if current is None or repr(current.value) != repr(recap.value):  # In Python 1 equals True.
+            swipe = choose_recap(swipe, recap)
+    taken = _set_scene_data(chat, message, data)
+    merged = {key: value for key, value in (swipe.data | data).items() if key not in taken}
+    if merged.get("error", "") is None:
+        del merged["error"]  # Or it would hide the next failure.
+    chat.replace(message, with_swipe(message, replace(swipe, data=merged)))
+
+
+def _error(chat: OpenChat, message: Message, scene: Part) -> dict[str, Any]:
+    intents = chat.jobs.all()
+    places = [(MESSAGE, message.position)] + [(SCENE, scene.span.end)] * (
+        scene.recap.extent.last_id == message.id
+    )
+    return next(
+        ({"error": intents[place].error} for place in places if place in intents and intents[place].error), {}
+    )
+
+
+def _scene_data(chat: OpenChat, message: Message, scene: Part) -> dict[str, Any]:
+    if scene.span.end == END or scene.recap.extent.last_id != message.id:
+        return {}
+    stored = SceneVersions(chat, message)
+    versions = [stored.version(index) for index in range(len(stored))]
+    text = join_lines(scene.recap.draft.lines)
+    selected = next((version.number for version in versions if version.selected), len(versions))
+    texts = [version.text for version in versions]
+    return {
+        _SCENE_NAME: scene.span.name or scene.recap.draft.title,
+        _SCENE_TEXT: text,
+        _SCENE_VERSIONS: texts if selected < len(texts) else [*texts, text],
+        _SCENE_INDEX: selected,
+    }
+
+
+def _set_scene_data(chat: OpenChat, message: Message, data: Mapping[str, Any]) -> set[str]:
+    """A scene's name or recap ends a scene here. Gives the keys that it took; other shapes are plain data."""
+    name, text, texts, index = (
+        data.get(key) for key in (_SCENE_NAME, _SCENE_TEXT, _SCENE_VERSIONS, _SCENE_INDEX)
+    )
+    taken = {key for key, value in ((_SCENE_NAME, name), (_SCENE_TEXT, text)) if _is_text(value)}
+    if isinstance(texts, list) and texts and all(map(_is_text, texts)):
+        taken.add(_SCENE_VERSIONS)
+    if taken:
+        draw_break(chat, message, name if _SCENE_NAME in taken else None)
+    wanted = [
+        *(texts if _SCENE_VERSIONS in taken and texts else ()),
+        *([text] if _SCENE_TEXT in taken else ()),
+    ]
+    if wanted:
+        SceneVersions(chat, message).adopt(wanted, len(wanted) - 1)
+    if type(index) is int and 0 <= index < len(versions := SceneVersions(chat, message)):
+        versions.select(index)
+        taken.add(_SCENE_INDEX)
+    return taken
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and bool(value.strip())

@@ -1,0 +1,37 @@
+"""Pins: messages and lines that always reach the model."""
+
+from hitherto.errors import NotFoundError
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.memory.recaps import Line
+from hitherto.memory.spans import END, SCENE, Part
+from hitherto.operations import reading
+from hitherto.timeline.messages import Message
+
+
+def pin_line(chat: OpenChat, line: Line) -> None:
+    """A pinned line outlives the version that it is from, but not the messages that it cites."""
+    if line.basis and reading.standing_lines(chat, [line]):
+        position = chat.path.find(line.message_ids)[-1].position
+    else:
+        position = _part_with(chat, line).recap.extent.last_position
+    chat.pins.add_line(position, reading.grounded(chat, line))
+
+
+def pinned_lines(chat: OpenChat) -> list[Line]:
+    return reading.standing_lines(chat, [line for _, line in chat.pins.all() if line])
+
+
+def pinned_messages(chat: OpenChat) -> list[Message]:
+    positions = (position for position, line in chat.pins.all() if line is None)
+    return [m for position in positions for m in chat.path.between(position - 1, position) if not m.forgotten]
+
+
+def _part_with(chat: OpenChat, line: Line) -> Part:
+    """Where a note or a chapter's line stands now. One that was read before an edit may stand nowhere."""
+    chapters = (
+        part for level in range(SCENE + 1, chat.spans.top_level() + 1) for part in chat.spans.parts(level)
+    )
+    for part in (*reading.scene_parts(chat), *chapters, *reading.coarsest_parts(chat, END)[:1]):
+        if any(other.key == line.key for other in part.recap.draft.lines):
+            return part
+    raise NotFoundError("That line is no longer in this chat's memory.")

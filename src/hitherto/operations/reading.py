@@ -1,0 +1,123 @@
+"""Reads the memory of a settled chat."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from hitherto.context.running import running_recap
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.jobs.upkeep import recap_messages
+from hitherto.memory.lore import lore_entries
+from hitherto.memory.recaps import Draft, Line
+from hitherto.memory.spans import END, RUNNING, SCENE, Part, Span, join_extents
+from hitherto.memory.story import LoreEntry, RunningRecap, Scene
+from hitherto.memory.validity import Link, holds
+from hitherto.timeline.messages import Message
+
+
+def provisional_part(chat: OpenChat, after: int, through: int) -> Part | None:
+    """The recap of messages that are no closed scene: the open scene, or the piece of one before the window."""
+    messages = chat.path.between(after, through)
+    if not messages:
+        return None
+    links = chat.links.between(SCENE, *chat.bounds(SCENE, messages[0].position))
+    return Part(Span(SCENE, through), recap_messages(chat, messages, links)[0])
+
+
+def scene_parts(chat: OpenChat) -> list[Part]:
+    """Every scene, the open one included."""
+    open_scene = provisional_part(chat, chat.spans.end_before(SCENE), END)
+    return chat.spans.parts(SCENE) + ([open_scene] if open_scene else [])
+
+
+def scene_at(chat: OpenChat, message: Message) -> Part:
+    after, through = chat.bounds(SCENE, message.position)
+    part = (
+        provisional_part(chat, after, END) if through == END else chat.spans.parts(SCENE, after, through)[0]
+    )
+    assert part is not None, "the message is in it"
+    return part
+
+
+def scenes(chat: OpenChat, parts: Sequence[Part]) -> list[Scene]:
+    intents = chat.jobs.all()
+
+    def scene(part: Part) -> Scene:
+        extent, draft, intent = part.recap.extent, part.recap.draft, intents.get((SCENE, part.span.end))
+        title, closed = part.span.name or draft.title, part.span.end != END
+        error = intent.error if intent else None
+        return Scene(
+            extent.first_id,
+            extent.last_id,
+            extent.message_count,
+            title,
+            draft.lines,
+            part.recap.writer,
+            closed,
+            error,
+        )
+
+    return [scene(part) for part in parts]
+
+
+def lore(parts: Iterable[Part]) -> list[LoreEntry]:
+    return lore_entries(fact for part in parts for fact in part.recap.draft.facts)
+
+
+def parts_of(chat: OpenChat, chapter: Part) -> list[Part]:
+    return chat.spans.parts(chapter.span.level - 1, chapter.recap.extent.first_position - 1, chapter.span.end)
+
+
+def written_parts(chat: OpenChat, after: int, through: int) -> list[Part]:
+    """The fewest scenes and chapters that cover a stretch of the path, with provisional recaps at its end."""
+    parts: list[Part] = []
+    reached = after
+    for level in range(chat.spans.top_level(), SCENE - 1, -1):
+        parts += chat.spans.parts(level, reached, through)
+        reached = parts[-1].span.end if parts else reached
+    while parts and parts[0].span.level > SCENE and parts[0].recap.extent.first_position <= after:
+        parts[:1] = [part for part in parts_of(chat, parts[0]) if part.span.end > after]
+    rest = provisional_part(chat, reached, through)
+    return parts + ([rest] if rest else [])
+
+
+def coarsest_parts(chat: OpenChat, through: int) -> list[Part]:
+    """As `written_parts` from the start, but a running recap that a person chose stands for all up to its scene."""
+    chosen = chat.links.chosen(RUNNING) if through > 0 else []
+    link = max(chosen, key=lambda link: link.position, default=None)
+    base = link and base_part(chat, link)
+    return [base, *written_parts(chat, base.span.end, through)] if base else written_parts(chat, 0, through)
+
+
+def base_part(chat: OpenChat, link: Link) -> Part | None:
+    """What holds of a running recap that a person edited."""
+    below = written_parts(chat, 0, link.position)
+    if not below:
+        return None
+    extent = join_extents([part.recap.extent for part in below])
+    changed = link.artifact.inputs != (extent.checksum,)
+    lines = link.artifact.draft.lines
+    if changed:
+        lines = tuple(
+            line if line.basis else replace(line, flagged=True) for line in standing_lines(chat, lines)
+        )
+    if not lines:
+        return None
+    recap = replace(
+        below[0].recap, extent=extent, draft=Draft("", lines), writer="person", artifact_id=link.artifact_id
+    )
+    return Part(Span(SCENE, link.position), recap)
+
+
+def grounded(chat: OpenChat, line: Line) -> Line:
+    """A line that holds now, made to rest on its messages directly, so that it can outlive its chapter."""
+    return replace(line, basis=tuple(chat.path.keys(line.message_ids).values()))
+
+
+def standing_lines(chat: OpenChat, lines: Sequence[Line]) -> list[Line]:
+    """Those of some grounded lines that still hold."""
+    keys = frozenset(chat.path.keys(id_ for line in lines for id_ in line.message_ids).values())
+    return [line for line in lines if holds(line, keys)]
+
+
+def recap_of(chat: OpenChat, parts: Sequence[Part], budget: int) -> RunningRecap:
+    return running_recap(parts, lambda chapter: parts_of(chat, chapter), budget, chat.count_tokens)

@@ -1,0 +1,19 @@
+"""The memory switch: for each chat, by default, or for all chats at once."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class MemorySwitch:
+    """The library's side of the switch. Each chat also has a state of its own, or none yet."""
+
+    default_enabled: bool = True
+    """For chats that have never been switched."""
+    global_mode: bool = False
+    """One state holds for every chat. The chats' own states are kept, and ignored."""
+    global_enabled: bool = True
+
+    def enabled(self, chat_state: bool | None) -> bool:
+        if self.global_mode:
+            return self.global_enabled
+        return self.default_enabled if chat_state is None else chat_state

@@ -1,0 +1,124 @@
+"""Opens the database, and hands out transactions."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any, cast
+
+from sqlalchemy import URL, Connection, QueuePool, StaticPool, create_engine, event
+from sqlalchemy.exc import DBAPIError
+
+from hitherto.errors import StorageError
+from hitherto.store.migrating import is_current, migrate
+
+_BUSY_SECONDS = 60.0
+_BUSY_POLL_SECONDS = 0.002
+
+
+class Database:
+    """One SQLite file, or one in memory. Safe for many threads, and a file for many processes too."""
+
+    def __init__(self, file: Path | None) -> None:
+        self.name = "the library in memory" if file is None else str(file)
+        self._file = file
+        self._lock = threading.Lock()
+        self._closed = False
+        options: dict[str, Any] = (
+            {"poolclass": StaticPool} if file is None else {"poolclass": QueuePool, "max_overflow": -1}
+        )
+        self._engine = create_engine(
+            URL.create("sqlite", database=None if file is None else str(file)),
+            connect_args={"check_same_thread": False, "isolation_level": None, "timeout": 0},
+            hide_parameters=True,  # Or an error would quote the chat.
+            **options,
+        )
+        event.listen(self._engine, "connect", _configure)
+        try:
+            self._prepare()
+        except BaseException:
+            self.close()
+            raise
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        """A consistent snapshot. On a file it waits for no writer."""
+        return self._transaction("BEGIN", "PRAGMA schema_version", exclusive=self._file is None)
+
+    def writing(self) -> AbstractContextManager[Connection]:
+        """All or nothing, and on disk when the block ends."""
+        return self._transaction("BEGIN IMMEDIATE", exclusive=True)
+
+    def let_others_write(self) -> None:
+        """Call between the batches of long work: neither the lock nor SQLite takes turns by itself."""
+        time.sleep(2 * _BUSY_POLL_SECONDS)
+
+    def scrub(self) -> None:
+        """Empty the write-ahead log, which still holds the text of deleted rows."""
+        with self._lock, self._connection() as connection:
+            for _ in range(20):
+                if not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
+                    return
+                time.sleep(0.05)  # A reader still needs the log.
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._engine.dispose()
+
+    def _prepare(self) -> None:
+        if self._file is not None:
+            try:
+                self._file.parent.mkdir(parents=True, exist_ok=True)
+                if not self._file.exists():
+                    self._file.touch(mode=0o600)
+            except OSError as error:
+                raise StorageError(f"Cannot open {self.name}: {error.strerror}.") from error
+        with self.reading() as connection:
+            if is_current(connection, self.name):
+                return
+        with self._connection() as connection:
+            _when_free(_driver(connection), "PRAGMA journal_mode=WAL")
+        with self.writing() as connection:
+            migrate(connection, self.name)
+
+    @contextmanager
+    def _transaction(self, *opening: str, exclusive: bool) -> Iterator[Connection]:
+        with self._lock if exclusive else nullcontext(), self._connection() as connection, connection.begin():
+            for statement in opening:
+                _when_free(_driver(connection), statement)
+            yield connection
+
+    @contextmanager
+    def _connection(self) -> Iterator[Connection]:
+        if self._closed:
+            raise StorageError("The library is closed.")
+        try:
+            with self._engine.connect() as connection:
+                yield connection
+        except (DBAPIError, sqlite3.Error) as error:
+            raise StorageError(f"Cannot use {self.name}: {getattr(error, 'orig', error)}.") from error
+
+
+def _configure(connection: sqlite3.Connection, _record: object) -> None:
+    # temp_store keeps large sorts out of temporary files; secure_delete overwrites deleted text.
+    for pragma in ("foreign_keys=ON", "temp_store=MEMORY", "secure_delete=ON", "synchronous=FULL"):
+        _when_free(connection, f"PRAGMA {pragma}")
+
+
+def _driver(connection: Connection) -> sqlite3.Connection:
+    return cast(sqlite3.Connection, connection.connection.driver_connection)
+
+
+def _when_free(connection: sqlite3.Connection, statement: str) -> None:
+    """Wait for another process. SQLite's own wait backs off so far that it misses the gaps between batches."""
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            connection.execute(statement).close()
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(_BUSY_POLL_SECONDS)

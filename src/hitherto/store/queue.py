@@ -1,0 +1,71 @@
+"""What a chat's queue stores: intents, attempts, spending, and who is at work on it."""
+
+from dataclasses import asdict, dataclass, fields
+
+from sqlalchemy import func, select, update
+
+from hitherto.memory.plan import Intent, Place
+from hitherto.store.pointers import ChatTable
+from hitherto.store.schema import jobs, queues
+
+
+@dataclass(frozen=True, slots=True)
+class QueueRow:
+    paused: bool = False
+    approved: bool = False
+    """The user's go-ahead for a large backlog. It lasts until the backlog is done."""
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cap_start: int = 0
+    """The tokens that had been spent when the user last went on past the cap."""
+    refused_by: str | None = None
+    """The signature of a connection that refused the key or the request."""
+    outages: int = 0
+    """Calls in a row that found the server down or busy; the last was at `failed_at`."""
+    failed_at: float = 0.0
+    retry_after: float = 0.0
+    lease: str | None = None
+    lease_connection: str | None = None
+    lease_until: float = 0.0
+    lease_level: int | None = None
+    lease_position: int | None = None
+
+
+class Jobs(ChatTable):
+    table = jobs
+
+    def all(self) -> dict[Place, Intent]:
+        query = select(jobs.c.level, jobs.c.position, *(jobs.c[field.name] for field in fields(Intent)))
+        rows = self._connection.execute(query.where(self._mine))
+        return {(level, position): Intent(*intent) for level, position, *intent in rows}
+
+    def put(self, place: Place, intent: Intent) -> None:
+        self.remove(place)
+        if intent != Intent():
+            self._insert(level=place[0], position=place[1], **asdict(intent))
+
+    def remove(self, place: Place) -> None:
+        self._delete(jobs.c.level == place[0], jobs.c.position == place[1])
+
+    def start_over(self, place: Place) -> None:
+        """What was tried no longer counts once the text has changed, but what a person asked for does."""
+        self._delete(jobs.c.level == place[0], jobs.c.position == place[1], ~jobs.c.regenerate)
+
+
+class QueueState(ChatTable):
+    table = queues
+
+    def get(self) -> QueueRow:
+        query = select(*(queues.c[field.name] for field in fields(QueueRow))).where(self._mine)
+        row = self._connection.execute(query).first()
+        return QueueRow() if row is None else QueueRow(*row)
+
+    def set(self, **values: object) -> None:
+        if not self._connection.execute(update(queues).where(self._mine), values).rowcount:
+            self._insert(**asdict(QueueRow()) | values)
+
+    def calls_under_way(self, connection_signature: str, now: float) -> int:
+        """For all chats, in all processes."""
+        at_work = (queues.c.lease_connection == connection_signature, queues.c.lease_until > now)
+        return self._connection.execute(select(func.count()).where(*at_work)).scalar_one()

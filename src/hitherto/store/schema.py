@@ -1,0 +1,173 @@
+"""The tables. A change here needs a migration in migrations/versions, and a new VERSION.
+
+Text lives in three tables of rows that never change: revisions, artifacts and recaps. A chat holds only
+pointers to them (path, links, spans), so a branch copies pointers and nothing done in it shows elsewhere.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    text,
+)
+
+VERSION = "0001"
+
+metadata = MetaData()
+
+# SQLite numbers rows by itself only in a column that is declared INTEGER.
+_Id = BigInteger().with_variant(Integer, "sqlite")
+
+
+def _required(name: str, kind: Any, *, key: bool = False) -> Column[Any]:
+    return Column(name, kind, nullable=False, primary_key=key, autoincrement=False)
+
+
+def _numbered(name: str, *columns: Any) -> Table:
+    """A table whose ids are never used twice."""
+    return Table(name, metadata, Column("id", _Id, primary_key=True), *columns, sqlite_autoincrement=True)
+
+
+def _of_chat(name: str, *columns: Any, compact: bool = True) -> Table:
+    """A table whose rows belong to one chat, and go with it."""
+    chat = Column(
+        "chat", _Id, ForeignKey("chats.id", ondelete="CASCADE"), primary_key=True, autoincrement=False
+    )
+    return Table(name, metadata, chat, *columns, sqlite_with_rowid=not compact)
+
+
+def _partial(name: str, where: str, *columns: str) -> Index:
+    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
+
+
+documents = Table(
+    "documents",
+    metadata,
+    _required("owner", Text, key=True),
+    _required("kind", Text, key=True),
+    _required("name", Text, key=True),
+    _required("body", Text),
+)
+
+chats = _numbered(
+    "chats",
+    _required("public_id", Text),
+    _required("owner", Text),
+    Column("key", Text),
+    Column("origin", Text),
+    _required("title", Text),
+    _required("character", Text),
+    _required("user_name", Text),
+    Column("memory_enabled", Boolean),
+    _required("family", Text),
+    _required("kind", Text),
+    Column("parent_id", Text),
+    Column("cut_id", BigInteger),
+    _required("message_count", Integer),
+    _required("last_position", BigInteger),
+    _required("detect_after", BigInteger),
+    _required("changes", BigInteger),
+    _required("created_at", Double),
+    _required("updated_at", Double),
+    Index("chats_by_public_id", "public_id", unique=True),
+    Index("chats_by_key", "owner", "key", unique=True),
+    Index("chats_by_family", "family"),
+    Index("chats_by_origin", "owner", "origin"),
+)
+
+# Values that are large or seldom read, so that the chat's own row stays small.
+chat_documents = _of_chat(
+    "chat_documents", _required("name", Text, key=True), _required("body", Text), compact=False
+)
+
+messages = _numbered("messages", _required("position", BigInteger))
+revisions = _numbered(
+    "revisions",
+    _required("message_id", BigInteger),
+    _required("key", BigInteger),
+    _required("body", Text),
+    Index("revisions_by_message", "message_id"),
+)
+path = _of_chat(
+    "path",
+    _required("position", BigInteger, key=True),
+    _required("revision", BigInteger),
+    _required("hidden", Boolean),
+    _required("forgotten", Boolean),
+)
+
+artifacts = _numbered("artifacts", _required("body", Text))
+links = _of_chat(
+    "links",
+    _required("level", Integer, key=True),
+    _required("position", BigInteger, key=True),
+    _required("artifact", BigInteger, key=True),
+    _required("choice", Text),
+    Index("links_by_artifact", "chat", "artifact"),
+)
+
+recaps = _numbered("recaps", _required("body", Text))
+spans = _of_chat(
+    "spans",
+    _required("level", Integer, key=True),
+    _required("end_position", BigInteger, key=True),
+    _required("name", Text),
+    _required("by_person", Boolean),
+    # The rest is derived. No recap means that it must be derived again before anything reads it.
+    Column("recap", BigInteger),
+    Column("start_position", BigInteger),
+    Column("last_id", BigInteger),
+    Column("tokens", Integer),
+    Column("input_count", Integer),
+    Column("unwritten", Boolean),
+    _partial("spans_to_derive", "recap IS NULL", "chat", "level", "end_position"),
+    _partial("spans_to_write", "unwritten IS NOT NULL", "chat", "level", "end_position"),
+)
+
+pins = _of_chat(
+    "pins",
+    _required("position", BigInteger, key=True),
+    _required("line_key", BigInteger, key=True),
+    Column("line", Text),
+)
+
+jobs = _of_chat(
+    "jobs",
+    _required("level", Integer, key=True),
+    _required("position", BigInteger, key=True),
+    _required("regenerate", Boolean),
+    _required("cancelled", Boolean),
+    _required("attempts", Integer),
+    _required("not_before", Double),
+    Column("error", Text),
+    _required("outage", Boolean),
+)
+
+queues = _of_chat(
+    "queues",
+    _required("paused", Boolean),
+    _required("approved", Boolean),
+    _required("calls", BigInteger),
+    _required("input_tokens", BigInteger),
+    _required("output_tokens", BigInteger),
+    _required("cap_start", BigInteger),
+    Column("refused_by", Text),
+    _required("outages", Integer),
+    _required("failed_at", Double),
+    _required("retry_after", Double),
+    Column("lease", Text),
+    Column("lease_connection", Text),
+    _required("lease_until", Double),
+    Column("lease_level", Integer),
+    Column("lease_position", BigInteger),
+    _partial("queues_at_work", "lease_connection IS NOT NULL", "lease_connection"),
+)

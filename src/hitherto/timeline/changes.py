@@ -1,0 +1,94 @@
+"""What people do to a message. Each function gives the message as it is afterwards."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any, get_args
+
+from hitherto.errors import InvalidValueError, NotFoundError
+from hitherto.text.clean import clean_json, clean_text
+from hitherto.timeline.messages import Message, Role, Swipe
+
+MAX_MESSAGE_CHARACTERS = 5_000_000
+
+
+def new_swipe(
+    text: str,
+    *,
+    sent_at: datetime | None = None,
+    reasoning: str = "",
+    images: Iterable[str] = (),
+    tool_calls: Iterable[dict[str, Any]] = (),
+    tool_call_id: str | None = None,
+) -> Swipe:
+    calls = tuple(clean_json(call) for call in tool_calls)
+    if isinstance(images, str) or not all(isinstance(call, dict) for call in calls):
+        raise InvalidValueError("images is a list of addresses, and tool_calls a list of objects.")
+    return Swipe(
+        _checked(text),
+        _aware(sent_at),
+        clean_text(reasoning),
+        tuple(clean_text(image) for image in images),
+        calls,
+        None if tool_call_id is None else clean_text(tool_call_id),
+    )
+
+
+def new_message(role: Role, swipe: Swipe, name: str | None) -> Message:
+    if role not in get_args(Role):
+        raise InvalidValueError(f"A role is one of {', '.join(get_args(Role))}; got {role!r:.40}.")
+    return Message(role, clean_text(name or ""), (swipe,))
+
+
+def with_swipe(message: Message, swipe: Swipe) -> Message:
+    """The message with `swipe` in place of the selected one."""
+    swipes = (*message.swipes[: message.selected], swipe, *message.swipes[message.selected + 1 :])
+    return replace(message, swipes=swipes)
+
+
+def edit(message: Message, text: str, *, minor: bool = False) -> Message:
+    old = message.swipe
+    new = replace(old, text=_checked(text))
+    if minor and new.fingerprint != old.fingerprint:
+        own = replace(new, minor_edits=()).fingerprint
+        new = replace(new, minor_edits=(*old.minor_edits, (own, old.fingerprint)))
+    return with_swipe(message, new)
+
+
+def add_swipe(message: Message, swipe: Swipe) -> Message:
+    return replace(message, swipes=(*message.swipes, swipe), selected=len(message.swipes))
+
+
+def select_swipe(message: Message, index: int) -> Message:
+    _require_swipe(message, index)
+    return replace(message, selected=index)
+
+
+def delete_swipe(message: Message, index: int) -> Message:
+    _require_swipe(message, index)
+    if len(message.swipes) == 1:
+        raise InvalidValueError(f"Message {message.id} has only this swipe. Delete the message instead.")
+    swipes = message.swipes[:index] + message.swipes[index + 1 :]
+    selected = message.selected - (index < message.selected)
+    return replace(message, swipes=swipes, selected=min(selected, len(swipes) - 1))
+
+
+def _require_swipe(message: Message, index: int) -> None:
+    if type(index) is not int or not 0 <= index < len(message.swipes):
+        last = len(message.swipes) - 1
+        raise NotFoundError(f"Message {message.id} has swipes 0 to {last}, and no swipe {index!r:.20}.")
+
+
+def _checked(text: str) -> str:
+    text = clean_text(text)
+    if len(text) > MAX_MESSAGE_CHARACTERS:
+        raise InvalidValueError(f"A message holds at most {MAX_MESSAGE_CHARACTERS:,} characters.")
+    return text
+
+
+def _aware(moment: datetime | None) -> datetime:
+    if moment is None:
+        return datetime.now(UTC)
+    if not isinstance(moment, datetime):
+        raise InvalidValueError(f"sent_at is a datetime; got {moment!r:.40}.")
+    return moment.astimezone(UTC)
