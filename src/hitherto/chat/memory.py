@@ -13,7 +13,7 @@ from hitherto.jobs.build import BuildReport, build
 from hitherto.jobs.workspace import Progress
 from hitherto.memory.recaps import Fact, Line
 from hitherto.memory.spans import END
-from hitherto.memory.story import LoreEntry, RunningRecap, Scene, Story
+from hitherto.memory.story import RunningRecap, Scene, Story
 from hitherto.operations import reading
 from hitherto.operations.context import StoredChatReader, context_for
 from hitherto.operations.message_versions import combined_recap
@@ -56,7 +56,9 @@ class ChatMemory(ChatBase):
     ) -> Context:
         """Memory alone, empty when it is off. `window_start` is the first message that you send yourself."""
         with self._workspace.settled(self._id) as chat:
-            return context_for(chat, checked_count("budget", budget), window_start)
+            return context_for(
+                chat, clean_text(query or "").strip() or None, checked_count("budget", budget), window_start
+            )
 
     def prompt(self, max_tokens: int = PROMPT_BUDGET, *, system: str = "") -> list[dict[str, Any]]:
         """Instructions, memory and the recent messages, as OpenAI-style dicts. Leave room for the reply."""
@@ -80,10 +82,6 @@ class ChatMemory(ChatBase):
     def scenes(self) -> list[Scene]:
         with self._workspace.settled(self._id) as chat:
             return reading.scenes(chat, reading.scene_parts(chat))
-
-    def lore(self) -> list[LoreEntry]:
-        with self._workspace.settled(self._id) as chat:
-            return reading.lore(reading.scene_parts(chat))
 
     def story(self, budget: int = RECAP_BUDGET) -> Story:
         """The messages, scenes, running recap and lore, all read at one moment."""

@@ -8,7 +8,19 @@ from typing import Annotated
 
 import typer
 
-from hitherto.cli import chats, files, memory, messages, queue, scenes, settings, versions
+from hitherto.cli import (
+    chats,
+    files,
+    lore,
+    lorebooks,
+    memory,
+    messages,
+    queue,
+    recall,
+    scenes,
+    settings,
+    versions,
+)
 from hitherto.cli.output import say
 from hitherto.errors import HithertoError
 from hitherto.text.clean import one_line
@@ -20,7 +32,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (files, memory, chats, settings):
+for commands in (files, memory, recall, lore, lorebooks, chats, settings):
     app.add_typer(commands.app)
 for name, group in (("message", messages), ("scene", scenes), ("versions", versions), ("queue", queue)):
     app.add_typer(group.app, name=name, no_args_is_help=True, rich_help_panel="Changing a chat")

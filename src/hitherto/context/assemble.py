@@ -1,33 +1,25 @@
 """Memory for one turn, within a hard budget: pins first, then the running recap."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from hitherto.context.blocks import Block, BlockKind, Context, join_blocks
+from hitherto.context.blocks import Block, BlockKind, Context, Turn, Window, join_blocks
 from hitherto.context.reader import ChatReader
 from hitherto.context.running import running_recap
 from hitherto.context.templates import fill
 from hitherto.memory.recaps import Line, Source, cite, join_lines
-from hitherto.memory.spans import END
-from hitherto.timeline.messages import Message
 
 _PINS_HEADING = "[Keep in mind]"
 
 
-@dataclass(frozen=True, slots=True)
-class Window:
-    """The recent messages that the model gets word for word."""
-
-    start: int = END
-    """Everything before this position must be under a recap."""
-    hidden: Sequence[Message] = ()
-    """Messages from `start` on that the model does not get, and so need a recap too."""
-
-
-def assemble(reader: ChatReader, budget: int, window: Window) -> Context:
+def assemble(reader: ChatReader, budget: int, turn: Turn) -> Context:
     left_out: list[str] = []
-    blocks = _pin_blocks(reader, budget, window, left_out)
-    blocks = _recap_blocks(reader, budget, window, blocks, left_out) + blocks
+    blocks = _pin_blocks(reader, budget, turn.window, left_out)
+    blocks = _recap_blocks(reader, budget // 2, turn.window, blocks, left_out) + blocks
+    for offer in (reader.lorebook_entries, reader.lore, reader.passages):
+        room = budget - reader.count(join_blocks(blocks)) - 2
+        offered = offer(turn, max(room, 0), blocks)
+        blocks += offered.blocks
+        left_out += offered.left_out
     text = join_blocks(blocks)
     return Context(text, reader.count(text) if text else 0, tuple(blocks), tuple(left_out))
 

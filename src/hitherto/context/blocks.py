@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from hitherto.memory.recaps import Line
-from hitherto.settings.profile import Position, PromptRole
+from hitherto.memory.spans import END
+from hitherto.settings.base import Position, PromptRole
+from hitherto.timeline.messages import Message
 
-BlockKind = Literal["pin", "recap"]
+BlockKind = Literal["pin", "recap", "lorebook", "authors_note", "lore", "passages"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,35 @@ class Context:
     blocks: tuple[Block, ...] = field(default=(), repr=False)
     left_out: tuple[str, ...] = ()
     """What did not fit, a sentence each."""
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """The recent messages that the model gets word for word."""
+
+    start: int = END
+    """Everything before this position must be under a recap."""
+    hidden: Sequence[Message] = ()
+    """Messages from `start` on that the model does not get, and so need a recap too."""
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """What a context is wanted for."""
+
+    query: str | None
+    """None means the chat's latest turns."""
+    window: Window
+    max_tokens: int | None = None
+    """The size of the whole prompt, when Hitherto assembles that too."""
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    """Blocks that a turn calls up, within the budget that they were given."""
+
+    blocks: Sequence[Block] = ()
+    left_out: Sequence[str] = ()
 
 
 def join_blocks(blocks: Sequence[Block]) -> str:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
-from hitherto.context.assemble import Window, assemble
-from hitherto.context.blocks import Block, Context
+from hitherto.context.assemble import assemble
+from hitherto.context.blocks import Block, Context, Turn, Window
 from hitherto.context.reader import ChatReader
 from hitherto.context.window import (
     MESSAGE_OVERHEAD,
@@ -75,7 +75,7 @@ def _window_and_memory(reader: ChatReader, after: int, room: int) -> tuple[list[
     if whole_chat and fitting:
         start = 0  # Only the instructions come before, and they are sent.
     window = Window(start, [message for message in recent if message.hidden and message.position >= start])
-    return recent, assemble(reader, memory_room - _MOST_BLOCKS * MESSAGE_OVERHEAD, window)
+    return recent, assemble(reader, memory_room - _MOST_BLOCKS * MESSAGE_OVERHEAD, Turn(None, window, room))
 
 
 def _history(messages: Sequence[Message]) -> list[Wire]:

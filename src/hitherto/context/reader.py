@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from hitherto.context.blocks import Block, Offer, Turn
 from hitherto.memory.recaps import Line
 from hitherto.memory.spans import Part
 from hitherto.settings.profile import Settings
@@ -32,3 +33,11 @@ class ChatReader(Protocol):
     def pinned_lines(self) -> list[Line]: ...
 
     def pinned_messages(self) -> list[Message]: ...
+
+    # Each offers blocks within a budget, repeating nothing of the blocks that are given already.
+
+    def lorebook_entries(self, turn: Turn, budget: int, given: Sequence[Block]) -> Offer: ...
+
+    def lore(self, turn: Turn, budget: int, given: Sequence[Block]) -> Offer: ...
+
+    def passages(self, turn: Turn, budget: int, given: Sequence[Block]) -> Offer: ...

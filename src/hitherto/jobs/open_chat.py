@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from hitherto.jobs.caches import Caches
 from hitherto.memory.message_recaps import is_excluded, own_line
 from hitherto.memory.recaps import Source
 from hitherto.memory.spans import END, MESSAGE, SCENE
@@ -26,8 +27,11 @@ from hitherto.timeline.positions import positions_after, positions_between
 
 
 class OpenChat:
-    def __init__(self, connection: Connection, row: ChatRow, count_tokens: TokenCounter) -> None:
-        self._connection = connection
+    def __init__(
+        self, connection: Connection, row: ChatRow, count_tokens: TokenCounter, caches: Caches
+    ) -> None:
+        self.caches = caches
+        self.connection = connection
         self.row = row
         self.count_tokens = count_tokens
         self.chats = ChatList(connection, row.owner)
@@ -42,7 +46,7 @@ class OpenChat:
 
     def open(self, row: ChatRow) -> "OpenChat":
         """Another chat, in the same transaction."""
-        return OpenChat(self._connection, row, self.count_tokens)
+        return OpenChat(self.connection, row, self.count_tokens, self.caches)
 
     @cached_property
     def settings(self) -> Settings:

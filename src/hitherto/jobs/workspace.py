@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from sqlalchemy import Connection as Transaction
 
+from hitherto.jobs.caches import Caches
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.upkeep import upkeep_step
 from hitherto.store.chats import ChatList, ChatRow
@@ -42,13 +43,14 @@ class Workspace:
         self.owner = ""
         self.count_tokens = count_tokens
         self._access = access
+        self._caches = Caches()
 
     def model_for(self, chat: OpenChat) -> ModelAccess | None:
         """The model that writes this chat's memory, if one does."""
         return self._access if chat.settings.writer == "auto" else None
 
     def open(self, transaction: Transaction, row: ChatRow) -> OpenChat:
-        return OpenChat(transaction, row, self.count_tokens)
+        return OpenChat(transaction, row, self.count_tokens, self._caches)
 
     @contextmanager
     def reading(self, chat_id: str) -> Iterator[OpenChat]:

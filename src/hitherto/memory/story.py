@@ -23,6 +23,8 @@ class Scene:
     """The last scene is open, and its recap is provisional."""
     error: str | None = None
     """Why the model's last attempt at it failed."""
+    named: bool = False
+    """A person gave it its title."""
 
     @property
     def recap(self) -> str:

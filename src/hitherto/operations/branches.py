@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from hitherto.errors import InvalidValueError
 from hitherto.jobs.open_chat import OpenChat
+from hitherto.operations import lore, lorebooks, recall
 from hitherto.operations.breaks import draw_break
 from hitherto.store.chats import ChatKind
 from hitherto.timeline.changes import select_swipe
@@ -51,6 +52,8 @@ def branch(
     new.update(message_count=chat.path.copy_to(new.row, through))
     for pointers in (chat.spans, chat.links, chat.pins):
         pointers.copy_to(new.row, through)
+    for subject in (lore, lorebooks, recall):
+        subject.copy_to_branch(chat, new, through)
     new.documents.put(FOREIGN, chat.documents.get(FOREIGN, {}))
     if cut and swipe is not None:
         new.replace(cut, select_swipe(cut, swipe))
@@ -68,6 +71,8 @@ def sequel(chat: OpenChat, title: str | None) -> OpenChat:
 
 
 def delete_chat(chat: OpenChat) -> None:
+    for subject in (lore, lorebooks, recall):
+        subject.before_deleting(chat)
     for pointers in (chat.path, chat.spans, chat.links):
         pointers.release_all()
     chat.chats.delete(chat.row)

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from hitherto.context.assemble import Window, assemble
-from hitherto.context.blocks import Context
+from hitherto.context.assemble import assemble
+from hitherto.context.blocks import Block, Context, Offer, Turn, Window
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.upkeep import recap_messages
 from hitherto.memory.recaps import Line
 from hitherto.memory.spans import END, SCENE, Part, Span
-from hitherto.operations import pins, reading
+from hitherto.operations import lore, lorebooks, pins, reading, recall
 from hitherto.timeline.messages import Message
 
 
@@ -50,12 +50,21 @@ class StoredChatReader:
     def pinned_messages(self) -> list[Message]:
         return pins.pinned_messages(self._chat)
 
+    def lorebook_entries(self, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
+        return lorebooks.offer(self._chat, turn, budget, given)
 
-def context_for(chat: OpenChat, budget: int, window_start: int | None) -> Context:
+    def lore(self, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
+        return lore.offer(self._chat, turn, budget, given)
+
+    def passages(self, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
+        return recall.offer(self._chat, turn, budget, given)
+
+
+def context_for(chat: OpenChat, query: str | None, budget: int, window_start: int | None) -> Context:
     if not chat.memory_enabled:
         return Context()
     window = Window()
     if window_start is not None:
         start = chat.path.get(window_start).position
         window = Window(start, chat.path.hidden_after(start))
-    return assemble(StoredChatReader(chat), budget, window)
+    return assemble(StoredChatReader(chat), budget, Turn(query, window))

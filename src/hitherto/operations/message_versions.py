@@ -32,7 +32,7 @@ def recap_from_scene(chat: OpenChat, message: Message, scene: Part) -> MessageRe
     recap = written_recaps(chat, scene).get(message.id)
     if recap is None and scene.span.end != END and chat.settings.message_recaps != "off":
         quote = next(map(builtin.recap_message, chat.sources([message])), None)
-        recap = quote and MessageRecap(quote.text, 0, Provenance("builtin"))
+        recap = MessageRecap(quote.text, 0, Provenance("builtin")) if quote else None
     return recap and replace(recap, fingerprint=message.swipe.fingerprint)
 
 

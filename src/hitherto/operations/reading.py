@@ -1,15 +1,14 @@
 """Reads the memory of a settled chat."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from hitherto.context.running import running_recap
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.upkeep import recap_messages
-from hitherto.memory.lore import lore_entries
 from hitherto.memory.recaps import Draft, Line
 from hitherto.memory.spans import END, RUNNING, SCENE, Part, Span, join_extents
-from hitherto.memory.story import LoreEntry, RunningRecap, Scene
+from hitherto.memory.story import RunningRecap, Scene
 from hitherto.memory.validity import Link, holds
 from hitherto.timeline.messages import Message
 
@@ -54,13 +53,10 @@ def scenes(chat: OpenChat, parts: Sequence[Part]) -> list[Scene]:
             part.recap.writer,
             closed,
             error,
+            bool(part.span.name),
         )
 
     return [scene(part) for part in parts]
-
-
-def lore(parts: Iterable[Part]) -> list[LoreEntry]:
-    return lore_entries(fact for part in parts for fact in part.recap.draft.facts)
 
 
 def parts_of(chat: OpenChat, chapter: Part) -> list[Part]:

@@ -4,7 +4,7 @@ from hitherto.jobs.open_chat import OpenChat
 from hitherto.memory.message_recaps import own_recap
 from hitherto.memory.spans import END
 from hitherto.memory.story import Story
-from hitherto.operations import reading
+from hitherto.operations import lore, reading
 from hitherto.operations.branches import FOREIGN
 from hitherto.operations.message_data import stored_data
 from hitherto.operations.message_versions import written_recaps
@@ -22,7 +22,7 @@ def story(chat: OpenChat, budget: int) -> Story:
         tuple(messages),
         tuple(reading.scenes(chat, parts)),
         reading.recap_of(chat, reading.coarsest_parts(chat, END), budget),
-        tuple(reading.lore(parts)),
+        tuple(lore.entries(chat)),
         {id_: values for id_, values in data.items() if values},
         chat.documents.get(FOREIGN, {}),
     )

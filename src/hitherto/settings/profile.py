@@ -4,30 +4,29 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from hitherto.errors import InvalidValueError
+from hitherto.settings.base import Position, PromptRole
+from hitherto.settings.lore import LoreSettings
+from hitherto.settings.lorebooks import LorebooksSettings
+from hitherto.settings.recall import RecallSettings
 from hitherto.text.hashing import digest
-
-Position = Literal["before_prompt", "in_prompt", "in_chat", "none"]
-PromptRole = Literal["system", "user", "assistant"]
 
 DEFAULT_PROFILE = "Default"
 RECAP_MACRO = "{{running_recap}}"
 
 
-class Settings(BaseModel):
+class Settings(RecallSettings, LorebooksSettings, LoreSettings):
     """How memory is made and given to the model. Change them with `Library.configure`."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
 
     writer: Literal["auto", "builtin"] = "auto"
     """Who writes recaps: the model where there is one (`auto`), or only the built-in writer."""
     message_recaps: Literal["with_scene", "each", "off"] = "with_scene"
     """Whether each message gets a recap: in its scene's call, in a call of its own, or not at all."""
-    scene_recap_tokens: int = Field(220, ge=40, le=4000)
+    scene_recap_tokens: int = Field(300, ge=40, le=4000)
     """About how long the recap of a scene is."""
-    chapter_recap_tokens: int = Field(330, ge=40, le=4000)
+    chapter_recap_tokens: int = Field(400, ge=40, le=4000)
     """About how long the recap of a chapter is."""
 
     detect_scenes: bool = True

@@ -57,9 +57,8 @@ class ChatList:
             "created_at": now,
             "updated_at": now,
         }
-        return ChatRow(
-            *self._connection.execute(insert(chats).returning(chats), row | counters | values).one()
-        )
+        self._connection.execute(insert(chats), row | counters | values)
+        return self.get(public_id)
 
     def get(self, public_id: str) -> ChatRow:
         found = self._where(chats.c.public_id == public_id)

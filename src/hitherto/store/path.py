@@ -85,7 +85,8 @@ class Path(ChatTable):
             their_revisions.c.key == revisions.c.key,
         )
         query = select(path.c.position).select_from(_with_revisions).where(self._mine, ~same)
-        return self._connection.scalar(query.order_by(path.c.position).limit(1))
+        position: int | None = self._connection.scalar(query.order_by(path.c.position).limit(1))
+        return position
 
     def new_ids(self, positions: Sequence[int]) -> list[int]:
         statement = insert(messages).returning(messages.c.position, messages.c.id)

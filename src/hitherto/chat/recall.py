@@ -1,0 +1,7 @@
+"""A chat's side of recall."""
+
+from hitherto.chat.base import ChatBase
+
+
+class ChatRecall(ChatBase):
+    pass

@@ -1,0 +1,5 @@
+"""Commands for the automatic lorebook."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands for lorebooks that people wrote."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands for recall."""
+
+import typer
+
+app = typer.Typer()

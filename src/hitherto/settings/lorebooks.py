@@ -1,0 +1,7 @@
+"""The settings of lorebooks that people wrote."""
+
+from hitherto.settings.base import SettingsGroup
+
+
+class LorebooksSettings(SettingsGroup):
+    pass

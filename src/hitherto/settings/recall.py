@@ -1,0 +1,7 @@
+"""The settings of recall."""
+
+from hitherto.settings.base import SettingsGroup
+
+
+class RecallSettings(SettingsGroup):
+    pass
