@@ -62,6 +62,7 @@ class _Scene(BaseModel):
     recap: str = ""
     closed: bool = True
     writer: Writer = "imported"
+    named: bool = False
 
 
 class _Chat(BaseModel):
@@ -148,7 +149,7 @@ def read(records: Records, title: str) -> ChatFile:
 
 def _scene(scene: _Scene, last_index: int) -> FileScene:
     if scene.writer == "builtin":  # Quotations are made again for free, and a copy would outlive an edit.
-        return FileScene(last_index)
+        return FileScene(last_index, scene.title if scene.named else "")
     return FileScene(last_index, scene.title, (scene.recap,) if scene.recap else ())
 
 

@@ -26,6 +26,7 @@ def scene_json(scene: Scene) -> dict[str, Any]:
         "first_id": scene.first_id,
         "last_id": scene.last_id,
         "messages": scene.message_count,
+        "named": scene.named,
         "closed": scene.closed,
         "writer": scene.writer,
         "lines": [line_json(line) for line in scene.lines],

@@ -73,8 +73,8 @@ def with_scene(keys: dict[str, Any], scene: Scene, entities: list[dict[str, Any]
     """The file's keys with Hitherto's recap selected. Versions that someone paid for stay beside it."""
     if scene.writer == "imported" and is_break(keys) and read_scene(keys, 0).recaps:
         return keys
-    # A name that the file gave is not the built-in writer's, and must not be blanked with its quotations.
-    named = scene.writer == "builtin" and keys.get("scene_break_name") == scene.title
+    # A name that a person or the file gave is not the built-in writer's, and must not be blanked with its quotations.
+    named = scene.writer == "builtin" and (scene.named or keys.get("scene_break_name") == scene.title)
     version = write_version(replace(scene, title="") if named else scene, entities)
     versions = list(_versions(keys))
     spare = (index for index, old in enumerate(versions) if old == version or _is_builtin(old, keys))
