@@ -1,0 +1,113 @@
+"""One user's lorebooks, each as the JSON that it came in, and what they are attached to."""
+
+import json
+import unicodedata
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from hitherto.errors import InvalidValueError, NotFoundError
+from hitherto.store import schema
+from hitherto.store.documents import Documents, chat_documents, user_documents
+from hitherto.text.clean import clean_text, one_line
+from hitherto.text.hashing import digest
+
+_VERSIONS = "lorebook_version"
+_CHARACTERS = "character_lorebooks"
+_ATTACHED = "lorebooks"
+
+
+def lorebook_name(name: str) -> str:
+    """One spelling of a name, whether it comes from a file system, a chat file or a person."""
+    return one_line(unicodedata.normalize("NFC", clean_text(name)))
+
+
+def store_lorebook(connection: Connection, owner: str, name: str, data: dict[str, Any]) -> str:
+    """Add a book in SillyTavern's JSON shape, or replace the one of that name. Returns the name as stored."""
+    if not (name := lorebook_name(name)):
+        raise InvalidValueError("A lorebook's name cannot be empty.")
+    user_documents(connection, owner, "lorebook").put(name, data)
+    user_documents(connection, owner, _VERSIONS).put(name, digest(json.dumps(data)))
+    return name
+
+
+@dataclass(frozen=True, slots=True)
+class Attached:
+    """The books on one chat, one character or everything. A name may wait here for its book to be imported."""
+
+    _documents: Documents
+    _name: str
+
+    def names(self) -> list[str]:
+        return list(self._documents.get(self._name, []))
+
+    def add(self, book: str) -> None:
+        if book not in (names := self.names()):
+            self._documents.put(self._name, [*names, book])
+
+    def remove(self, book: str) -> None:
+        if others := [name for name in self.names() if name != book]:
+            self._documents.put(self._name, others)
+        else:
+            self._documents.remove(self._name)
+
+
+class Lorebooks:
+    def __init__(self, connection: Connection, owner: str) -> None:
+        self._connection = connection
+        self._owner = owner
+        self._books = user_documents(connection, owner, "lorebook")
+        self._versions = user_documents(connection, owner, _VERSIONS)
+
+    def names(self) -> list[str]:
+        return sorted(self._documents_of_kind(_VERSIONS), key=str.casefold)
+
+    def version(self, name: str) -> int | None:
+        """A hash of the book's content, or None if there is no such book."""
+        version: int | None = self._versions.get(name)
+        return version
+
+    def require(self, name: str) -> None:
+        if self.version(name) is None:
+            raise NotFoundError(f"There is no lorebook {name!r:.80}.")
+
+    def data(self, name: str) -> dict[str, Any]:
+        self.require(name)
+        return dict(self._books.get(name))
+
+    def delete(self, name: str) -> None:
+        self.require(name)
+        self.of_everything().remove(name)
+        for character in self.characters_with(name):
+            self.of_character(character).remove(name)
+        for chat in self.chats_with(name):
+            self.of_chat(chat).remove(name)
+        self._books.remove(name)
+        self._versions.remove(name)
+
+    def of_everything(self) -> Attached:
+        return Attached(user_documents(self._connection, self._owner, "option"), _ATTACHED)
+
+    def of_character(self, character: str) -> Attached:
+        return Attached(user_documents(self._connection, self._owner, _CHARACTERS), character)
+
+    def of_chat(self, chat: int) -> Attached:
+        return Attached(chat_documents(self._connection, chat), _ATTACHED)
+
+    def characters_with(self, name: str) -> list[str]:
+        return sorted(who for who, books in self._documents_of_kind(_CHARACTERS).items() if name in books)
+
+    def chats_with(self, name: str) -> dict[int, str]:
+        """Their public ids, by row."""
+        chats, documents = schema.chats.c, schema.chat_documents.c
+        query = select(chats.id, chats.public_id, documents.body).where(
+            chats.owner == self._owner, documents.chat == chats.id, documents.name == _ATTACHED
+        )
+        rows = self._connection.execute(query.order_by(chats.id))
+        return {row.id: row.public_id for row in rows if name in json.loads(row.body)}
+
+    def _documents_of_kind(self, kind: str) -> dict[str, Any]:
+        columns = schema.documents.c
+        query = select(columns.name, columns.body).where(columns.owner == self._owner, columns.kind == kind)
+        return {row.name: json.loads(row.body) for row in self._connection.execute(query)}
