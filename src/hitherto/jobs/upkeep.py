@@ -21,16 +21,21 @@ _MESSAGES_IN_A_BATCH = 400
 _SPANS_IN_A_BATCH = 12
 
 
+class _LookedAt(dict[str, tuple[int, int]]):
+    """For each chat, its count of changes and its last break when there was no break or chapter to add."""
+
+
 def upkeep_step(chat: OpenChat) -> bool:
     """Do one batch, short enough to keep no other writer waiting. True once nothing is left."""
     if _derive_recaps(chat):
         return False
-    return not (_group_chapters(chat) or detect_breaks(chat))
-
-
-def finish_upkeep(chat: OpenChat) -> None:
-    while not upkeep_step(chat):
-        pass
+    looked = chat.caches.of(_LookedAt)
+    state = chat.row.changes, chat.spans.end_before(SCENE)
+    if looked.get(chat.row.public_id) != state:
+        if _group_chapters(chat) or detect_breaks(chat):
+            return False
+        looked[chat.row.public_id] = state
+    return True
 
 
 def detect_breaks(chat: OpenChat) -> bool:

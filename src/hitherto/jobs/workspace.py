@@ -42,12 +42,12 @@ class Workspace:
         self.database = database
         self.owner = ""
         self.count_tokens = count_tokens
-        self._access = access
+        self.access = access
         self._caches = Caches()
 
     def model_for(self, chat: OpenChat) -> ModelAccess | None:
         """The model that writes this chat's memory, if one does."""
-        return self._access if chat.settings.writer == "auto" else None
+        return self.access if chat.settings.writer == "auto" else None
 
     def open(self, transaction: Transaction, row: ChatRow) -> OpenChat:
         return OpenChat(transaction, row, self.count_tokens, self._caches)
@@ -82,6 +82,6 @@ class Workspace:
             self.database.let_others_write()
 
     def close(self) -> None:
-        if self._access is not None:
-            self._access.model.close()
+        if self.access is not None:
+            self.access.model.close()
         self.database.close()

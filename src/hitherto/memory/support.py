@@ -154,7 +154,9 @@ class Evidence:
 
     def _forms(self, word: str) -> set[int]:
         if self._language == "english" or _is_caseless(word):
-            return set(self._words[word])
+            # "Wells" is a content word, and the "Well" that it comes from is a stop word.
+            name = re.compile(rf"\w {re.escape(word.capitalize())}\b")
+            return set(self._words[word]) or {at for at, text in enumerate(self._texts) if name.search(text)}
         cases = (self._capitalised[other] for other in self._by_opening[word[:2]] if inflects(word, other))
         return self._words[word].union(*cases)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from hitherto.errors import InvalidValueError
 from hitherto.jobs.open_chat import OpenChat
-from hitherto.operations import lore, lorebooks, recall
+from hitherto.operations import lore, lorebooks
 from hitherto.operations.breaks import draw_break
 from hitherto.store.chats import ChatKind
 from hitherto.timeline.changes import select_swipe
@@ -52,7 +52,7 @@ def branch(
     new.update(message_count=chat.path.copy_to(new.row, through))
     for pointers in (chat.spans, chat.links, chat.pins):
         pointers.copy_to(new.row, through)
-    for subject in (lore, lorebooks, recall):
+    for subject in (lore, lorebooks):
         subject.copy_to_branch(chat, new, through)
     new.documents.put(FOREIGN, chat.documents.get(FOREIGN, {}))
     if cut and swipe is not None:
@@ -71,7 +71,7 @@ def sequel(chat: OpenChat, title: str | None) -> OpenChat:
 
 
 def delete_chat(chat: OpenChat) -> None:
-    for subject in (lore, lorebooks, recall):
+    for subject in (lore, lorebooks):
         subject.before_deleting(chat)
     for pointers in (chat.path, chat.spans, chat.links):
         pointers.release_all()

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
 
 from hitherto.errors import NotFoundError
 from hitherto.store.schema import chats
@@ -40,6 +40,12 @@ class ChatRow:
     updated_at: float
 
 
+_GET = select(chats).where(chats.c.owner == bindparam("owner"), chats.c.public_id == bindparam("public_id"))
+_UPDATE = update(chats).values(changes=chats.c.changes + 1)
+_UPDATE_ONE = _UPDATE.where(chats.c.id == bindparam("this_chat"))
+_UPDATE_ALL = _UPDATE.where(chats.c.owner == bindparam("this_owner"))
+
+
 class ChatList:
     def __init__(self, connection: Connection, owner: str) -> None:
         self._connection = connection
@@ -61,10 +67,10 @@ class ChatList:
         return self.get(public_id)
 
     def get(self, public_id: str) -> ChatRow:
-        found = self._where(chats.c.public_id == public_id)
-        if not found:
+        found = self._connection.execute(_GET, {"owner": self._owner, "public_id": public_id}).first()
+        if found is None:
             raise NotFoundError(f"There is no chat {public_id!r:.80}.")
-        return found[0]
+        return ChatRow(*found)
 
     def all(self) -> list[ChatRow]:
         """Oldest first."""
@@ -80,11 +86,11 @@ class ChatList:
         return self._where(chats.c.family == family)
 
     def update(self, row: ChatRow, **values: Any) -> ChatRow:
-        self._connection.execute(update(chats).where(chats.c.id == row.id).values(_changed(values)))
-        return replace(row, **values)
+        self._connection.execute(_UPDATE_ONE, {"this_chat": row.id, **values})
+        return replace(row, changes=row.changes + 1, **values)
 
     def update_all(self, **values: Any) -> None:
-        self._connection.execute(update(chats).where(chats.c.owner == self._owner).values(_changed(values)))
+        self._connection.execute(_UPDATE_ALL, {"this_owner": self._owner, **values})
 
     def stamps(self) -> dict[str, int]:
         """For each chat, a number that grows whenever it may have new work."""
@@ -100,7 +106,3 @@ class ChatList:
     def _where(self, *conditions: ColumnElement[bool]) -> list[ChatRow]:
         query = select(chats).where(chats.c.owner == self._owner, *conditions).order_by(chats.c.id)
         return [ChatRow(*row) for row in self._connection.execute(query)]
-
-
-def _changed(values: dict[str, Any]) -> dict[str, Any]:
-    return {**values, "changes": chats.c.changes + 1}

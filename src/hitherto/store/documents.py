@@ -1,9 +1,10 @@
 """Named JSON values: a user's settings, and the large or rarely read values of a chat."""
 
 import json
+from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Table, delete, insert, select
+from sqlalchemy import ColumnElement, Connection, Executable, Table, bindparam, delete, insert, select
 
 from hitherto.store import schema
 
@@ -13,11 +14,9 @@ class Documents:
         self._connection = connection
         self._table = table
         self._scope = scope
-        self._in_scope = [table.c[column] == value for column, value in scope.items()]
 
     def get(self, name: str, default: Any = None) -> Any:
-        query = select(self._table.c.body).where(*self._in_scope, self._table.c.name == name)
-        body = self._connection.scalar(query)
+        body = self._connection.scalar(_reading(self._table), {**self._scope, "name": name})
         return default if body is None else json.loads(body)
 
     def put(self, name: str, value: Any) -> None:
@@ -26,7 +25,18 @@ class Documents:
         self._connection.execute(insert(self._table), {**self._scope, "name": name, "body": body})
 
     def remove(self, name: str) -> None:
-        self._connection.execute(delete(self._table).where(*self._in_scope, self._table.c.name == name))
+        self._connection.execute(
+            delete(self._table).where(*_by_key(self._table)), {**self._scope, "name": name}
+        )
+
+
+def _by_key(table: Table) -> list[ColumnElement[bool]]:
+    return [column == bindparam(column.name) for column in table.primary_key]
+
+
+@cache
+def _reading(table: Table) -> Executable:
+    return select(table.c.body).where(*_by_key(table))
 
 
 def user_documents(connection: Connection, owner: str, kind: str) -> Documents:

@@ -1,16 +1,34 @@
 """A chat's links to its artifacts: the versions of its recaps."""
 
-from sqlalchemy import ColumnElement, insert, select, update
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import bindparam, delete, insert, select, update
 
 from hitherto.memory.recaps import Artifact
 from hitherto.memory.spans import END
 from hitherto.memory.validity import Choice, Link
 from hitherto.store.chats import ChatRow
 from hitherto.store.codec import Codec
-from hitherto.store.pointers import ChatTable
+from hitherto.store.pointers import ChatTable, mine, release
 from hitherto.store.schema import artifacts, links
 
 _codec = Codec(Artifact)
+
+_on_level = mine(links) & (links.c.level == bindparam("on_level"))
+_within = _on_level & (links.c.position > bindparam("after")) & (links.c.position <= bindparam("through"))
+_one = mine(links) & (links.c.artifact == bindparam("artifact_id"))
+_is_chosen = links.c.choice == "chosen"
+_links = select(links.c.artifact, links.c.position, artifacts.c.body, links.c.choice).join_from(
+    links, artifacts, artifacts.c.id == links.c.artifact
+)
+
+_BETWEEN = _links.where(_within)
+_CHOSEN = _links.where(_on_level, _is_chosen)
+_ARTIFACT = select(artifacts.c.body).where(artifacts.c.id == bindparam("artifact_id"))
+_STORE = insert(artifacts).returning(artifacts.c.id)
+_RELEASE_ONE = release(links.c.artifact, artifacts, _one)
+_RELEASE_ALL = release(links.c.artifact, artifacts)
 
 
 class Links(ChatTable):
@@ -18,52 +36,50 @@ class Links(ChatTable):
 
     def between(self, level: int, after: int = 0, through: int = END) -> list[Link]:
         """Oldest first."""
-        return self._where(*_within(level, after, through))
+        return _as_links(self._run(_BETWEEN, on_level=level, after=after, through=through))
 
     def chosen(self, level: int) -> list[Link]:
-        return self._where(links.c.level == level, links.c.choice == "chosen")
+        return _as_links(self._run(_CHOSEN, on_level=level))
 
     def artifact(self, artifact_id: int) -> Artifact:
-        query = select(artifacts.c.body).where(artifacts.c.id == artifact_id)
-        return _codec.load(self._connection.execute(query).scalar_one())
+        return _codec.load(self._run(_ARTIFACT, artifact_id=artifact_id).scalar_one())
 
     def add(self, level: int, position: int, artifact: Artifact, choice: Choice = "none") -> None:
-        statement = insert(artifacts).returning(artifacts.c.id)
-        artifact_id = self._connection.execute(statement, {"body": _codec.dump(artifact)}).scalar_one()
+        artifact_id = self._connection.execute(_STORE, {"body": _codec.dump(artifact)}).scalar_one()
         self._insert(level=level, position=position, artifact=artifact_id, choice=choice)
 
     def mark(self, level: int, link: Link, choice: Choice) -> None:
-        self._connection.execute(update(links).where(self._mine, *_only(level, link)), {"choice": choice})
+        self._run(
+            update(links).where(_on_level, _one), on_level=level, artifact_id=link.artifact_id, choice=choice
+        )
 
     def clear_choice(self, level: int, after: int, through: int) -> None:
-        chosen = (*_within(level, after, through), links.c.choice == "chosen")
-        self._connection.execute(update(links).where(self._mine, *chosen), {"choice": "none"})
+        self._run(
+            update(links).where(_within, _is_chosen),
+            on_level=level,
+            after=after,
+            through=through,
+            choice="none",
+        )
 
     def move_back(self, level: int, old_end: int, new_end: int) -> None:
         """Keep a span's versions with it when its end moves back past them."""
-        moved = _within(level, new_end, old_end)
-        self._connection.execute(update(links).where(self._mine, *moved), {"position": new_end})
+        self._run(
+            update(links).where(_within), on_level=level, after=new_end, through=old_end, position=new_end
+        )
 
     def remove(self, level: int, link: Link) -> None:
-        self._release(links.c.artifact, artifacts, *_only(level, link), by=())
-        self._delete(*_only(level, link))
+        self._release(_RELEASE_ONE, artifact_id=link.artifact_id)
+        self._run(delete(links).where(_on_level, _one), on_level=level, artifact_id=link.artifact_id)
 
     def copy_to(self, target: ChatRow, through: int) -> None:
         self._copy(target, links.c.position <= through)
 
     def release_all(self) -> None:
-        self._release(links.c.artifact, artifacts, by=())
-
-    def _where(self, *conditions: ColumnElement[bool]) -> list[Link]:
-        query = select(links.c.artifact, links.c.position, artifacts.c.body, links.c.choice)
-        query = query.join_from(links, artifacts, artifacts.c.id == links.c.artifact)
-        rows = self._connection.execute(query.where(self._mine, *conditions).order_by(links.c.artifact))
-        return [Link(row.artifact, row.position, _codec.load(row.body), row.choice) for row in rows]
+        self._release(_RELEASE_ALL)
 
 
-def _within(level: int, after: int, through: int) -> tuple[ColumnElement[bool], ...]:
-    return links.c.level == level, links.c.position > after, links.c.position <= through
-
-
-def _only(level: int, link: Link) -> tuple[ColumnElement[bool], ...]:
-    return links.c.level == level, links.c.position == link.position, links.c.artifact == link.artifact_id
+def _as_links(rows: Iterable[Any]) -> list[Link]:
+    # Sorted here, or SQLite reads all the chat's links through the index that has this order.
+    found = (Link(row.artifact, row.position, _codec.load(row.body), row.choice) for row in rows)
+    return sorted(found, key=lambda link: link.artifact_id)

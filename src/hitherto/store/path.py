@@ -4,17 +4,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, delete, exists, func, insert, select, update
+from sqlalchemy import BigInteger, Executable, bindparam, delete, exists, func, insert, select, update
 
 from hitherto.errors import NotFoundError
 from hitherto.memory.spans import END
 from hitherto.store.chats import ChatRow
 from hitherto.store.codec import Codec
-from hitherto.store.pointers import ChatTable
+from hitherto.store.pointers import ChatTable, mine, release
 from hitherto.store.schema import messages, path, revisions
 from hitherto.timeline.messages import Message, Role, Swipe
 
 _BATCH = 500
+_NO_LIMIT = 2**31 - 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,10 +28,31 @@ class _Revision:
 
 
 _codec = Codec(_Revision)
+
+_position = path.c.position
 _with_revisions = path.join(revisions, revisions.c.id == path.c.revision)
-_read = select(
-    revisions.c.body, path.c.hidden, path.c.forgotten, revisions.c.message_id, path.c.position
-).select_from(_with_revisions)
+_within = (_position > bindparam("after")) & (_position <= bindparam("through"))
+_here = mine(path) & (_position == bindparam("at"))
+_ids = bindparam("ids", expanding=True, type_=BigInteger)
+# "+ 0" keeps SQLite from starting at the revisions of every branch; the path has the one that counts.
+_having_ids = _position.in_(select(messages.c.position).where(messages.c.id.in_(_ids))) & (
+    revisions.c.message_id + 0
+).in_(_ids)
+_messages = select(revisions.c.body, path.c.hidden, path.c.forgotten, revisions.c.message_id, _position)
+_messages = _messages.select_from(_with_revisions).where(mine(path))
+
+_FIND = _messages.where(_having_ids)
+_KEYS = _FIND.with_only_columns(revisions.c.message_id, revisions.c.key).where(~path.c.forgotten)
+_FIRST = _messages.where(_within).order_by(_position).limit(bindparam("limit"))
+_LAST = _messages.where(_within).order_by(_position.desc()).limit(bindparam("limit"))
+_HIDDEN = _messages.where(_within, path.c.hidden).order_by(_position)
+_COUNT = select(func.count()).where(mine(path), _within)
+_NEW_IDS = insert(messages).returning(messages.c.position, messages.c.id)
+_STORE = insert(revisions).returning(revisions.c.message_id, revisions.c.id)
+_ADD = insert(path)
+_UPDATE = update(path).where(_here)
+_RELEASE_ONE = release(path.c.revision, revisions, _here, by=("position",))
+_RELEASE_ALL = release(path.c.revision, revisions, by=("position",))
 
 
 class Path(ChatTable):
@@ -46,34 +68,27 @@ class Path(ChatTable):
 
     def find(self, message_ids: Iterable[int]) -> list[Message]:
         """Those of the messages that are on the path, in its order."""
-        found = [
-            m for batch in _id_batches(message_ids) for m in self._load(_read.where(*_having_ids(batch)))
-        ]
+        found = [message for ids in _id_batches(message_ids) for message in self._load(_FIND, ids=ids)]
         return sorted(found, key=lambda message: message.position)
 
     def keys(self, message_ids: Iterable[int]) -> dict[int, int]:
         """By id, the keys of those of the messages that memory may cite."""
-        query = select(revisions.c.message_id, revisions.c.key).select_from(_with_revisions)
-        query = query.where(self._mine, ~path.c.forgotten)
-        batches = (
-            self._connection.execute(query.where(*_having_ids(ids))) for ids in _id_batches(message_ids)
-        )
-        return {row.message_id: row.key for rows in batches for row in rows}
+        return {
+            row.message_id: row.key for ids in _id_batches(message_ids) for row in self._run(_KEYS, ids=ids)
+        }
 
     def between(self, after: int = 0, through: int = END, *, limit: int | None = None) -> list[Message]:
-        return self._load(_read.where(*_within(after, through)).order_by(path.c.position).limit(limit))
+        return self._load(_FIRST, after=after, through=through, limit=_NO_LIMIT if limit is None else limit)
 
     def before(self, position: int, limit: int) -> list[Message]:
         """The last messages before a position, in order."""
-        query = _read.where(path.c.position < position).order_by(path.c.position.desc()).limit(limit)
-        return self._load(query)[::-1]
+        return self._load(_LAST, after=0, through=position - 1, limit=limit)[::-1]
 
     def hidden_after(self, position: int) -> list[Message]:
-        return self._load(_read.where(path.c.position >= position, path.c.hidden).order_by(path.c.position))
+        return self._load(_HIDDEN, after=position - 1, through=END)
 
     def count(self, after: int = 0, through: int = END) -> int:
-        query = select(func.count()).where(self._mine, *_within(after, through))
-        return self._connection.execute(query).scalar_one()
+        return int(self._run(_COUNT, after=after, through=through).scalar_one())
 
     def first_difference(self, other: ChatRow) -> int | None:
         """The first position at which this path has a message that the other lacks or words otherwise."""
@@ -89,8 +104,7 @@ class Path(ChatTable):
         return position
 
     def new_ids(self, positions: Sequence[int]) -> list[int]:
-        statement = insert(messages).returning(messages.c.position, messages.c.id)
-        rows = self._connection.execute(statement, [{"position": position} for position in positions])
+        rows = self._connection.execute(_NEW_IDS, [{"position": position} for position in positions])
         ids = {row.position: row.id for row in rows}
         return [ids[position] for position in positions]
 
@@ -102,20 +116,18 @@ class Path(ChatTable):
                 {"chat": self._chat, "position": m.position, "revision": stored[m.id], **_flags(m)}
                 for m in batch
             ]
-            self._connection.execute(insert(path), rows)
+            self._connection.execute(_ADD, rows)
 
     def replace(self, old: Message, new: Message) -> None:
-        here = path.c.position == old.position
         values: dict[str, object] = {**_flags(new)}
         if _body(new) != _body(old):
-            self._release(path.c.revision, revisions, here, by=("position",))
+            self._release(_RELEASE_ONE, at=old.position)
             values["revision"] = self._store([new])[new.id]
-        self._connection.execute(update(path).where(self._mine, here), values)
+        self._run(_UPDATE, at=old.position, **values)
 
     def remove(self, message: Message) -> None:
-        here = path.c.position == message.position
-        self._release(path.c.revision, revisions, here, by=("position",))
-        self._delete(here)
+        self._release(_RELEASE_ONE, at=message.position)
+        self._delete(_position == message.position)
         self._forget_unused_ids([message.id])
 
     def hide_all(self) -> None:
@@ -127,7 +139,7 @@ class Path(ChatTable):
     def release_all(self) -> None:
         ids = select(revisions.c.message_id).select_from(_with_revisions).where(self._mine)
         message_ids = self._connection.scalars(ids).all()
-        self._release(path.c.revision, revisions, by=("position",))
+        self._release(_RELEASE_ALL)
         self._forget_unused_ids(message_ids)
 
     def _forget_unused_ids(self, message_ids: Sequence[int]) -> None:
@@ -137,14 +149,11 @@ class Path(ChatTable):
 
     def _store(self, batch: Sequence[Message]) -> dict[int, int]:
         rows = [{"message_id": m.id, "key": m.key, "body": _body(m)} for m in batch]
-        statement = insert(revisions).returning(revisions.c.message_id, revisions.c.id)
-        return {row.message_id: row.id for row in self._connection.execute(statement, rows)}
+        return {row.message_id: row.id for row in self._connection.execute(_STORE, rows)}
 
-    def _load(self, query: Select[*tuple[Any, ...]]) -> list[Message]:
+    def _load(self, query: Executable, **values: object) -> list[Message]:
         found = []
-        for body, hidden, forgotten, message_id, position in self._connection.execute(
-            query.where(self._mine)
-        ):
+        for body, hidden, forgotten, message_id, position in self._run(query, **values):
             r = _codec.load(body)
             found.append(
                 Message(
@@ -170,15 +179,6 @@ def _body(message: Message) -> str:
 
 def _flags(message: Message) -> dict[str, bool]:
     return {"hidden": message.hidden, "forgotten": message.forgotten}
-
-
-def _within(after: int, through: int) -> tuple[ColumnElement[bool], ...]:
-    return path.c.position > after, path.c.position <= through
-
-
-def _having_ids(ids: Sequence[int]) -> tuple[ColumnElement[bool], ...]:
-    positions = select(messages.c.position).where(messages.c.id.in_(ids))
-    return path.c.position.in_(positions), revisions.c.message_id.in_(ids)
 
 
 def _id_batches(message_ids: Iterable[object]) -> Iterator[list[int]]:

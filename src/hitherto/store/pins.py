@@ -5,12 +5,13 @@ from sqlalchemy import select
 from hitherto.memory.recaps import Line
 from hitherto.store.chats import ChatRow
 from hitherto.store.codec import Codec
-from hitherto.store.pointers import ChatTable
+from hitherto.store.pointers import ChatTable, mine
 from hitherto.store.schema import pins
 from hitherto.text.hashing import digest
 
 _codec = Codec(Line)
 _WHOLE_MESSAGE = 0
+_ALL = select(pins.c.position, pins.c.line).where(mine(pins)).order_by(pins.c.position)
 
 
 class Pins(ChatTable):
@@ -18,8 +19,7 @@ class Pins(ChatTable):
 
     def all(self) -> list[tuple[int, Line | None]]:
         """Positions in order, each with its pinned line, or None where the message itself is pinned."""
-        query = select(pins.c.position, pins.c.line).where(self._mine).order_by(pins.c.position)
-        return [(position, line and _codec.load(line)) for position, line in self._connection.execute(query)]
+        return [(position, line and _codec.load(line)) for position, line in self._run(_ALL)]
 
     def add_message(self, position: int) -> None:
         self.remove_message(position)

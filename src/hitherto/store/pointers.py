@@ -1,11 +1,50 @@
-"""What the tables of pointers have in common: a branch copies them, and text goes with its last pointer."""
+"""What the tables of pointers have in common: a branch copies them, and text goes with its last pointer.
 
+Building a statement costs several times as much as running it, so those that every turn runs are constants.
+"""
+
+from functools import cached_property
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, Connection, Table, delete, exists, insert, literal, select
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    CursorResult,
+    Delete,
+    Executable,
+    Table,
+    bindparam,
+    delete,
+    exists,
+    insert,
+    literal,
+    select,
+)
 
 from hitherto.store.chats import ChatRow
 from hitherto.store.schema import chats
+
+
+def mine(table: Table) -> ColumnElement[bool]:
+    """This chat's rows, in a statement for `ChatTable._run`."""
+    return table.c.chat == bindparam("this_chat")
+
+
+def release(
+    pointer: Column[Any], texts: Table, *conditions: ColumnElement[bool], by: tuple[str, ...] = ()
+) -> Delete:
+    """Deletes the texts that some of a chat's rows point to, unless another chat points to them too.
+
+    Only a family shares texts. `by` names the columns that are equal in two rows which share one.
+    """
+    table, other = pointer.table, pointer.table.alias("other")
+    relatives = select(chats.c.id).where(
+        chats.c.family == bindparam("this_family"), chats.c.id != bindparam("this_chat")
+    )
+    same = (other.c[name] == table.c[name] for name in (*by, pointer.name))
+    shared = exists().where(other.c.chat.in_(relatives), *same)
+    return delete(texts).where(texts.c.id.in_(select(pointer).where(mine(table), *conditions, ~shared)))
 
 
 class ChatTable:
@@ -17,7 +56,16 @@ class ChatTable:
         self._connection = connection
         self._chat = chat.id
         self._family = chat.family
-        self._mine = self.table.c.chat == chat.id
+
+    @cached_property
+    def _mine(self) -> ColumnElement[bool]:
+        return self.table.c.chat == self._chat
+
+    def _run(self, statement: Executable, **values: object) -> CursorResult[*tuple[Any, ...]]:
+        return self._connection.execute(statement, {"this_chat": self._chat, **values})
+
+    def _release(self, statement: Delete, **values: object) -> None:
+        self._run(statement, this_family=self._family, **values)
 
     def _insert(self, **values: Any) -> None:
         self._connection.execute(insert(self.table), {"chat": self._chat, **values})
@@ -29,17 +77,3 @@ class ChatTable:
         others = [column for column in self.table.c if column.name != "chat"]
         rows = select(literal(target.id), *others).where(self._mine, *conditions)
         return self._connection.execute(insert(self.table).from_select(["chat", *others], rows)).rowcount
-
-    def _release(
-        self, pointer: Column[int], texts: Table, *conditions: ColumnElement[bool], by: tuple[str, ...]
-    ) -> None:
-        """Delete the texts that these rows point to, unless another chat of the family points to them too.
-
-        Only a family shares texts. `by` names the columns that are equal in two rows which share one.
-        """
-        other = self.table.alias("other")
-        relatives = select(chats.c.id).where(chats.c.family == self._family, chats.c.id != self._chat)
-        same = (other.c[name] == self.table.c[name] for name in (*by, pointer.name))
-        shared = exists().where(other.c.chat.in_(relatives), *same)
-        unshared = select(pointer).where(self._mine, *conditions, ~shared)
-        self._connection.execute(delete(texts).where(texts.c.id.in_(unshared)))

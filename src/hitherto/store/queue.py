@@ -2,10 +2,10 @@
 
 from dataclasses import asdict, dataclass, fields
 
-from sqlalchemy import func, select, update
+from sqlalchemy import bindparam, delete, func, select, update
 
 from hitherto.memory.plan import Intent, Place
-from hitherto.store.pointers import ChatTable
+from hitherto.store.pointers import ChatTable, mine
 from hitherto.store.schema import jobs, queues
 
 
@@ -32,12 +32,22 @@ class QueueRow:
     lease_position: int | None = None
 
 
+_INTENTS = select(jobs.c.level, jobs.c.position, *(jobs.c[field.name] for field in fields(Intent))).where(
+    mine(jobs)
+)
+_REMOVE = delete(jobs).where(
+    mine(jobs), jobs.c.level == bindparam("level"), jobs.c.position == bindparam("position")
+)
+_START_OVER = _REMOVE.where(~jobs.c.regenerate)
+_QUEUE = select(*(queues.c[field.name] for field in fields(QueueRow))).where(mine(queues))
+_UPDATE_QUEUE = update(queues).where(mine(queues))
+
+
 class Jobs(ChatTable):
     table = jobs
 
     def all(self) -> dict[Place, Intent]:
-        query = select(jobs.c.level, jobs.c.position, *(jobs.c[field.name] for field in fields(Intent)))
-        rows = self._connection.execute(query.where(self._mine))
+        rows = self._run(_INTENTS)
         return {(level, position): Intent(*intent) for level, position, *intent in rows}
 
     def put(self, place: Place, intent: Intent) -> None:
@@ -46,23 +56,22 @@ class Jobs(ChatTable):
             self._insert(level=place[0], position=place[1], **asdict(intent))
 
     def remove(self, place: Place) -> None:
-        self._delete(jobs.c.level == place[0], jobs.c.position == place[1])
+        self._run(_REMOVE, level=place[0], position=place[1])
 
     def start_over(self, place: Place) -> None:
         """What was tried no longer counts once the text has changed, but what a person asked for does."""
-        self._delete(jobs.c.level == place[0], jobs.c.position == place[1], ~jobs.c.regenerate)
+        self._run(_START_OVER, level=place[0], position=place[1])
 
 
 class QueueState(ChatTable):
     table = queues
 
     def get(self) -> QueueRow:
-        query = select(*(queues.c[field.name] for field in fields(QueueRow))).where(self._mine)
-        row = self._connection.execute(query).first()
+        row = self._run(_QUEUE).first()
         return QueueRow() if row is None else QueueRow(*row)
 
     def set(self, **values: object) -> None:
-        if not self._connection.execute(update(queues).where(self._mine), values).rowcount:
+        if not self._run(_UPDATE_QUEUE, **values).rowcount:
             self._insert(**asdict(QueueRow()) | values)
 
     def calls_under_way(self, connection_signature: str, now: float) -> int:

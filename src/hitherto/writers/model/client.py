@@ -77,7 +77,7 @@ class ServerModel:
         self.name = connection.model
         self.context_size = connection.context_size
         self.prefill = connection.prefill
-        self._connection = connection
+        self.connection = connection
         self._dialect = Dialect()
         self._client: httpx2.Client | None = None
         self._lock = threading.Lock()
@@ -85,7 +85,7 @@ class ServerModel:
     def complete(self, messages: Messages, *, schema: Json, max_tokens: int) -> Reply:
         dialect = first = self._dialect
         while True:
-            request = dialect.request(self._connection, messages, schema, max_tokens)
+            request = dialect.request(self.connection, messages, schema, max_tokens)
             outcome = self._send(request)
             if isinstance(outcome, Reply):
                 if dialect != first:  # Or a slow call would undo what another thread has learnt.
@@ -94,7 +94,7 @@ class ServerModel:
             self.context_size = min(self.context_size, outcome.stated_context_size or self.context_size)
             plainer = dialect.step_down(request, outcome)
             if plainer is None:
-                raise outcome.explain(self._connection)
+                raise outcome.explain(self.connection)
             dialect = plainer
 
     def close(self) -> None:
@@ -104,10 +104,10 @@ class ServerModel:
             self._client = None
 
     def _send(self, request: Json) -> Reply | Failure:
-        response, body = self._post(request)
+        response, body = self.post("/chat/completions", request)
         if 300 <= response.status_code < 400:
             target = response.headers.get("location", "").partition("?")[0]
-            raise wrong_address(self._connection, f"redirects to {target}, which is not followed")
+            raise wrong_address(self.connection, f"redirects to {target}, which is not followed")
         if not response.is_success:
             return Failure(
                 response.status_code, json_object(body) or body, response.headers.get("retry-after", "")
@@ -116,16 +116,16 @@ class ServerModel:
         if outcome := Failure.within(chunks) or reply_from(chunks):
             return outcome
         if body.lstrip().startswith("<"):
-            raise wrong_address(self._connection, "answered with a web page")
-        raise ModelUnavailableError(f"{server_name(self._connection)} sent no reply. Try again later.")
+            raise wrong_address(self.connection, "answered with a web page")
+        raise ModelUnavailableError(f"{server_name(self.connection)} sent no reply. Try again later.")
 
-    def _post(self, request: Json) -> tuple[httpx2.Response, str]:
-        connection, server = self._connection, server_name(self._connection)
+    def post(self, route: str, request: Json) -> tuple[httpx2.Response, str]:
+        connection, server = self.connection, server_name(self.connection)
         # The client's time limit is for each read, and keep-alive comments would renew it for ever.
         deadline = time.monotonic() + connection.timeout
         body = bytearray()
         try:
-            url = _endpoint(connection.base_url)
+            url = _endpoint(connection.base_url, route)
             with self._open(url).stream("POST", url, json=request, headers=self._headers()) as response:
                 for piece in response.iter_bytes():
                     body += piece
@@ -150,7 +150,7 @@ class ServerModel:
         """Made on first use, since loading certificates is slow."""
         with self._lock:
             if self._client is None:
-                seconds = self._connection.timeout
+                seconds = self.connection.timeout
                 timeout = httpx2.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS))
                 # A client with a transport of its own takes no proxy from the environment.
                 transport = httpx2.HTTPTransport() if _is_loopback(url.host) else None
@@ -164,7 +164,7 @@ class ServerModel:
             return self._client
 
     def _headers(self) -> dict[str, str]:
-        key = self._connection.api_key.strip()
+        key = self.connection.api_key.strip()
         if not (key.isascii() and key.isprintable()):
             raise ModelRejectedError("The API key has a character that no key has. Copy it again.")
         return {"Authorization": f"Bearer {key}"} if key else {}
@@ -187,9 +187,9 @@ def _finished(reply: Reply, messages: Messages) -> Reply:
     return replace(reply, text=text, reasoning=reply.reasoning.strip() or thought, usage=usage)
 
 
-def _endpoint(base_url: str) -> httpx2.URL:
+def _endpoint(base_url: str, route: str) -> httpx2.URL:
     url = httpx2.URL(base_url)
-    return url.copy_with(path=url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions")
+    return url.copy_with(path=url.path.rstrip("/").removesuffix("/chat/completions") + route)
 
 
 def _is_loopback(host: str) -> bool:

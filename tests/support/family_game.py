@@ -1,0 +1,304 @@
+"""Random play in a family of chats, checked after every step against a plain model of each path.
+
+Every wording carries a marker of its own, such as mk17x, and every note one such as nt4x. A marker
+that is not on a chat's path must be nowhere in what that chat gives out, or sends to its model.
+"""
+
+import json
+import random
+import re
+from collections import Counter
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from itertools import count
+
+from support.model_server import stand_in
+
+import hitherto
+from hitherto.jobs import runner
+
+MARKER = re.compile(r"(?:mk|nt)\d+x", re.IGNORECASE)
+SETTINGS = {"scene_min_messages": 2, "scene_max_messages": 4, "scene_margin": 1, "retry_seconds": 0}
+MOST_CHATS = 4
+
+_PEOPLE = ("Brannock", "Isolde", "Tamsin", "Osric")
+_DEEDS = ("hides the key in", "finds a map of", "owes a debt at", "sails for", "is expected at")
+
+
+class LeakError(AssertionError):
+    pass
+
+
+@dataclass
+class Turn:
+    id: int
+    role: str
+    swipes: list
+    selected: int = 0
+    hidden: bool = False
+    forgotten: bool = False
+    earlier: list = field(default_factory=list)
+
+    @property
+    def text(self):
+        return self.swipes[self.selected]
+
+
+@dataclass
+class Timeline:
+    id: str
+    turns: list = field(default_factory=list)
+    notes: set = field(default_factory=set)
+    memory: bool = True
+
+    def remembered(self):
+        return [turn for turn in self.turns if not turn.forgotten]
+
+    def allowed(self):
+        return self.notes | markers(" ".join(turn.text for turn in self.remembered()))
+
+
+def markers(text):
+    return {marker.lower() for marker in MARKER.findall(text)}
+
+
+class Game:
+    """With a model, jobs are claimed and answered at one step and applied at a later one."""
+
+    def __init__(self, seed, file, *, with_model):
+        self.random = random.Random(seed)
+        self.file, self.with_model = file, with_model
+        self.numbers = count(1)
+        self.late = []
+        self.tally = Counter()
+        self._open()
+        self.library.configure(**SETTINGS, message_recaps=self.random.choice(("with_scene", "each")))
+        self.timelines = [Timeline(self.library.create_chat("Game", character="Mara", user="Ada").id)]
+        self.moves = {
+            self.append: 20, self.append_many: 3, self.swipe: 6, self.select_swipe: 5, self.delete_swipe: 1,
+            self.edit: 6, self.undo_edit: 2, self.hide: 3, self.forget: 2, self.delete: 4, self.end_scene: 3,
+            self.change_break: 3, self.branch: 3, self.switch: 1, self.reopen: 1, self.pin: 1,
+        }  # fmt: skip
+        if with_model:
+            self.moves |= {
+                self.start_job: 12,
+                self.finish_job: 10,
+                self.build: 3,
+                self.choose: 3,
+                self.note: 2,
+            }
+
+    def play(self, steps):
+        try:
+            for _ in range(steps):
+                self.timeline = self.random.choice(self.timelines)
+                self.chat = self.library.chat(self.timeline.id)
+                move = self.random.choices(list(self.moves), list(self.moves.values()))[0]
+                move = move if self.timeline.turns else self.append
+                move(self.random.choice(self.timeline.turns) if self.timeline.turns else None)
+                self.tally[move.__name__] += 1
+                self.check(self.timeline)
+            for timeline in self.timelines:
+                self.check(timeline)
+                if not self.with_model:
+                    self.compare_with_a_fresh_build(timeline)
+        finally:
+            self.library.close()
+        return self.tally
+
+    # What people do
+
+    def append(self, _):
+        role, text = self.random.choice(("user", "assistant")), self._text()
+        self.timeline.turns.append(Turn(self.chat.append(role, text).id, role, [text]))
+
+    def append_many(self, _):
+        added = self.chat.extend({"role": "user", "content": self._text()} for _ in range(7))
+        self.timeline.turns += [Turn(message.id, "user", [message.text]) for message in added]
+
+    def swipe(self, turn):
+        turn.swipes.append(self._text())
+        turn.selected = len(turn.swipes) - 1
+        self.chat.swipe(turn.id, turn.text)
+
+    def select_swipe(self, _):
+        turn = self._turn_where(lambda turn: len(turn.swipes) > 1)
+        turn.selected = self.random.randrange(len(turn.swipes))
+        self.chat.select_swipe(turn.id, turn.selected)
+
+    def delete_swipe(self, _):
+        turn = self._turn_where(lambda turn: len(turn.swipes) > 1)
+        if len(turn.swipes) > 1:
+            self.chat.delete_swipe(turn.id, turn.selected)
+            del turn.swipes[turn.selected]
+            turn.selected = min(turn.selected, len(turn.swipes) - 1)
+
+    def edit(self, turn):
+        turn.earlier.append(turn.text)
+        turn.swipes[turn.selected] = self._text()
+        self.chat.edit(turn.id, turn.text)
+
+    def undo_edit(self, _):
+        turn = self._turn_where(lambda turn: turn.earlier)
+        if turn.earlier:
+            turn.swipes[turn.selected] = turn.earlier.pop()
+            self.chat.edit(turn.id, turn.text)
+
+    def hide(self, turn):
+        turn.hidden = not turn.hidden
+        self.chat.hide(turn.id, turn.hidden)
+
+    def forget(self, turn):
+        turn.forgotten = not turn.forgotten
+        self.chat.forget(turn.id, turn.forgotten)
+
+    def delete(self, turn):
+        turn = self.random.choice((turn, self.timeline.turns[-1]))
+        self.timeline.turns.remove(turn)
+        self.chat.delete(turn.id)
+
+    def end_scene(self, turn):
+        self.chat.end_scene(turn.id)
+
+    def change_break(self, _):
+        scenes = self.chat.scenes()
+        scene = self.random.choice(scenes)
+        if scene.closed and self.random.random() < 0.5:
+            self.chat.remove_break(scene.last_id)
+        elif scene.closed:
+            ids = [turn.id for turn in self.timeline.turns]
+            to = min(max(ids.index(scene.last_id) + self.random.choice((-2, -1, 1, 2)), 0), len(ids) - 1)
+            with suppress(hitherto.InvalidValueError):
+                self.chat.move_break(scene.last_id, ids[to])
+
+    def branch(self, turn):
+        turn = self.random.choice((turn, self.timeline.turns[-1]))
+        turns = deepcopy(self.timeline.turns[: self.timeline.turns.index(turn) + 1])
+        turns[-1].selected = self.random.randrange(len(turn.swipes))
+        new = self.chat.branch(turn.id, swipe=turns[-1].selected)
+        self.timeline = replace(self.timeline, id=new.id, turns=turns, notes=set(self.timeline.notes))
+        if len(self.timelines) == MOST_CHATS:
+            self.library.delete_chat(self.timelines.pop(self.random.randrange(MOST_CHATS)).id)
+        self.timelines.append(self.timeline)
+
+    def switch(self, _):
+        for timeline in self.timelines:  # One chat at a time has memory off.
+            wanted = timeline is not self.timeline or not timeline.memory
+            timeline.memory = self.library.chat(timeline.id).toggle_memory(wanted)
+
+    def reopen(self, _):
+        self.library.close()
+        self._open()
+
+    def pin(self, turn):
+        lines = [line for section in self.chat.recap(300).sections for line in section.lines]
+        for pinned in self.chat.pins()[:-1]:
+            self.chat.unpin(pinned if isinstance(pinned, hitherto.Line) else pinned.id)
+        self.chat.pin(self.random.choice([turn.id, *lines[:: max(len(lines) // 2, 1)]]))
+
+    def note(self, turn):
+        note = f"nt{next(self.numbers)}x"
+        history = self.random.choice((self.chat.scene_recap(turn.id), self.chat.running_recap(300)))
+        if history.text:
+            self.timeline.notes.add(note)
+            history.edit(f"{history.text}\nRemember {note}.")
+
+    def choose(self, turn):
+        history = self.random.choice((self.chat.scene_recap, self.chat.message_recap))(turn.id)
+        versions = history.versions()
+        with suppress(hitherto.InvalidValueError):
+            if versions and self.random.random() < 0.7:
+                self.random.choice((history.select, history.delete))(self.random.choice(versions).number)
+            elif self.random.random() < 0.8:
+                history.regenerate()
+            else:
+                self.chat.rebuild_from(turn.id)
+
+    # The queue
+
+    def start_job(self, _):
+        job = runner.claim(self.library._workspace, self.timeline.id, approved=True)
+        if isinstance(job, runner.Claim):
+            self.late.append((job, runner.write(job)))
+
+    def finish_job(self, _):
+        if self.late:
+            job, outcome = self.late.pop(self.random.randrange(len(self.late)))
+            applied = runner.finish(self.library._workspace, job, outcome)
+            self.tally["late results applied" if applied is True else "late results dropped"] += 1
+            self.timeline = next((t for t in self.timelines if t.id == job.chat_id), self.timeline)
+
+    def build(self, _):
+        while self.late:
+            runner.finish(self.library._workspace, *self.late.pop())
+        report = self.chat.build()
+        assert report.errors or not report.left, report
+
+    def _model(self, messages):
+        self.tally["requests"] += 1
+        self.requests.append((json.dumps(messages), self.timeline.allowed(), self.timeline.memory))
+        return stand_in(messages, echo_hints=True, end=self.random.randrange(7))
+
+    # What must hold
+
+    def check(self, timeline):
+        chat = self.library.chat(timeline.id)
+        for request, allowed, memory_was_on in self.requests:
+            assert memory_was_on
+            _require_only(allowed, request, "a request to the model")
+        self.requests.clear()
+
+        stored = [(m.id, m.text, m.hidden, m.forgotten) for m in chat.messages()]
+        assert stored == [(turn.id, turn.text, turn.hidden, turn.forgotten) for turn in timeline.turns]
+
+        query = f"{self.random.choice(_PEOPLE)} {self.random.choice(_DEEDS)}"
+        context = chat.context(query, self.random.choice((400, 3000)))
+        prompt = chat.prompt(self.random.choice((700, 1200)))
+        allowed = timeline.allowed()
+        _require_only(allowed, context.text, "the context")
+        _require_only(allowed, json.dumps(prompt), "the prompt")
+        _require_only(allowed, repr([(e.name, e.aliases, e.text) for e in chat.lore()]), "the lore")
+        if hasattr(chat, "recall"):
+            _require_only(allowed, repr([hit.text for hit in chat.recall(query, limit=30)]), "recall")
+        if timeline.memory:
+            self._require_no_gap(chat, timeline, context, prompt)
+        else:
+            assert not context.blocks
+
+    def _require_no_gap(self, chat, timeline, context, prompt):
+        remembered = {turn.id for turn in timeline.remembered()}
+        ids = [turn.id for turn in timeline.turns]
+        recaps = [block for block in context.blocks if block.kind == "recap"]
+        assert bool(recaps) or not remembered
+        sections = chat.recap(400).sections
+        covered = {id_ for s in sections for id_ in ids[ids.index(s.first_id) : ids.index(s.last_id) + 1]}
+        assert remembered <= covered
+
+    def compare_with_a_fresh_build(self, timeline):
+        scenes = self.library.chat(timeline.id).scenes()
+        with hitherto.open() as library:
+            library.configure(detect_scenes=False)
+            fresh = library.create_chat("Fresh", character="Mara", user="Ada")
+            ends = {scene.last_id for scene in scenes if scene.closed}
+            for turn in timeline.turns:
+                message = fresh.forget(fresh.append(turn.role, turn.text).id, turn.forgotten)
+                if turn.id in ends:
+                    fresh.end_scene(message.id)
+            assert [(s.title, s.recap) for s in scenes] == [(s.title, s.recap) for s in fresh.scenes()]
+
+    def _open(self):
+        self.requests = getattr(self, "requests", [])
+        self.library = hitherto.open(self.file, model=self._model if self.with_model else None)
+
+    def _text(self):
+        who, deed = self.random.choice(_PEOPLE), self.random.choice(_DEEDS)
+        return f"Today {who} {deed} Mk{next(self.numbers)}x, as promised."
+
+    def _turn_where(self, test):
+        return self.random.choice([turn for turn in self.timeline.turns if test(turn)] or self.timeline.turns)
+
+
+def _require_only(allowed, text, where):
+    if leaked := markers(text) - allowed:
+        raise LeakError(f"{sorted(leaked)} in {where}: {text}")

@@ -1,0 +1,38 @@
+"""Promises 1 and 2 under random play. benchmarks/truth.py plays the same game for much longer."""
+
+from collections import Counter
+
+import pytest
+from support.family_game import Game, LeakError
+
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.memory import validity
+
+STEPS = 150
+
+
+def test_nothing_off_the_path_gets_out_with_a_careless_model_whose_results_come_late(tmp_path):
+    games = (Game(seed, tmp_path / f"{seed}.db", with_model=True) for seed in range(4))
+    tally = sum((game.play(STEPS) for game in games), Counter())
+    assert tally["requests"] > 50
+    assert tally["late results applied"] > 5
+    assert tally["late results dropped"] > 0
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_built_in_recaps_stay_true_and_equal_a_fresh_build(tmp_path, seed):
+    assert Game(seed, tmp_path / "game.db", with_model=False).play(STEPS)["edit"] > 0
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "broken"),
+    [
+        (validity, "holds", lambda line, keys: True),
+        (OpenChat, "replace", lambda chat, old, new: chat.path.replace(old, new) or new),
+    ],
+    ids=["every line holds", "a change does not tell its scene"],
+)
+def test_the_game_catches_a_broken_rule(tmp_path, monkeypatch, owner, name, broken):
+    monkeypatch.setattr(owner, name, broken)
+    with pytest.raises((LeakError, KeyError)):
+        Game(0, tmp_path / "game.db", with_model=True).play(4 * STEPS)
