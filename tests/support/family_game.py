@@ -84,7 +84,7 @@ class Game:
             self.moves |= {
                 self.start_job: 12,
                 self.finish_job: 10,
-                self.build: 3,
+                self.build: 5,
                 self.choose: 3,
                 self.note: 2,
             }
@@ -95,6 +95,8 @@ class Game:
                 self.timeline = self.random.choice(self.timelines)
                 self.chat = self.library.chat(self.timeline.id)
                 move = self.random.choices(list(self.moves), list(self.moves.values()))[0]
+                if not self.timeline.memory and self.random.random() < 0.2:
+                    move = self.switch
                 move = move if self.timeline.turns else self.append
                 move(self.random.choice(self.timeline.turns) if self.timeline.turns else None)
                 self.tally[move.__name__] += 1
@@ -183,9 +185,7 @@ class Game:
         self.timelines.append(self.timeline)
 
     def switch(self, _):
-        for timeline in self.timelines:  # One chat at a time has memory off.
-            wanted = timeline is not self.timeline or not timeline.memory
-            timeline.memory = self.library.chat(timeline.id).toggle_memory(wanted)
+        self.timeline.memory = self.chat.toggle_memory()
 
     def reopen(self, _):
         self.library.close()
@@ -221,6 +221,9 @@ class Game:
         job = runner.claim(self.library._workspace, self.timeline.id, approved=True)
         if isinstance(job, runner.Claim):
             self.late.append((job, runner.write(job)))
+            if self.random.random() < 0.4:  # Chance alone would seldom hit the job's own messages.
+                turn = self._turn_where(lambda turn: turn.id == job.task.step.need.last_id)
+                self.random.choice((self.edit, self.swipe, self.delete, self.forget, self.branch))(turn)
 
     def finish_job(self, _):
         if self.late:

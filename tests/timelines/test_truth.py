@@ -34,5 +34,5 @@ def test_built_in_recaps_stay_true_and_equal_a_fresh_build(tmp_path, seed):
 )
 def test_the_game_catches_a_broken_rule(tmp_path, monkeypatch, owner, name, broken):
     monkeypatch.setattr(owner, name, broken)
-    with pytest.raises((LeakError, KeyError)):
+    with pytest.raises(LeakError):
         Game(0, tmp_path / "game.db", with_model=True).play(4 * STEPS)

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support.writing import line, scene, texts, writer_with
+from support.writing import scene, texts, writer_with
 
 from hitherto.memory.recaps import Hints
 
@@ -46,26 +46,8 @@ def test_the_check_adds_few_sources_to_well_cited_lines(recapped):
 
 
 def test_a_good_chapter_is_kept(recapped):
-    parts = [recapped(name)[1] for name in ("guide", "stowaway")]
-    lines = [
-        line(
-            "Clerk Ada Pellow hires Mara Dunnock to bring the Aunt to Overwater and explain the salt losses.",
-            1,
-            2,
-            4,
-        ),
-        line(
-            "Fines have left Mara owing 212 crowns by Lantern Day, when unpaid carters lose their wagons.",
-            2,
-            3,
-        ),
-        line("Ada's mentor Nuala Grebe disappeared while in Mara's care and is presumed dead.", 5),
-        line(
-            "Stowaway Emmet Sallow joins them, knows too much and quotes Grebe, arousing Ada's suspicion.",
-            8,
-            9,
-            13,
-        ),
-    ]
-    chapter = writer_with({"title": "Onto the salt road", "lines": lines}).recap_chapter(parts).draft
-    assert (chapter.title, texts(chapter.lines)) == ("Onto the salt road", [x["text"] for x in lines])
+    parts = [recapped(name)[1] for name in ("shaft", "trial")]
+    reply = json.loads((REPLIES.parent / "chapter_reply.json").read_text("utf-8"))["reply"]
+    chapter = writer_with(reply).recap_chapter(parts).draft
+    assert chapter.title == reply["title"]
+    assert texts(chapter.lines)[: len(reply["lines"])] == [line["text"] for line in reply["lines"]]

@@ -118,7 +118,7 @@ def _with_notes(lines: Iterable[Line], notes: Iterable[Line]) -> tuple[Line, ...
 
 
 def _last(line: Line, place: dict[int, int]) -> int:
-    return max((place[key] for key in line.basis), default=-1)
+    return max((place.get(key, -1) for key in line.basis), default=-1)
 
 
 def _in_story_order(groups: Iterable[Sequence[Line]], place: dict[int, int]) -> list[Line]:
@@ -127,6 +127,6 @@ def _in_story_order(groups: Iterable[Sequence[Line]], place: dict[int, int]) -> 
     for lines in groups:
         reached = -1
         for line in lines:
-            reached = max(reached, min((place[key] for key in line.basis), default=-1))
+            reached = max(reached, min((place.get(key, -1) for key in line.basis), default=-1))
             placed.append((reached, line))
     return [line for _, line in sorted(placed, key=lambda pair: pair[0])]

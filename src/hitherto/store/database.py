@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, cast
 
-from sqlalchemy import URL, Connection, QueuePool, StaticPool, create_engine, event
+from sqlalchemy import URL, Connection, ExceptionContext, QueuePool, StaticPool, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from hitherto.errors import StorageError
@@ -36,6 +36,7 @@ class Database:
             **options,
         )
         event.listen(self._engine, "connect", _configure)
+        event.listen(self._engine, "handle_error", _keep_connection)
         try:
             self._prepare()
         except BaseException:
@@ -105,6 +106,11 @@ def _configure(connection: sqlite3.Connection, _record: object) -> None:
     # temp_store keeps large sorts out of temporary files; secure_delete overwrites deleted text.
     for pragma in ("foreign_keys=ON", "temp_store=MEMORY", "secure_delete=ON", "synchronous=FULL"):
         _when_free(connection, f"PRAGMA {pragma}")
+
+
+def _keep_connection(context: ExceptionContext) -> None:
+    # SQLAlchemy drops a connection that Ctrl-C interrupted, and a library in memory would go with it.
+    context.is_disconnect = False
 
 
 def _driver(connection: Connection) -> sqlite3.Connection:
