@@ -58,6 +58,19 @@ class LoreEntry:
     type: str
     aliases: tuple[str, ...]
     facts: tuple[Fact, ...] = field(repr=False)
+    """What stands now, in story order, condensed to the size of an entry."""
+    keys: tuple[str, ...] = field(default=(), repr=False)
+    """The words that call it up."""
+    synopsis: str = field(default="", repr=False)
+    pinned: bool = False
+    constant: bool = False
+    """Its type reaches the model on every turn."""
+    enabled: bool = True
+    pinned_facts: tuple[Fact, ...] = field(default=(), repr=False)
+    all_facts: tuple[Fact, ...] = field(default=(), repr=False)
+    """`facts` before condensing."""
+    history: tuple[Fact, ...] = field(default=(), repr=False)
+    """Every fact in story order, the superseded ones too."""
 
     @property
     def text(self) -> str:

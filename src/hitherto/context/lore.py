@@ -1,0 +1,191 @@
+"""The lore for one turn: what is pinned or constant, then what the turn names."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+from typing import NamedTuple
+
+from hitherto.context.blocks import Block, Offer, join_blocks
+from hitherto.context.templates import fill
+from hitherto.memory.lore.facts import by_worth, with_sequels
+from hitherto.memory.lore.view import Lore
+from hitherto.memory.recaps import Fact
+from hitherto.memory.story import LoreEntry
+from hitherto.settings.base import Position
+from hitherto.settings.lore import LoreSettings
+from hitherto.text.everyday_words import EVERYDAY_WORDS
+from hitherto.text.tokens import TokenCounter
+from hitherto.text.words import content_words
+
+_MOST_CALLED_UP = 8
+_MOST_ALIASES = 2
+_MOST_QUOTES = 3
+_MOST_OF_A_SPEAKER = 2
+_GAP_TOKENS = 2
+
+
+class _Pick(NamedTuple):
+    entry: LoreEntry
+    fact: Fact
+
+
+@dataclass(frozen=True, slots=True)
+class LoreCall:
+    """One turn's call on the lore."""
+
+    texts: Sequence[str]
+    """The query, or the latest turns with the newest first."""
+    names: Mapping[str, str]
+    """The two speakers, as `user` and `char`."""
+    window_ids: Set[int]
+    given: Sequence[Block]
+    settings: LoreSettings
+    count: TokenCounter
+
+    def offer(self, lore: Lore, budget: int) -> Offer:
+        settings, given = self.settings, join_blocks(self.given)
+
+        def is_news(fact: Fact) -> bool:
+            in_window = bool(fact.line.message_ids) and self.window_ids >= set(fact.line.message_ids)
+            return not in_window and fact.line.text not in given
+
+        steady = [entry for entry in lore.steady() if entry.enabled]
+        pins = _in_turns([[_Pick(e, f) for f in _pinned(e) if is_news(f)] for e in steady])
+        pinned = self._fitting(pins, budget)
+        room = self._cost(pinned) + int((budget - self._cost(pinned)) * settings.lore_share)
+        constant = [[_Pick(e, f) for f in _best_first(e) if is_news(f)] for e in steady if e.constant]
+        # Constant lore leaves half of the share to what the turn is about.
+        half = (room + self._cost(pinned)) // 2
+        wanted = _in_turns(constant) if settings.lore_constant_position != "none" else []
+        always = self._fitting(wanted, half, pinned)
+
+        said = {pick.fact.line.text for pick in always}
+        wanted = self._called_up(lore, lambda fact: is_news(fact) and fact.line.text not in said)
+        room -= self._cost(always) + _GAP_TOKENS * bool(always)
+        called = self._fitting(wanted, room) if settings.lore_position != "none" else []
+
+        # Pins always reach the model, even where constant lore is set to go nowhere.
+        position = settings.lore_constant_position
+        position = "in_prompt" if position == "none" else position
+        blocks = [
+            *self._blocks(sorted(always, key=_by_name), position, "Pinned or constant"),
+            *self._blocks(called, settings.lore_position, "This turn bears on"),
+        ]
+        said |= {pick.fact.line.text for pick in called}
+        missed = [entry.name for entry, fact in pins if fact.line.text not in said]
+        left_out = (
+            f"Pinned lore does not fit: {missed.count(name)} of the facts on {name:.60}."
+            for name in dict.fromkeys(missed)
+        )
+        return Offer(blocks, tuple(left_out))
+
+    def _called_up(self, lore: Lore, is_news: Callable[[Fact], bool]) -> list[_Pick]:
+        terms = set(content_words(" ".join(self.texts))) - EVERYDAY_WORDS
+        speakers = {e.name: e for name in self.names.values() for e, sure in lore.named_in(name) if sure == 1}
+        entries, scores = dict(speakers), dict.fromkeys(speakers, 0.0)
+        for age, text in enumerate(self.texts):
+            for entry, sureness in lore.named_in(text):
+                entries[entry.name] = entry
+                scores[entry.name] = scores.get(entry.name, 0) + sureness / 2**age
+        ranked = sorted(entries.values(), key=lambda e: (e.name in speakers, -scores[e.name]))
+        lists = []
+        for entry in (entry for entry in ranked if entry.enabled):
+            facts = self._facts_for(entry, terms, is_speaker=entry.name in speakers)
+            lists.append([_Pick(entry, fact) for fact in facts if is_news(fact)])
+        return _in_turns([picks for picks in lists if picks][:_MOST_CALLED_UP])
+
+    def _facts_for(self, entry: LoreEntry, terms: Set[str], *, is_speaker: bool) -> list[Fact]:
+        """Those that share words with the turn first, even if they were condensed out of the entry.
+
+        The speakers are in every turn, so of them only such facts and a person's notes are worth the room.
+        """
+        terms = terms - set(content_words(" ".join([*entry.keys, *self.names.values()])))
+        facts = by_worth(entry.all_facts, entry.pinned_facts)
+        shared = {
+            fact: len(terms & {*content_words(f"{fact.attribute} {fact.line.text}")})
+            for fact in facts
+            if fact.line.kind != "quote"
+        }
+        own = with_sequels(entry.facts, [fact for fact in entry.facts if fact.line.kind == "note"])
+        apt = with_sequels(
+            entry.all_facts, sorted(filter(shared.get, reversed(shared)), key=shared.__getitem__)
+        )
+        if is_speaker:
+            return list(dict.fromkeys([*own, *apt[:_MOST_OF_A_SPEAKER]]))
+        kept = _best_first(entry)
+        quotes = [fact for fact in kept if fact.line.kind == "quote"][_MOST_QUOTES:]
+        return list(dict.fromkeys([*own, *apt, *(fact for fact in kept if fact not in quotes)]))[: len(kept)]
+
+    def _fitting(self, wanted: Sequence[_Pick], room: int, taken: Sequence[_Pick] = ()) -> list[_Pick]:
+        """An entry stops at its first fact that does not fit, so no older value goes without the newer."""
+        picks, stopped = list(taken), set[str]()
+        said, cost = {pick.fact.line.text for pick in picks}, self._cost(picks)
+        for pick in wanted:
+            text = pick.fact.line.text
+            if pick.entry.name in stopped or text in said:
+                continue
+            if cost + self.count(text) // 2 <= room and (more := self._cost([*picks, pick])) <= room:
+                picks.append(pick)
+                said.add(text)
+                cost = more
+            else:
+                stopped.add(pick.entry.name)
+        return picks
+
+    def _cost(self, picks: Sequence[_Pick]) -> int:
+        return self.count(self._text(picks)) if picks else 0
+
+    def _text(self, picks: Sequence[_Pick]) -> str:
+        rows = []
+        for entry, facts in _by_entry(picks):
+            others = [alias for alias in entry.aliases if alias not in entry.name and entry.name not in alias]
+            rows.append(
+                f"{entry.name} (also {', '.join(others[:_MOST_ALIASES])}):" if others else f"{entry.name}:"
+            )
+            seen = set[str]()
+            for fact in facts:
+                rows.append(f"- {'Later: ' * (fact.attribute in seen)}{fact.line.text}")
+                if fact.line.kind != "quote":
+                    seen.add(fact.attribute)
+        return fill(self.settings.lore_template, {**self.names, "lore": "\n".join(rows)})
+
+    def _blocks(self, picks: Sequence[_Pick], position: Position, why: str) -> Iterator[Block]:
+        if picks:
+            text, grouped, settings = self._text(picks), _by_entry(picks), self.settings
+            reason = f"{why}: {', '.join(entry.name for entry, _ in grouped)}."
+            lines = tuple(fact.line for _, facts in grouped for fact in facts)
+            yield Block(
+                "lore",
+                text,
+                self.count(text),
+                reason,
+                lines,
+                position,
+                settings.lore_depth,
+                settings.lore_role,
+            )
+
+
+def _best_first(entry: LoreEntry) -> list[Fact]:
+    return by_worth(entry.facts, entry.pinned_facts)
+
+
+def _pinned(entry: LoreEntry) -> list[Fact]:
+    return _best_first(entry) if entry.pinned else with_sequels(entry.facts, entry.pinned_facts)
+
+
+def _in_turns(lists: Sequence[Sequence[_Pick]]) -> list[_Pick]:
+    """Every entry's first fact, then every entry's second, and so on."""
+    return [pick for pick in chain.from_iterable(zip_longest(*lists)) if pick is not None]
+
+
+def _by_name(pick: _Pick) -> str:
+    return pick.entry.name
+
+
+def _by_entry(picks: Sequence[_Pick]) -> list[tuple[LoreEntry, list[Fact]]]:
+    """Each entry's facts in story order."""
+    grouped: dict[str, tuple[LoreEntry, list[Fact]]] = {}
+    for entry, fact in picks:
+        grouped.setdefault(entry.name, (entry, []))[1].append(fact)
+    return [(entry, sorted(facts, key=entry.all_facts.index)) for entry, facts in grouped.values()]

@@ -1,0 +1,142 @@
+"""Which of a ledger's headings are one entity. Only the names that are asked about are worked out.
+
+A name leads to each fuller name that it is short for, and to each that has it as an alias. It joins them if
+they all lead to one place, so a first name that two people bear joins neither.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+
+from hitherto.memory.lore.ledger import Heading, Ledger, type_of
+from hitherto.memory.lore.names import Name, Words
+from hitherto.settings.lore import CHARACTER
+
+
+class Entities:
+    """An entity is known by the words of one of its headings, its root."""
+
+    def __init__(self, ledger: Ledger, apart: Mapping[Words, Set[Words]]) -> None:
+        """`apart` has the names that a person split off, each with those that it was split from."""
+        self._ledger = ledger
+        self._headings = ledger.headings
+        self._apart = apart
+        self._leads: dict[Words, set[Words]] = {}
+        self._roots: dict[Words, Words] = {}
+        self._merged: dict[Words, Words] = {}
+        self._members: dict[Words, list[Heading]] = {}
+
+    def root(self, key: Words) -> Words:
+        root = self.unmerged_root(key)
+        while root in self._merged:
+            root = self._merged[root]
+        return root
+
+    def unmerged_root(self, key: Words) -> Words:
+        if key not in self._roots:
+            ends = self._reach(key)
+            for other in list(ends):
+                if ends and other != key:
+                    ends &= self._reach(other)
+            self._roots[key] = max(ends, default=key)
+        return self._roots[key]
+
+    def merge(self, key: Words, into: Words) -> None:
+        if self.root(key) != self.root(into):
+            self._merged[self.root(key)] = self.root(into)
+            self._members.clear()
+
+    def headings(self, root: Words) -> list[Heading]:
+        """An entity's headings, the one with the fullest name first."""
+        if root not in self._members:
+            self._members[root] = self._find_members(root)
+        return self._members[root]
+
+    def bearers(self, name: Name) -> set[Words]:
+        """The entities that a name could mean."""
+        own = [name.words] * (name.words in self._headings)
+        return {self.root(key) for key in own or self._fitting(name, "")}
+
+    def find(self, names: Sequence[str]) -> Words | None:
+        """A heading of the entity that once had these names, though a rebuild may have named it otherwise."""
+        parsed = [self._ledger.name(name) for name in names]
+        if not parsed:
+            return None
+        if parsed[0].words in self._headings:
+            return parsed[0].words
+        fitting = sorted(self._fitting(parsed[0], ""))
+        if len({self.root(key) for key in fitting}) == 1:
+            return fitting[0]
+        # A lesser name counts only if it has not come to mean somebody else.
+        keys = [name.words for name in parsed]
+        return next((key for key in keys if key in self._headings and self.unmerged_root(key) in keys), None)
+
+    def _find_members(self, root: Words) -> list[Heading]:
+        found = {root, *(key for key in self._merged if self.root(key) == root)}
+        waiting = list(found)
+        while waiting:
+            near = self._ledger.having(
+                word for name in self._headings[waiting.pop()].names for word in name.words
+            )
+            joined = [key for key in near - found if self.root(key) == root]
+            found.update(joined)
+            waiting += joined
+
+        def fullness(key: Words) -> tuple[object, ...]:
+            name = self._headings[key].name
+            kept = self.unmerged_root(key) == root
+            return kept, name.proper, min(len(name.core), 2), key == root, len(self._headings[key].facts), key
+
+        return [self._headings[key] for key in sorted(found, key=fullness, reverse=True)]
+
+    def _reach(self, key: Words) -> set[Words]:
+        reached, waiting = {key}, [key]
+        while waiting:
+            further = self._leads_of(waiting.pop()) - reached
+            reached |= further
+            waiting += further
+        return reached
+
+    def _leads_of(self, key: Words) -> set[Words]:
+        if key not in self._leads:
+            leads = set() if key in self._apart else self._find_leads(self._headings[key])
+            self._leads[key] = {lead for lead in leads if key not in self._apart.get(lead, ())}
+        return self._leads[key]
+
+    def _find_leads(self, heading: Heading) -> set[Words]:
+        kind = type_of([heading])
+        fitting = self._fitting(heading.name, kind, guessed=not heading.types)
+        # A writer may file a fact under "the captain" and give the real name as an alias.
+        given = (self._headings.get(alias.words) for alias in heading.aliases)
+        better = {other.name.words for other in given if other and _is_lesser(heading, other)}
+        return better | {key for key in fitting if not _is_lesser(self._headings[key], heading)}
+
+    def _fitting(self, name: Name, kind: str, *, guessed: bool = True) -> Iterable[Words]:
+        """The headings that have a name as an alias, or that it is short for."""
+        if name.words in self._apart:
+            return
+        for key in min((self._ledger.having([word]) for word in name.core or name.words), key=_rarity):
+            other = self._headings[key]
+            other_kind = type_of([other])
+            same_kind = kind == other_kind or not (kind and other_kind)
+            if any(alias.words == name.words for alias in other.names):
+                if same_kind or guessed or not other.types:
+                    yield key
+            elif (same_kind or (guessed and not name.core)) and _is_short_for(
+                name, other, other_kind or kind
+            ):
+                yield key
+
+
+def _rarity(keys: Set[Words]) -> float:
+    return len(keys) or float("inf")  # A word such as "the" is not in the index.
+
+
+def _is_short_for(name: Name, heading: Heading, kind: str) -> bool:
+    if kind != CHARACTER:
+        return name.is_short_for_thing(heading.name)
+    titles = {title for full in heading.names for title in full.titles}
+    return any(name.is_short_for_person(full, titles) for full in heading.names)
+
+
+def _is_lesser(heading: Heading, other: Heading) -> bool:
+    name, full = heading.name, other.name
+    return (full.proper and not name.proper) or name.is_short_for_person(full, full.titles)

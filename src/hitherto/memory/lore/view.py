@@ -1,0 +1,139 @@
+"""A chat's lore at one place: an entry for each entity."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from hitherto.errors import InvalidValueError, NotFoundError
+from hitherto.memory.lore import facts as rules
+from hitherto.memory.lore.choices import Edits
+from hitherto.memory.lore.ledger import Heading, Placed, type_of
+from hitherto.memory.lore.names import Name, Wording, Words, distinct
+from hitherto.memory.lore.registry import Registry
+from hitherto.memory.story import LoreEntry
+from hitherto.settings.lore import ANY_OTHER_TYPE, CHARACTER, LoreSettings
+from hitherto.text.clean import clean_text, one_line
+from hitherto.text.tokens import TokenCounter
+
+_SHORT_CHAT_SCENES = 3
+_LONGEST_NAME = 200
+_MOST_BEARERS = 3
+"""A name that could mean more entities than this calls up none."""
+
+
+class Lore:
+    """Entries are made as they are asked for, so it is good only until its ledger moves."""
+
+    def __init__(
+        self, registry: Registry, scene_count: int, settings: LoreSettings, count: TokenCounter
+    ) -> None:
+        self.registry = registry
+        self._ledger, self._entities = registry.ledger, registry.entities
+        self._settings, self._count = settings, count
+        self._is_constant = {kind.name: kind.constant for kind in settings.lore_types}
+        self._is_short = scene_count <= _SHORT_CHAT_SCENES
+        self._entries: dict[Words, LoreEntry | None] = {}
+
+    def entry(self, root: Words) -> LoreEntry | None:
+        if root not in self._entries:
+            self._entries[root] = self._entry(root)
+        return self._entries[root]
+
+    def bearers(self, name: str) -> list[Words]:
+        return [root for root in self.registry.bearers(name) if self.entry(root)]
+
+    def root(self, name: str) -> Words:
+        """Of the one entry that a person means by a name."""
+        roots = self.bearers(one_line(clean_text(name))[:_LONGEST_NAME])
+        if not roots:
+            raise NotFoundError(f"This chat's lore has no entry {name!r:.60}.")
+        if len(roots) > 1:
+            names = " or ".join(entry.name for entry in self._existing(roots[:5]))
+            raise InvalidValueError(f"{name!r:.60} could mean {names}. Give the full name.")
+        return roots[0]
+
+    def entries(self) -> list[LoreEntry]:
+        found = self._existing(map(self._entities.root, self._ledger.headings))
+        return sorted(found, key=lambda e: e.name.casefold()) if self._settings.lore_alphabetical else found
+
+    def steady(self) -> list[LoreEntry]:
+        """The entries that are pinned or constant, or have a pinned fact."""
+        constant = {name for name, is_constant in self._is_constant.items() if is_constant}
+        typed = (
+            self._entities.root(key)
+            for key, heading in self._ledger.headings.items()
+            if not constant.isdisjoint(heading.types or heading.guessed_types)
+        )
+        edited = (
+            root for root, edits in self.registry.edits.items() if edits.pinned or edits.type in constant
+        )
+        found = self._existing([*edited, *self.registry.with_pinned_facts, *typed])
+        return [entry for entry in found if entry.pinned or entry.constant or entry.pinned_facts]
+
+    def named_in(self, text: str) -> list[tuple[LoreEntry, float]]:
+        """The entries whose keys a text has, each with how surely it is meant, up to 1."""
+        wording = Wording(text)
+        near = {self._entities.root(key) for key in self._ledger.having(wording.places)}
+        meant: defaultdict[range, set[Words]] = defaultdict(set)
+        for root in near | self.registry.edits.keys():
+            for key in self._keys(root):
+                for span in wording.find(key):
+                    meant[span].add(root)
+        inside = {piece for span in meant for piece in _pieces(span)}
+        sureness: dict[Words, float] = {}
+        for span in sorted(meant, key=lambda span: span.start):
+            if span not in inside and len(meant[span]) <= _MOST_BEARERS:
+                for root in sorted(meant[span]):
+                    sureness[root] = max(sureness.get(root, 0), 1 / len(meant[span]))
+        return [(entry, sure) for root, sure in sureness.items() if (entry := self.entry(root))]
+
+    def _existing(self, roots: Iterable[Words]) -> list[LoreEntry]:
+        return [entry for root in dict.fromkeys(roots) if (entry := self.entry(root))]
+
+    def _entry(self, root: Words) -> LoreEntry | None:
+        placed, edits = self.registry.facts(root), self.registry.edits.get(root, Edits())
+        wanted = self._is_short or edits != Edits()
+        if not placed or not (wanted or _is_established(placed, self._entities.headings(root))):
+            return None
+        standing = rules.standing(placed)
+        facts = rules.with_overtaken_notes_flagged([one.fact for one in standing])
+        pinned = [fact for fact, one in zip(facts, standing, strict=True) if one.pinned]
+        kept = rules.condensed(facts, pinned, self._settings.lore_entry_tokens, self._count)
+        name, *others = self.registry.names(root)
+        kind = self._type(root)
+        return LoreEntry(
+            edits.name or name.text,
+            kind,
+            tuple(other.text for other in others if self.registry.bearers(other.text) == [root]),
+            tuple(fact for fact in facts if fact in kept),
+            keys=tuple(key.text for key in self._keys(root)),
+            synopsis=rules.synopsis_of(facts).line.text,
+            pinned=edits.pinned is True,
+            constant=self._is_constant[kind],
+            enabled=edits.enabled is not False,
+            pinned_facts=tuple(pinned),
+            all_facts=tuple(facts),
+            history=tuple(one.fact for one in placed),
+        )
+
+    def _type(self, root: Words) -> str:
+        kind = self.registry.edits.get(root, Edits()).type or type_of(self._entities.headings(root))
+        return kind if kind in self._is_constant else ANY_OTHER_TYPE
+
+    def _keys(self, root: Words) -> list[Name]:
+        names = self.registry.names(root)
+        short = (
+            [form for name in names for form in name.short_forms()] if self._type(root) == CHARACTER else []
+        )
+        found = (key for key in map(self._ledger.name, short) if key.words not in self.registry.apart)
+        given = map(self._ledger.name, self.registry.edits.get(root, Edits()).keys or ())
+        return distinct([*names, *found, *given])
+
+
+def _pieces(span: range) -> set[range]:
+    return {range(start, last + 1) for start in span for last in range(start, span.stop)} - {span}
+
+
+def _is_established(placed: Sequence[Placed], headings: Sequence[Heading]) -> bool:
+    """The built-in writer takes any capitalised phrase for a name, so one quote alone makes no entry."""
+    titled = any(name.titles and name.core for heading in headings for name in heading.names)
+    return len(placed) > 1 or titled or placed[0].pinned or placed[0].fact.line.kind != "quote"

@@ -1,0 +1,84 @@
+"""What lore is made from: people's choices, and the facts in the scenes' recaps."""
+
+import json
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from hitherto.memory.lore.choices import Choices
+from hitherto.memory.lore.ledger import Placed, SceneFacts
+from hitherto.memory.spans import SCENE, Recap
+from hitherto.store.codec import Codec
+from hitherto.store.documents import Documents
+from hitherto.store.pointers import ChatTable
+from hitherto.store.schema import path, recaps, revisions, spans
+
+_CHOICES = "lore"
+_choices_codec = Codec(Choices)
+_recap_codec = Codec(Recap)
+
+
+def load_choices(documents: Documents) -> Choices:
+    stored = documents.get(_CHOICES)
+    return _choices_codec.load(json.dumps(stored)) if stored else Choices()
+
+
+def save_choices(documents: Documents, choices: Choices) -> None:
+    if choices == Choices():
+        documents.remove(_CHOICES)
+    else:
+        documents.put(_CHOICES, json.loads(_choices_codec.dump(choices)))
+
+
+def scene_facts(recap: Recap) -> SceneFacts:
+    extent = recap.extent
+    return tuple(Placed(extent.first_position, extent.last_position, fact) for fact in recap.draft.facts)
+
+
+@dataclass(frozen=True, slots=True)
+class _Read:
+    stamp: tuple[int, int]
+    scenes: list[SceneFacts]
+
+
+AlreadyRead = dict[tuple[int, int], _Read]
+"""By a span's level and end."""
+
+
+class Facts(ChatTable):
+    table = spans
+
+    def by_scene(self, level: int, after: int, through: int, known: AlreadyRead) -> list[SceneFacts]:
+        """The closed scenes of a stretch of a settled chat, found from the chapters of a level downward.
+
+        A chapter gets a new recap whenever one of its scenes does, so one that is known is not opened.
+        """
+        end = spans.c.end_position
+        query = select(end, recaps.c.id, recaps.c.body).join_from(spans, recaps, recaps.c.id == spans.c.recap)
+        query = query.where(self._mine, spans.c.level == level, end > after, end <= through).order_by(end)
+        scenes: list[SceneFacts] = []
+        for span_end, recap_id, body in self._connection.execute(query).all():
+            stamp = recap_id, hash(body)  # The id alone would be used again after a rollback.
+            read = known.get((level, span_end))
+            if read is None or read.stamp != stamp:
+                if level == SCENE:
+                    read = _Read(stamp, [scene_facts(_recap_codec.load(body))])
+                else:
+                    read = _Read(stamp, self.by_scene(level - 1, after, span_end, known))
+                known[level, span_end] = read
+            scenes += read.scenes
+            after = span_end
+        if level > SCENE and after < through:
+            scenes += self.by_scene(level - 1, after, through, known)
+        return scenes
+
+
+class ShownMessages(ChatTable):
+    table = path
+
+    def ids_from(self, position: int) -> set[int]:
+        """Of the messages from a position on that are not hidden."""
+        query = select(revisions.c.message_id).join_from(path, revisions, revisions.c.id == path.c.revision)
+        return set(
+            self._connection.scalars(query.where(self._mine, path.c.position >= position, ~path.c.hidden))
+        )
