@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from hitherto.memory.condense import condense
 from hitherto.memory.message_recaps import is_excluded, own_line
+from hitherto.memory.newer_facts import facts_behind
 from hitherto.memory.recaps import Draft, Line, Source
 from hitherto.memory.spans import END, Extent, Recap, join_extents
 from hitherto.memory.validity import Link, resolve
@@ -37,10 +38,10 @@ def scene_recap(
         return replace(draft, lines=tuple(sorted(lines, key=lambda line: place[line.message_ids[0]])))
 
     resolved = resolve([source.key for source in sources], links, stand_in)
-    lines = {line.key: line for line in resolved.draft.lines if not _only_cites(line, excluded)}
+    lines = {line.key: line for line in resolved.draft.lines if not only_cites(line, excluded)}
     lines |= {line.key: line for line in own.values() if line.kind == "note"}
     first, last = messages[0], messages[-1]
-    checksum = sum(source.key for source in sources) % END
+    checksum = (sum(source.key for source in sources) + sum(excluded)) % END
     extent = Extent(first.id, last.id, first.position, last.position, len(messages), 1, checksum)
     draft = replace(resolved.draft, lines=tuple(lines.values()))
     return Recap(extent, draft, resolved.writer, resolved.artifact_id), resolved.current
@@ -65,7 +66,8 @@ def chapter_recap(
     resolved = resolve(tuple(lower), links, stand_in)
     lines = tuple(_as_below(line, lower) for line in resolved.draft.lines)
     extent = join_extents([part.extent for part in parts])
-    recap = Recap(extent, Draft(resolved.draft.title, lines), resolved.writer, resolved.artifact_id)
+    facts = facts_behind(lines, (fact for part in parts for fact in part.draft.facts))
+    recap = Recap(extent, Draft(resolved.draft.title, lines, facts), resolved.writer, resolved.artifact_id)
     return recap, resolved.current
 
 
@@ -74,5 +76,5 @@ def _as_below(line: Line, lower: dict[int, Line]) -> Line:
     return below if below is not None and below.text == line.text else line
 
 
-def _only_cites(line: Line, message_ids: set[int]) -> bool:
+def only_cites(line: Line, message_ids: set[int]) -> bool:
     return bool(line.message_ids) and message_ids.issuperset(line.message_ids)

@@ -44,7 +44,7 @@ class Extent:
     message_count: int
     scene_count: int
     checksum: int
-    """The sum of their keys, which changes when any of them does."""
+    """A sum that changes when any of them is reworded, added, removed or excluded."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,8 +6,10 @@ from dataclasses import replace
 from hitherto.context.running import running_recap
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.upkeep import recap_messages
+from hitherto.memory.message_recaps import is_excluded
 from hitherto.memory.recaps import Draft, Line
-from hitherto.memory.spans import END, RUNNING, SCENE, Part, Span, join_extents
+from hitherto.memory.scenes import only_cites
+from hitherto.memory.spans import END, RUNNING, SCENE, Part, Recap, Span, join_extents
 from hitherto.memory.story import RunningRecap, Scene
 from hitherto.memory.validity import Link, holds
 from hitherto.timeline.messages import Message
@@ -84,24 +86,44 @@ def coarsest_parts(chat: OpenChat, through: int) -> list[Part]:
     return [base, *written_parts(chat, base.span.end, through)] if base else written_parts(chat, 0, through)
 
 
+def checksums(chat: OpenChat, through: int) -> tuple[int, ...]:
+    """The inputs of a running recap that a person edits at a position: the whole's checksum, then each span's."""
+    whole = join_extents([part.recap.extent for part in written_parts(chat, 0, through)])
+    levels = range(SCENE, chat.spans.top_level() + 1)
+    return whole.checksum, *(
+        p.recap.extent.checksum for level in levels for p in chat.spans.parts(level, 0, through)
+    )
+
+
+def changed_scenes(chat: OpenChat, link: Link, parts: Sequence[Part]) -> list[Part]:
+    """The scenes under some parts that are not as they were when a running recap was edited."""
+    known = frozenset(link.artifact.inputs)
+    scenes: list[Part] = []
+    for part in (part for part in parts if part.recap.extent.checksum not in known):
+        scenes += changed_scenes(chat, link, parts_of(chat, part)) if part.span.level > SCENE else [part]
+    return scenes
+
+
 def base_part(chat: OpenChat, link: Link) -> Part | None:
-    """What holds of a running recap that a person edited."""
+    """What holds of a running recap that a person edited, then what its changed scenes say now."""
     below = written_parts(chat, 0, link.position)
     if not below:
         return None
     extent = join_extents([part.recap.extent for part in below])
-    changed = link.artifact.inputs != (extent.checksum,)
     lines = link.artifact.draft.lines
-    if changed:
-        lines = tuple(
-            line if line.basis else replace(line, flagged=True) for line in standing_lines(chat, lines)
-        )
-    if not lines:
-        return None
-    recap = replace(
-        below[0].recap, extent=extent, draft=Draft("", lines), writer="person", artifact_id=link.artifact_id
-    )
-    return Part(Span(SCENE, link.position), recap)
+    if not is_current(link, below):
+        changed = [part.recap for part in changed_scenes(chat, link, below)]
+        stretches = (chat.path.between(r.extent.first_position - 1, r.extent.last_position) for r in changed)
+        excluded = {message.id for stretch in stretches for message in stretch if is_excluded(message)}
+        held = (line for line in standing_lines(chat, lines) if not only_cites(line, excluded))
+        told = {line.text: line if line.basis else replace(line, flagged=True) for line in held}
+        lines = (*told.values(), *(line for r in changed for line in r.draft.lines if line.text not in told))
+    recap = Recap(extent, Draft("", lines), "person", link.artifact_id)
+    return Part(Span(SCENE, link.position), recap) if lines else None
+
+
+def is_current(link: Link, below: Sequence[Part]) -> bool:
+    return bool(below) and link.artifact.inputs[0] == join_extents([p.recap.extent for p in below]).checksum
 
 
 def grounded(chat: OpenChat, line: Line) -> Line:

@@ -11,7 +11,7 @@ from hitherto.jobs.open_chat import OpenChat
 from hitherto.memory.notes import edited_lines
 from hitherto.memory.plan import Place
 from hitherto.memory.recaps import Artifact, Draft, Line, join_lines
-from hitherto.memory.spans import RUNNING, SCENE, join_extents
+from hitherto.memory.spans import RUNNING, SCENE
 from hitherto.memory.validity import Link
 from hitherto.memory.versions import Coverage, Version, describe
 from hitherto.operations import reading
@@ -38,7 +38,7 @@ class RunningVersions:
         position, link = self._all[index]
         lines = self._lines(position, link)
         by = link.artifact.provenance if link else self._provenance(position)
-        current = link is None or link.artifact.inputs == self._checksum(position)
+        current = link is None or reading.is_current(link, reading.written_parts(self._chat, 0, position))
         selected = self._all[index] == self._selected
         version = describe(index, lines, by, self._chat.settings, selected=selected, current=current)
         scenes = [end for end in self._ends if end <= position]
@@ -77,7 +77,9 @@ class RunningVersions:
 
     def _add(self, position: int, lines: tuple[Line, ...]) -> None:
         draft = Draft("", tuple(reading.grounded(self._chat, line) for line in lines))
-        artifact = Artifact(draft, self._checksum(position), Provenance("person", datetime.now(UTC)))
+        artifact = Artifact(
+            draft, reading.checksums(self._chat, position), Provenance("person", datetime.now(UTC))
+        )
         self._chat.links.clear_choice(RUNNING, position - 1, self._chat.row.last_position)
         self._chat.links.add(RUNNING, position, artifact, "chosen")
 
@@ -95,10 +97,6 @@ class RunningVersions:
             return list(base.recap.draft.lines) if base else []
         recap = reading.recap_of(self._chat, reading.written_parts(self._chat, 0, position), self._budget)
         return [line for section in recap.sections for line in section.lines]
-
-    def _checksum(self, position: int) -> tuple[int, ...]:
-        extents = [part.recap.extent for part in reading.written_parts(self._chat, 0, position)]
-        return (join_extents(extents).checksum,) if extents else ()
 
     def _provenance(self, end: int) -> Provenance:
         """That of its newest scene."""

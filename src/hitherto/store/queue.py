@@ -38,7 +38,7 @@ _INTENTS = select(jobs.c.level, jobs.c.position, *(jobs.c[field.name] for field 
 _REMOVE = delete(jobs).where(
     mine(jobs), jobs.c.level == bindparam("level"), jobs.c.position == bindparam("position")
 )
-_START_OVER = _REMOVE.where(~jobs.c.regenerate)
+_REMOVE_RETURNING = _REMOVE.returning(jobs.c.regenerate & ~jobs.c.cancelled)
 _QUEUE = select(*(queues.c[field.name] for field in fields(QueueRow))).where(mine(queues))
 _UPDATE_QUEUE = update(queues).where(mine(queues))
 
@@ -60,7 +60,8 @@ class Jobs(ChatTable):
 
     def start_over(self, place: Place) -> None:
         """What was tried no longer counts once the text has changed, but what a person asked for does."""
-        self._run(_START_OVER, level=place[0], position=place[1])
+        if self._run(_REMOVE_RETURNING, level=place[0], position=place[1]).scalar():
+            self.put(place, Intent(regenerate=True))
 
 
 class QueueState(ChatTable):
