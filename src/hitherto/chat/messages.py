@@ -23,9 +23,9 @@ class ChatMessages(ChatBase):
         name: str | None = None,
         sent_at: datetime | None = None,
         *,
-        reasoning: str = "",
-        images: Iterable[str] = (),
-        tool_calls: Iterable[dict[str, Any]] = (),
+        reasoning: str | None = None,
+        images: Iterable[str] | None = None,
+        tool_calls: Iterable[dict[str, Any]] | None = None,
         tool_call_id: str | None = None,
     ) -> Message:
         """Add a message. The name defaults to the chat's user or character, and the time to now."""
@@ -64,7 +64,7 @@ class ChatMessages(ChatBase):
         return self._change(message_id, lambda message: changes.edit(message, text, minor=minor))
 
     def swipe(
-        self, message_id: int, text: str, *, sent_at: datetime | None = None, reasoning: str = ""
+        self, message_id: int, text: str, *, sent_at: datetime | None = None, reasoning: str | None = None
     ) -> Message:
         """Add another wording and select it."""
         swipe = changes.new_swipe(text, sent_at=sent_at, reasoning=reasoning)
@@ -107,7 +107,7 @@ class ChatMessages(ChatBase):
 
     def previous_swipe_recap(self, message_id: int | None) -> Any:
         """The `memory` of the swipe before the selected one, or None."""
-        with self._workspace.reading(self._id) as chat:
+        with self._workspace.settled(self._id) as chat:
             found = chat.path.find([message_id or 0])
             return message_data.previous_swipe_recap(chat, found[0]) if found else None
 
@@ -119,9 +119,10 @@ class ChatMessages(ChatBase):
 
 def read_wire(items: Iterable[Mapping[str, Any]]) -> list[Message]:
     messages = []
-    for index, item in enumerate(items):
+    for index, item in enumerate(changes.checked_list("messages", items)):
         try:
             messages.append(from_wire(item))
+            changes.checked_text(messages[-1].text)
         except InvalidValueError as error:
             raise InvalidValueError(f"Item {index}: {error}") from None
     return messages

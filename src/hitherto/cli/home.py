@@ -11,7 +11,7 @@ import typer
 from platformdirs import user_data_path
 
 import hitherto
-from hitherto.errors import InvalidValueError, NotFoundError
+from hitherto.errors import InvalidValueError, NotFoundError, StorageError
 
 ChatName = Annotated[str, typer.Argument(metavar="CHAT", help="A chat's id, the start of it, or its title.")]
 MessageId = Annotated[int, typer.Argument(metavar="MESSAGE", help="A message's id, from `hitherto show`.")]
@@ -24,7 +24,10 @@ def library_file() -> Path:
 
 
 def open_library() -> "hitherto.Library":
-    return hitherto.open(library_file())
+    file = library_file()
+    if obstacle := next(filter(os.path.isfile, file.parents), None):
+        raise StorageError(f"{obstacle} is a file. --home and HITHERTO_HOME name a folder.")
+    return hitherto.open(file)
 
 
 @contextmanager

@@ -62,9 +62,17 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        app(_home_first(sys.argv[1:]), prog_name="hitherto")
+        sys.exit(app(_home_first(sys.argv[1:]), prog_name="hitherto", standalone_mode=False))
     except HithertoError as error:
         say(f"hitherto: {one_line(str(error))}")
+        sys.exit(1)
+    except typer.TyperException as error:
+        # It has no message where the help was printed in its place.
+        if message := one_line(error.format_message()):
+            say(f"hitherto: {message.rstrip('.')}{'.' * (message[-1] != '?')} See --help.")
+        sys.exit(error.exit_code)
+    except typer.Abort:
+        say("Stopped.")
         sys.exit(1)
 
 
@@ -75,5 +83,7 @@ def _home_first(arguments: list[str]) -> list[str]:
             break
         if argument == "--home" or argument.startswith("--home="):
             end = index + (2 if argument == "--home" else 1)
+            if end > len(arguments):
+                return [argument]  # Or the command would be taken for the missing folder.
             return arguments[index:end] + arguments[:index] + arguments[end:]
     return arguments

@@ -5,11 +5,13 @@ import json
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any
 
 import typer
 
+from hitherto.errors import FileError
 from hitherto.text.clean import one_line
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -20,7 +22,15 @@ _INTERNAL_FIELDS = frozenset({"basis", "weight"})
 
 
 def show(text: str) -> None:
-    print(_CONTROL.sub("", text))
+    try:
+        # Flushed, so that a failure comes now and not as Python exits.
+        print(_CONTROL.sub("", text), flush=True)
+    except BrokenPipeError:
+        raise  # The reader has had enough, and Typer ends quietly.
+    except OSError as error:
+        with suppress(OSError):
+            sys.stdout.close()
+        raise FileError(f"Cannot write the output: {error.strerror}.") from error
 
 
 def say(text: str) -> None:
@@ -28,11 +38,12 @@ def say(text: str) -> None:
 
 
 def show_json(value: object) -> None:
-    print(to_json(value))
+    show(to_json(value))
 
 
 def to_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=2, default=_plain)
+    text = json.dumps(value, ensure_ascii=False, indent=2, default=_plain)
+    return _CONTROL.sub(lambda control: f"\\u{ord(control[0]):04x}", text)
 
 
 def show_table(heads: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -7,9 +7,10 @@ from typing import Annotated, Any
 
 import typer
 
-from hitherto.cli.home import ChatName, open_chat, open_library
+from hitherto.cli.home import ChatName, find_chat, open_library
 from hitherto.cli.output import Json, say, show, show_json, show_table
 from hitherto.errors import InvalidValueError
+from hitherto.text.clean import clean_json
 
 app = typer.Typer()
 
@@ -28,7 +29,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
         if not equals:
             raise InvalidValueError(f"Write NAME=VALUE; got {assignment!r:.60}.")
         try:
-            values[name] = json.loads(value)
+            values[name] = clean_json(json.loads(value))  # NaN and the like are no JSON, and stay text.
         except (ValueError, RecursionError):
             values[name] = value
     return values
@@ -56,9 +57,11 @@ def settings(
 @app.command(rich_help_panel=_PANEL)
 def memory(name: ChatName, state: Annotated[State | None, typer.Argument()] = None) -> None:
     """Say whether memory is on for a chat, or switch it."""
-    with open_chat(name) as chat:
+    with open_library() as library:
+        chat = find_chat(library, name)
+        scope = "every chat, since global mode is on" if library.memory_switch.global_mode else "this chat"
         enabled = chat.memory_enabled if state is None else chat.toggle_memory(state == State.ON)
-    show(f"Memory is {'now ' * (state is not None)}{'enabled' if enabled else 'disabled'} for this chat")
+    show(f"Memory is {'now ' * (state is not None)}{'enabled' if enabled else 'disabled'} for {scope}")
 
 
 @app.command(rich_help_panel=_PANEL)

@@ -91,6 +91,40 @@ def shortened(reader: ChatReader, turn: Sequence[Message], budget: int) -> list[
     return []
 
 
+def as_sent(messages: Sequence[Message]) -> list[Message]:
+    """Those that are sent. A server refuses a call without its result, and a result without its call."""
+    turns: list[list[Message]] = []
+    for message in filter(is_sent, messages):
+        if message.role != "tool" or not turns:
+            turns.append([])
+        turns[-1].append(message)
+    # The results of a call in the newest message are still to come.
+    waiting = turns.pop() if turns and turns[-1][-1].role != "tool" else []
+    return [message for turn in turns for message in _paired(turn)] + waiting
+
+
+def _paired(turn: Sequence[Message]) -> list[Message]:
+    """A message and the results after it: unanswered calls are dropped, and stray results become plain text."""
+    first, results = turn[0], [message for message in turn if message.role == "tool"]
+    answered = [result.swipe.tool_call_id for result in results]
+    calls = tuple(call for call in first.swipe.tool_calls if call.get("id") in answered)
+    asked = [call.get("id") for call in calls]
+    emptied = first.swipe.tool_calls and not (calls or first.text or first.swipe.images)
+    return [
+        *(
+            []
+            if emptied or first.role == "tool"
+            else [with_swipe(first, replace(first.swipe, tool_calls=calls))]
+        ),
+        *(result for result in results if result.swipe.tool_call_id in asked),
+        *(
+            with_swipe(replace(result, role="user", name=""), replace(result.swipe, tool_call_id=None))
+            for result in results
+            if result.swipe.tool_call_id not in asked
+        ),
+    ]
+
+
 def _ends_of(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[: length // 2]} […] {text[len(text) - length // 2 :]}"
 

@@ -15,7 +15,7 @@ from hitherto.operations.reading import scene_at
 from hitherto.operations.scene_versions import SceneVersions
 from hitherto.text.clean import clean_json
 from hitherto.timeline.changes import with_swipe
-from hitherto.timeline.messages import Message, MessageRecap, Provenance
+from hitherto.timeline.messages import Message, MessageRecap, Provenance, Swipe
 
 _SCENE_TEXT, _SCENE_NAME = "scene_recap_memory", "scene_break_name"
 _SCENE_VERSIONS, _SCENE_INDEX = "scene_recap_versions", "scene_recap_current_index"
@@ -38,6 +38,7 @@ def stored_data(message: Message, recap: MessageRecap | None) -> dict[str, Any]:
 
 
 def previous_swipe_recap(chat: OpenChat, message: Message) -> Any:
+    """Of a settled chat."""
     if not message.selected:
         return None
     previous = replace(message, selected=message.selected - 1)
@@ -45,24 +46,47 @@ def previous_swipe_recap(chat: OpenChat, message: Message) -> Any:
         return recap.value
     links = chat.links.between(SCENE, *chat.bounds(SCENE, message.position))
     written = (line for link in reversed(links) for line in link.artifact.draft.message_recaps)
-    return next((line.text for line in written if line.basis == (previous.key,)), None)
+    if text := next((line.text for line in written if line.basis == (previous.key,)), None):
+        return text
+    scene = scene_at(chat, message)
+    # What the scene's call said is of the selected swipe, so only a quote is left.
+    quote = recap_from_scene(chat, previous, replace(scene, recap=replace(scene.recap, artifact_id=None)))
+    return quote and quote.value
 
 
 def set_data(chat: OpenChat, message: Message, values: Mapping[str, Any]) -> None:
-    data: dict[str, Any] = clean_json(dict(values))
-    swipe = message.swipe
-    if "memory" in data:
-        recap, current = (
-            MessageRecap(data.pop("memory"), swipe.fingerprint, Provenance("imported", datetime.now(UTC))),
-            own_recap(swipe),
-        )
-        if current is None or repr(current.value) != repr(recap.value):  # In Python 1 equals True.
-            swipe = choose_recap(swipe, recap)
-    taken = _set_scene_data(chat, message, data)
+    data = _without_echoes(chat, message, clean_json(dict(values)))
+    swipe = _with_recap(message.swipe, data)
+    taken = {"memory", *_set_scene_data(chat, message, data)}
     merged = {key: value for key, value in (swipe.data | data).items() if key not in taken}
     if merged.get("error", "") is None:
         del merged["error"]  # Or it would hide the next failure.
     chat.replace(message, with_swipe(message, replace(swipe, data=merged)))
+
+
+def _without_echoes(chat: OpenChat, message: Message, data: dict[str, Any]) -> dict[str, Any]:
+    """Less the views that are only being written back, which would otherwise outlive what they show."""
+    if RESERVED_KEYS.isdisjoint(data):
+        return data
+    after, through = chat.bounds(SCENE, message.position)
+    derived = through != END and chat.spans.parts(SCENE, after, through)
+    shown = all_data(chat, message) if derived else stored_data(message, own_recap(message.swipe))
+    # By repr, since in Python 1 equals True.
+    new = {key for key, value in data.items() if key not in shown or repr(value) != repr(shown[key])}
+    if "memory" in new:
+        new.update(DESCRIBING_KEYS)
+    if _SCENE_VERSIONS in new:
+        new.add(_SCENE_INDEX)
+    return {key: value for key, value in data.items() if key in new}
+
+
+def _with_recap(swipe: Swipe, data: Mapping[str, Any]) -> Swipe:
+    """A recap that is marked as `edited` is a person's note."""
+    edited, current = data.get("edited") is True, own_recap(swipe)
+    by = Provenance("person" if edited else "imported", datetime.now(UTC))
+    if "memory" in data:
+        return choose_recap(swipe, MessageRecap(data["memory"], swipe.fingerprint, by))
+    return choose_recap(swipe, replace(current, provenance=by)) if current and edited else swipe
 
 
 def _error(chat: OpenChat, message: Message, scene: Part) -> dict[str, Any]:
@@ -105,6 +129,15 @@ def _set_scene_data(chat: OpenChat, message: Message, data: Mapping[str, Any]) -
         *(texts if _SCENE_VERSIONS in taken and texts else ()),
         *([text] if _SCENE_TEXT in taken else ()),
     ]
+    # An index that comes with versions counts among those, not among all that the scene has.
+    if (
+        _SCENE_VERSIONS in taken
+        and _SCENE_TEXT not in taken
+        and type(index) is int
+        and 0 <= index < len(wanted)
+    ):
+        SceneVersions(chat, message).adopt(wanted, index)
+        return taken | {_SCENE_INDEX}
     if wanted:
         SceneVersions(chat, message).adopt(wanted, len(wanted) - 1)
     if type(index) is int and 0 <= index < len(versions := SceneVersions(chat, message)):

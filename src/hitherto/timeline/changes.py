@@ -1,9 +1,9 @@
 """What people do to a message. Each function gives the message as it is afterwards."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from hitherto.errors import InvalidValueError, NotFoundError
 from hitherto.text.clean import clean_json, clean_text
@@ -11,24 +11,26 @@ from hitherto.timeline.messages import Message, Role, Swipe
 
 MAX_MESSAGE_CHARACTERS = 5_000_000
 
+T = TypeVar("T")
+
 
 def new_swipe(
     text: str,
     *,
     sent_at: datetime | None = None,
-    reasoning: str = "",
-    images: Iterable[str] = (),
-    tool_calls: Iterable[dict[str, Any]] = (),
+    reasoning: str | None = None,
+    images: Iterable[str] | None = None,
+    tool_calls: Iterable[dict[str, Any]] | None = None,
     tool_call_id: str | None = None,
 ) -> Swipe:
-    calls = tuple(clean_json(call) for call in tool_calls)
-    if isinstance(images, str) or not all(isinstance(call, dict) for call in calls):
-        raise InvalidValueError("images is a list of addresses, and tool_calls a list of objects.")
+    calls = tuple(clean_json(call) for call in checked_list("tool_calls", tool_calls or ()))
+    if not all(isinstance(call, dict) for call in calls):
+        raise InvalidValueError("Each of tool_calls is a dict.")
     return Swipe(
-        _checked(text),
+        checked_text(text),
         _aware(sent_at),
-        clean_text(reasoning),
-        tuple(clean_text(image) for image in images),
+        clean_text(reasoning or ""),
+        tuple(clean_text(image) for image in checked_list("images", images or ())),
         calls,
         None if tool_call_id is None else clean_text(tool_call_id),
     )
@@ -48,7 +50,7 @@ def with_swipe(message: Message, swipe: Swipe) -> Message:
 
 def edit(message: Message, text: str, *, minor: bool = False) -> Message:
     old = message.swipe
-    new = replace(old, text=_checked(text))
+    new = replace(old, text=checked_text(text))
     if minor and new.fingerprint != old.fingerprint:
         own = replace(new, minor_edits=()).fingerprint
         new = replace(new, minor_edits=(*old.minor_edits, (own, old.fingerprint)))
@@ -56,6 +58,7 @@ def edit(message: Message, text: str, *, minor: bool = False) -> Message:
 
 
 def add_swipe(message: Message, swipe: Swipe) -> Message:
+    swipe = replace(swipe, tool_call_id=message.swipe.tool_call_id)  # It answers the same call.
     return replace(message, swipes=(*message.swipes, swipe), selected=len(message.swipes))
 
 
@@ -73,17 +76,23 @@ def delete_swipe(message: Message, index: int) -> Message:
     return replace(message, swipes=swipes, selected=min(selected, len(swipes) - 1))
 
 
-def _require_swipe(message: Message, index: int) -> None:
-    if type(index) is not int or not 0 <= index < len(message.swipes):
-        last = len(message.swipes) - 1
-        raise NotFoundError(f"Message {message.id} has swipes 0 to {last}, and no swipe {index!r:.20}.")
+def checked_list(name: str, items: Iterable[T]) -> Iterable[T]:
+    if isinstance(items, str | Mapping) or not isinstance(items, Iterable):
+        raise InvalidValueError(f"Give {name} as a list, not as {type(items).__name__}.")
+    return items
 
 
-def _checked(text: str) -> str:
+def checked_text(text: str) -> str:
     text = clean_text(text)
     if len(text) > MAX_MESSAGE_CHARACTERS:
         raise InvalidValueError(f"A message holds at most {MAX_MESSAGE_CHARACTERS:,} characters.")
     return text
+
+
+def _require_swipe(message: Message, index: int) -> None:
+    if type(index) is not int or not 0 <= index < len(message.swipes):
+        last = len(message.swipes) - 1
+        raise NotFoundError(f"Message {message.id} has swipes 0 to {last}, and no swipe {index!r:.20}.")
 
 
 def _aware(moment: datetime | None) -> datetime:
@@ -91,4 +100,7 @@ def _aware(moment: datetime | None) -> datetime:
         return datetime.now(UTC)
     if not isinstance(moment, datetime):
         raise InvalidValueError(f"sent_at is a datetime; got {moment!r:.40}.")
-    return moment.astimezone(UTC)
+    try:
+        return moment.astimezone(UTC)
+    except (ValueError, OverflowError, OSError):
+        raise InvalidValueError(f"sent_at is out of range: {moment}.") from None
