@@ -1,0 +1,51 @@
+import subprocess
+import sys
+
+import pytest
+
+import hitherto
+from hitherto import _public
+
+HEAVY = {"sqlalchemy", "alembic", "httpx2", "numpy"}
+
+
+@pytest.mark.parametrize("arguments", [["-c", "import hitherto"], ["-m", "hitherto", "--help"]], ids=" ".join)
+def test_starting_loads_no_database_numeric_or_model_library(arguments):
+    command = [sys.executable, "-X", "importtime", *arguments]
+    log = subprocess.run(command, capture_output=True, check=True, encoding="utf-8").stderr
+    loaded = {line.split("|")[-1].strip().split(".")[0] for line in log.splitlines()}
+    assert "hitherto" in loaded
+    assert not loaded & HEAVY
+
+
+def test_every_public_name_resolves_and_none_is_left_out():
+    assert all(callable(getattr(hitherto, name)) for name in hitherto.__all__)
+    assert sorted(hitherto.__all__) == dir(hitherto) == [name for name in dir(_public) if name[0] != "_"]
+
+
+def test_an_unknown_name_is_an_attribute_error():
+    assert not hasattr(hitherto, "Workspace")
+
+
+def test_every_error_is_a_hitherto_error():
+    errors = [getattr(hitherto, name) for name in hitherto.__all__ if name.endswith("Error")]
+    assert len(errors) > 1
+    assert all(issubclass(error, hitherto.HithertoError) for error in errors)
+
+
+def test_the_everyday_calls_work_together(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with hitherto.open("stories.db") as library:
+        chat = library.create_chat("The salt road", character="Mara")
+        first = chat.append("user", "Where is the key?", name="Ada", sent_at=None)
+        reply = chat.append("assistant", "Under the third step.")
+        chat.swipe(reply.id, "I sold it.")
+        chat.select_swipe(reply.id, 0)
+        chat.edit(first.id, "Where is the brass key?")
+        chat.set_data(reply.id, memory="Mara tells where the key is", error=None)
+        fork = chat.branch(at=first.id)
+        chat.build()
+        assert "Mara tells where the key is" in chat.context("the key", budget=2000).text
+        assert chat.prompt(max_tokens=8000)[-1] == {"role": "assistant", "content": "Under the third step."}
+        assert [(scene.first_id, scene.last_id) for scene in fork.scenes()] == [(first.id, first.id)]
+        assert library.chats() == [library.chat(chat.id), fork]
