@@ -2,7 +2,9 @@
 
 from hitherto.chat.chat import Chat, Relative, SyncReport
 from hitherto.chat.history import History
+from hitherto.chat.library_lorebooks import Attachments, Lorebook, LorebookEntry
 from hitherto.chat.queue import Queue
+from hitherto.context.activation.note import AuthorsNote
 from hitherto.context.blocks import Block, Context
 from hitherto.errors import (
     FileError,
@@ -30,6 +32,8 @@ from hitherto.settings.switch import MemorySwitch
 from hitherto.timeline.messages import Message, Swipe
 
 __all__ = [
+    "Attachments",
+    "AuthorsNote",
     "Block",
     "BuildReport",
     "Chat",
@@ -47,6 +51,8 @@ __all__ = [
     "Library",
     "Line",
     "LoreEntry",
+    "Lorebook",
+    "LorebookEntry",
     "MemorySwitch",
     "Message",
     "ModelError",

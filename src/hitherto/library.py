@@ -3,7 +3,7 @@
 import os
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
 from types import TracebackType
@@ -11,12 +11,15 @@ from typing import Any, Self
 
 from hitherto.chat.base import checked_title
 from hitherto.chat.chat import Chat, SyncReport, sync_report
+from hitherto.chat.library_lorebooks import LibraryLorebooks, Lorebook
 from hitherto.errors import InvalidValueError
-from hitherto.formats.reading import read_chat
+from hitherto.formats.lorebook import LorebookFile
+from hitherto.formats.reading import read_file
 from hitherto.jobs.background import Background
 from hitherto.jobs.workspace import ModelAccess, Workspace
 from hitherto.operations.branches import delete_chat
 from hitherto.operations.importing import import_chat
+from hitherto.operations.lorebooks_files import adopt_metadata
 from hitherto.settings.connection import Connection, connection_from
 from hitherto.settings.profile import Settings
 from hitherto.settings.switch import MemorySwitch
@@ -37,9 +40,10 @@ class ImportReport:
     warnings: list[str]
     updates: list[SyncReport]
     """What changed in those of the chats that were here already."""
+    lorebooks: list[Lorebook] = field(default_factory=list)
 
 
-class Library:
+class Library(LibraryLorebooks):
     """Get one from `hitherto.open`. Any thread may use it, and several processes may open one file."""
 
     def __init__(self, workspace: Workspace, background: Background | None) -> None:
@@ -85,10 +89,13 @@ class Library:
         self._database.scrub()
 
     def import_file(self, path: str | os.PathLike[str]) -> ImportReport:
-        """Read a chat file of any known format. A file that was imported before updates its chat."""
-        file = read_chat(Path(path))
+        """Read a chat or a lorebook, in any known format. A file that was imported before updates what it made."""
+        file = read_file(Path(path))
+        if isinstance(file, LorebookFile):
+            return ImportReport([], list(file.warnings), [], [self.save_lorebook(file.name, file.data)])
         with self._database.writing() as transaction:
             synced, known = import_chat(self._workspace, transaction, file)
+            adopt_metadata(synced.chat, file.foreign)
         report = sync_report(self._workspace, synced)
         return ImportReport([report.chat], list(file.warnings), [report] if known else [])
 

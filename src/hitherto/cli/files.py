@@ -42,10 +42,12 @@ def recap(
 ) -> None:
     """Tell a chat file's story so far. Nothing is stored."""
     if output is not None:
-        _check_output(output, source=file, force=force)
+        check_output(output, source=file, force=force)
     with hitherto.open(None) as library:
         _take_stored_settings(library)
         imported = library.import_file(file)
+        if not imported.chats:
+            raise FileError(f"{file} is a lorebook, not a chat. `hitherto import` takes it.")
         for warning in imported.warnings:
             say(f"warning: {warning}")
         chat = imported.chats[0]
@@ -67,9 +69,11 @@ def recap(
 
 
 @app.command("import")
-def import_(paths: Annotated[list[Path], typer.Argument(help="Chat files.")], as_json: Json = False) -> None:
-    """Add chat files to the library. A file that was imported before updates its chat."""
-    chats, warnings, failed = [], [], False
+def import_(
+    paths: Annotated[list[Path], typer.Argument(help="Chats and lorebooks.")], as_json: Json = False
+) -> None:
+    """Add chats and lorebooks to the library. A file that was imported before updates what it made."""
+    chats, lorebooks, warnings, failed = [], [], [], False
     with open_library() as library:
         for path in paths:
             try:
@@ -85,10 +89,11 @@ def import_(paths: Annotated[list[Path], typer.Argument(help="Chat files.")], as
             chats += [
                 {"id": chat.id, "title": chat.title, "messages": chat.message_count} for chat in report.chats
             ]
+            lorebooks += [{"name": book.name, "entries": len(book.entries())} for book in report.lorebooks]
             if not as_json:
                 _show_imported(report)
     if as_json:
-        show_json({"chats": chats, "lorebooks": [], "characters": [], "warnings": warnings})
+        show_json({"chats": chats, "lorebooks": lorebooks, "characters": [], "warnings": warnings})
     raise typer.Exit(int(failed))
 
 
@@ -102,14 +107,14 @@ def export(
     force: Force = False,
 ) -> None:
     """Write a chat with its memory."""
-    _check_output(output, source=library_file(), force=force)
+    check_output(output, source=library_file(), force=force)
     with open_chat(name) as chat:
         chosen = format or _FORMAT_OF_SUFFIX.get(output.suffix.lower(), Format.SILLYTAVERN)
         chat.export(output, chosen.value, overwrite=force)
     say(f"Wrote {output}.")
 
 
-def _check_output(output: Path, *, source: Path, force: bool) -> None:
+def check_output(output: Path, *, source: Path, force: bool) -> None:
     """Before any work is paid for."""
     try:
         if output.is_dir():
@@ -156,3 +161,6 @@ def _show_imported(report: "hitherto.ImportReport") -> None:
             what += f"; {update.added} added, {update.changed} changed, {update.deleted} deleted"
             what += "; a new branch, since the chat was changed here too" if update.branched else ""
         show(f"{chat.id}  {chat.title} ({what})")
+    for book in report.lorebooks:
+        entries = len(book.entries())
+        show(f"lorebook  {book.name} ({entries:,} {'entry' if entries == 1 else 'entries'})")

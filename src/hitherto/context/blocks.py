@@ -10,6 +10,7 @@ from hitherto.settings.base import Position, PromptRole
 from hitherto.timeline.messages import Message
 
 BlockKind = Literal["pin", "recap", "lorebook", "authors_note", "lore", "passages"]
+Slot = Position | Literal["before_card", "after_card", "before_examples", "after_examples", "outlet"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,9 +23,11 @@ class Block:
     reason: str
     lines: tuple[Line, ...] = field(repr=False)
     """Each names the messages that it came from."""
-    position: Position
+    position: Slot
     depth: int
     role: PromptRole
+    outlet: str = ""
+    """With the position `outlet`, it goes where the instructions say `{{outlet::NAME}}`."""
 
 
 @dataclass(frozen=True, slots=True)

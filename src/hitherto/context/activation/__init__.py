@@ -1,0 +1,1 @@
+"""Which entries of the lorebooks that people wrote belong in a turn, by the rules of SillyTavern."""

@@ -1,0 +1,169 @@
+"""Lorebooks in SillyTavern's JSON, and in the shape that they have in a card and in apps that follow it."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any, TypeVar
+
+from hitherto.context.activation.entries import Entry, Logic, Place
+from hitherto.context.activation.note import MAX_DEPTH
+from hitherto.formats.loose import as_dict, as_index, as_list, as_text
+from hitherto.settings.base import PromptRole
+from hitherto.settings.lorebooks import MAX_SCAN_DEPTH
+
+T = TypeVar("T")
+
+ROLES: tuple[PromptRole, ...] = ("system", "user", "assistant")
+"""By SillyTavern's numbers."""
+
+_SOURCES = {
+    "matchPersonaDescription": "persona",
+    "matchCharacterDescription": "description",
+    "matchCharacterPersonality": "personality",
+    "matchCharacterDepthPrompt": "depth_prompt",
+    "matchScenario": "scenario",
+    "matchCreatorNotes": "creator_notes",
+}
+_OTHER_NAMES = {"uid": "id", "key": "keys", "keysecondary": "secondarykeys", "order": "insertionorder"}
+_NAMED_PLACES = {"before_char": Place.BEFORE_CARD, "after_char": Place.AFTER_CARD}
+_LARGEST = 10**15
+
+
+@dataclass(frozen=True, slots=True)
+class LorebookFile:
+    name: str
+    data: dict[str, Any]
+    """All of the file, so that nothing is lost on export."""
+    warnings: tuple[str, ...] = ()
+
+
+def is_lorebook(value: Any) -> bool:
+    if not isinstance(as_dict(value).get("entries"), dict | list):
+        return False
+    items = [item for _, item in _items(value)]
+    return not items or any("content" in as_dict(item) for item in items)
+
+
+def read(data: dict[str, Any], name: str) -> LorebookFile:
+    odd = [uid for uid, item in _items(data) if not isinstance(item, dict)]
+    warning = (
+        f"Lorebook {name} has items that are not entries, and are kept but not used: {', '.join(odd):.80}."
+    )
+    return LorebookFile(name, data, (warning,) if odd else ())
+
+
+def render(data: dict[str, Any]) -> str:
+    return json.dumps(data, ensure_ascii=False, indent=4) + "\n"
+
+
+def entries(data: dict[str, Any], book: str) -> list[Entry]:
+    """A field that is missing or makes no sense has its default."""
+    return [_entry(book, uid, _Fields(item)) for uid, item in _items(data) if isinstance(item, dict)]
+
+
+def _items(data: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    found = data.get("entries")
+    if isinstance(found, dict):
+        # JavaScript goes through an object's numeric keys in ascending order, and then through the others.
+        return iter(sorted(found.items(), key=lambda item: _or(as_index(item[0]), _LARGEST)))
+    return ((str(index), item) for index, item in enumerate(as_list(found)))
+
+
+class _Fields:
+    """An entry's fields by SillyTavern's names. A card spells them in snake case, and has most in `extensions`."""
+
+    def __init__(self, item: dict[str, Any]) -> None:
+        given = (*item.items(), *as_dict(item.get("extensions")).items())
+        self._values = {name.replace("_", "").lower(): value for name, value in given if value is not None}
+
+    def get(self, name: str) -> Any:
+        return self._values.get(name.lower(), self._values.get(_OTHER_NAMES.get(name, "")))
+
+    def flag(self, name: str, default: T) -> bool | T:
+        value = self.get(name)
+        if isinstance(value, str):
+            return {"true": True, "false": False}.get(value.strip().lower(), default)
+        return default if value is None else bool(value)
+
+    def number(self, name: str, default: T, least: float = 0, most: float = _LARGEST) -> float | T:
+        try:
+            number = float(self.get(name))
+        except (TypeError, ValueError, OverflowError):
+            return default
+        return default if number != number else min(max(number, least), most)
+
+    def choice(self, name: str, choices: tuple[T, ...]) -> T:
+        index = as_index(self.get(name))
+        return choices[index if index is not None and index < len(choices) else 0]
+
+    def text(self, name: str) -> str:
+        return _as_words(self.get(name))
+
+    def texts(self, name: str) -> tuple[str, ...]:
+        return _texts(self.get(name))
+
+
+def _entry(book: str, uid: str, fields: _Fields) -> Entry:
+    decorators, content = _split_decorators(fields.text("content"))
+    forced = "@@activate" in decorators
+    scan_depth = fields.number("scanDepth", None, most=MAX_SCAN_DEPTH)
+    only = as_dict(fields.get("characterFilter"))
+    return Entry(
+        book=book,
+        uid=fields.text("uid") or uid,
+        title=fields.text("comment") or fields.text("name"),
+        content=content,
+        enabled=not fields.flag("disable", not fields.flag("enabled", True))
+        and (forced or "@@dont_activate" not in decorators),
+        constant=forced or fields.flag("constant", False),
+        keys=fields.texts("key"),
+        secondary_keys=fields.texts("keysecondary") if fields.flag("selective", True) else (),
+        logic=fields.choice("selectiveLogic", tuple(Logic)),
+        scan_depth=None if scan_depth is None else int(scan_depth),
+        case_sensitive=fields.flag("caseSensitive", None),
+        whole_words=fields.flag("matchWholeWords", None),
+        sources=tuple(source for name, source in _SOURCES.items() if fields.flag(name, False)),
+        triggers=fields.texts("triggers"),
+        characters=_texts(only.get("names")),
+        excludes_characters=bool(only.get("isExclude")),
+        order=fields.number("order", 100, least=-_LARGEST),
+        place=_NAMED_PLACES.get(fields.text("position"), fields.choice("position", tuple(Place))),
+        depth=int(fields.number("depth", 4, most=MAX_DEPTH)),
+        role=fields.choice("role", ROLES),
+        outlet=fields.text("outletName").strip(),
+        ignores_budget=fields.flag("ignoreBudget", False),
+        not_by_recursion=fields.flag("excludeRecursion", False),
+        feeds_recursion=not fields.flag("preventRecursion", False),
+        recursion_level=int(fields.number("delayUntilRecursion", 0)),
+        probability=fields.number("probability", 100) if fields.flag("useProbability", True) else 100,
+        groups=fields.texts("group"),
+        overrides_group=fields.flag("groupOverride", False),
+        group_weight=fields.number("groupWeight", 100),
+        group_scoring=fields.flag("useGroupScoring", None),
+        sticky=int(fields.number("sticky", 0)),
+        cooldown=int(fields.number("cooldown", 0)),
+        delay=int(fields.number("delay", 0)),
+    )
+
+
+def _split_decorators(content: str) -> tuple[set[str], str]:
+    if not content.startswith("@@"):
+        return set(), content
+    lines = content.split("\n")
+    leading = list(takewhile(lambda line: line.startswith("@@"), lines))
+    return {line.split()[0] for line in leading}, "\n".join(lines[len(leading) :])
+
+
+def _texts(value: Any) -> tuple[str, ...]:
+    """A list of texts, or one text with commas."""
+    items = value if isinstance(value, list) else _as_words(value).split(",")
+    return tuple(filter(None, (_as_words(item).strip() for item in items)))
+
+
+def _as_words(value: Any) -> str:
+    return str(value) if type(value) in (int, float) else as_text(value)
+
+
+def _or(value: int | None, default: int) -> int:
+    return default if value is None else value

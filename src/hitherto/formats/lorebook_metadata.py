@@ -1,0 +1,52 @@
+"""The Author's Note and the lorebook that a SillyTavern chat names in its `chat_metadata`."""
+
+from typing import Any
+
+from hitherto.context.activation.note import MAX_DEPTH, AuthorsNote
+from hitherto.formats.loose import as_dict, as_index, as_text
+from hitherto.formats.lorebook import ROLES
+from hitherto.formats.sillytavern import FORMAT
+from hitherto.settings.base import Position
+
+_POSITIONS: dict[str, Position] = {"-1": "none", "0": "in_prompt", "1": "in_chat", "2": "before_prompt"}
+_DEFAULT = AuthorsNote()
+
+
+def book_in(foreign: dict[str, Any]) -> str:
+    return as_text(_metadata(foreign).get("world_info"))
+
+
+def note_in(foreign: dict[str, Any]) -> AuthorsNote:
+    metadata = _metadata(foreign)
+    depth, role, interval = (as_index(metadata.get(f"note_{name}")) for name in ("depth", "role", "interval"))
+    return AuthorsNote(
+        as_text(metadata.get("note_prompt")),
+        _POSITIONS.get(str(metadata.get("note_position")), _DEFAULT.position),
+        _DEFAULT.depth if depth is None else min(depth, MAX_DEPTH),
+        ROLES[role] if role and role < len(ROLES) else _DEFAULT.role,
+        _DEFAULT.interval if interval is None else interval,
+    )
+
+
+def with_note_and_book(foreign: dict[str, Any], note: AuthorsNote, book: str) -> dict[str, Any]:
+    """What already says the same stays as it was written."""
+    changes: dict[str, Any] = {} if book == book_in(foreign) else {"world_info": book}
+    if note != note_in(foreign):
+        changes |= {
+            "note_prompt": note.text,
+            "note_position": next(
+                int(number) for number, name in _POSITIONS.items() if name == note.position
+            ),
+            "note_depth": note.depth,
+            "note_role": ROLES.index(note.role),
+            "note_interval": note.interval,
+        }
+    if not changes:
+        return foreign
+    kept = as_dict(foreign.get(FORMAT))
+    header = as_dict(kept.get("header")) or {"user_name": "unused", "character_name": "unused"}
+    return foreign | {FORMAT: kept | {"header": header | {"chat_metadata": _metadata(foreign) | changes}}}
+
+
+def _metadata(foreign: dict[str, Any]) -> dict[str, Any]:
+    return as_dict(as_dict(as_dict(foreign.get(FORMAT)).get("header")).get("chat_metadata"))

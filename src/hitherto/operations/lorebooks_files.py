@@ -1,0 +1,38 @@
+"""The lorebook and the Author's Note that a chat's file names, on the way in and on the way out."""
+
+from dataclasses import asdict
+from typing import Any
+
+from hitherto.context.activation.note import AuthorsNote
+from hitherto.formats.lorebook_metadata import book_in, note_in, with_note_and_book
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.operations.lorebooks_note import authors_note, set_authors_note
+from hitherto.store.lorebooks import Attached, Lorebooks, lorebook_name
+
+_SEEN = "lorebook_metadata_seen"
+
+
+def adopt_metadata(chat: OpenChat, foreign: dict[str, Any]) -> None:
+    """Only what is new in the file, so that importing it again does not undo what was changed here."""
+    book, note = lorebook_name(book_in(foreign)), note_in(foreign)
+    seen_book, seen_note = chat.documents.get(_SEEN, ("", {}))
+    if (book, note) == (seen_book, AuthorsNote(**seen_note)):
+        return
+    if book != seen_book:
+        _attached(chat).remove(seen_book)
+        if book:
+            _attached(chat).add(book)
+    if note != AuthorsNote(**seen_note):
+        set_authors_note(chat, note)
+    chat.documents.put(_SEEN, (book, asdict(note)))
+
+
+def with_metadata(chat: OpenChat, foreign: dict[str, Any]) -> dict[str, Any]:
+    """A file has room for one book: the one that it named if that is still attached, or else the first."""
+    books, named = _attached(chat).names(), book_in(foreign)
+    book = named if lorebook_name(named) in books else next(iter(books), "")
+    return with_note_and_book(foreign, authors_note(chat), book)
+
+
+def _attached(chat: OpenChat) -> Attached:
+    return Lorebooks(chat.connection, chat.row.owner).of_chat(chat.row.id)

@@ -1,0 +1,9 @@
+import pytest
+
+import hitherto
+
+
+@pytest.fixture
+def library():
+    with hitherto.open(None) as opened:
+        yield opened
