@@ -22,6 +22,7 @@ HOLDS = {
     "spending cap": "The spending cap is reached. `hitherto queue resume CHAT` allows as much again.",
     "needs approval": "This much paid work waits for your go-ahead: `hitherto build CHAT`.",
     "refused": "The model's server refused the last call.",
+    "rate limit": "The model's server has asked for a pause. Try again later.",
 }
 _SECONDS_BETWEEN_LINES = 2.0
 

@@ -40,6 +40,7 @@ class SceneVersions:
         return "\n".join(line.text for line in scene_at(self._chat, self._message).recap.draft.lines)
 
     def select(self, index: int) -> None:
+        self._chat.jobs.remove((SCENE, self._bounds[1]))  # This choice is newer than a request to regenerate.
         self._chat.links.clear_choice(SCENE, *self._bounds)
         self._chat.links.mark(SCENE, self._links[index], "chosen")
         self._chat.touch(self._message.position)
