@@ -22,6 +22,8 @@ class Settings(RecallSettings, LorebooksSettings, LoreSettings):
 
     writer: Literal["auto", "builtin"] = "auto"
     """Who writes recaps: the model where there is one (`auto`), or only the built-in writer."""
+    memory_connection: str = Field("", max_length=200)
+    """The name of the connection that writes memory; empty for the current one."""
     message_recaps: Literal["with_scene", "each", "off"] = "with_scene"
     """Whether each message gets a recap: in its scene's call, in a call of its own, or not at all."""
     scene_recap_tokens: int = Field(300, ge=40, le=4000)
