@@ -26,6 +26,7 @@ from hitherto.memory.recaps import Fact, Line
 from hitherto.memory.story import LoreEntry, RunningRecap, Scene, Section, Story
 from hitherto.memory.versions import Coverage, Version
 from hitherto.operations.branches import Comparison
+from hitherto.recall.hits import Hit
 from hitherto.settings.connection import Connection
 from hitherto.settings.profile import Settings
 from hitherto.settings.switch import MemorySwitch
@@ -44,6 +45,7 @@ __all__ = [
     "Fact",
     "FileError",
     "History",
+    "Hit",
     "HithertoError",
     "ImportReport",
     "InvalidValueError",

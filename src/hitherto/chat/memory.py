@@ -14,7 +14,7 @@ from hitherto.jobs.workspace import Progress
 from hitherto.memory.recaps import Fact, Line
 from hitherto.memory.spans import END
 from hitherto.memory.story import RunningRecap, Scene, Story
-from hitherto.operations import reading
+from hitherto.operations import reading, recall
 from hitherto.operations.context import StoredChatReader, context_for
 from hitherto.operations.message_versions import combined_recap
 from hitherto.operations.story import story
@@ -55,14 +55,15 @@ class ChatMemory(ChatBase):
         self, query: str | None = None, budget: int = CONTEXT_BUDGET, *, window_start: int | None = None
     ) -> Context:
         """Memory alone, empty when it is off. `window_start` is the first message that you send yourself."""
+        query, budget = clean_text(query or "").strip() or None, checked_count("budget", budget)
+        recall.prepare(self._workspace, self._id, query)
         with self._workspace.settled(self._id) as chat:
-            return context_for(
-                chat, clean_text(query or "").strip() or None, checked_count("budget", budget), window_start
-            )
+            return context_for(chat, query, budget, window_start)
 
     def prompt(self, max_tokens: int = PROMPT_BUDGET, *, system: str = "") -> list[dict[str, Any]]:
         """Instructions, memory and the recent messages, as OpenAI-style dicts. Leave room for the reply."""
         max_tokens, system = checked_count("max_tokens", max_tokens, 1), clean_text(system)
+        recall.prepare(self._workspace, self._id, None)
         with self._workspace.settled(self._id) as chat:
             return build_prompt(StoredChatReader(chat), max_tokens, system, with_memory=chat.memory_enabled)[
                 0

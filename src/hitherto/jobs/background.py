@@ -4,7 +4,8 @@ import logging
 import threading
 import time
 
-from hitherto.errors import NotFoundError, StorageError
+from hitherto.errors import ModelError, NotFoundError, StorageError
+from hitherto.jobs.embedding import embed_some
 from hitherto.jobs.runner import Claim, claim, run
 from hitherto.jobs.schedule import Wait
 from hitherto.jobs.workspace import Workspace
@@ -85,6 +86,11 @@ class Background:
             if isinstance(job, Claim):
                 run(self._workspace, job)
                 return 0.0
+            if embed_some(self._workspace, chat_id, approved=False):
+                return 0.0
+        except ModelError as error:
+            _log.warning("Recall does without its embedding model for now. %s", error)
+            return _SECONDS_AFTER_A_FAULT
         except NotFoundError:
             return None
         except Exception:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from hitherto.errors import ModelError, ModelUnavailableError
+from hitherto.jobs.embedding import embed_some
 from hitherto.jobs.planning import Spending
 from hitherto.jobs.runner import Claim, claim, run
 from hitherto.jobs.schedule import Hold, Wait, try_again
@@ -49,9 +50,20 @@ def build(workspace: Workspace, chat_id: str, progress: Callable[[Progress], Non
         if isinstance(outcome, ModelError):
             _log.info("An attempt at a %s recap failed: %s", job.task.step.need.type, type(outcome).__name__)
 
+    embedding_errors = _embed(workspace, chat_id)
+
     with workspace.settled(chat_id) as chat:
         status = queue_status(chat, workspace.model_for(chat))
     left = [job for job in status.jobs if job.state != "cancelled"]
     errors = tuple(dict.fromkeys(job.error for job in left if job.error))
     hold = None if status.hold == "needs approval" else status.hold
-    return BuildReport(written, len(left), spent, errors, hold)
+    return BuildReport(written, len(left), spent, errors + embedding_errors, hold)
+
+
+def _embed(workspace: Workspace, chat_id: str) -> tuple[str, ...]:
+    try:
+        while embed_some(workspace, chat_id, approved=True):
+            workspace.database.let_others_write()
+    except ModelError as error:
+        return (f"Recall does without its embedding model. {error}",)
+    return ()

@@ -1,7 +1,37 @@
 """The settings of recall."""
 
-from hitherto.settings.base import SettingsGroup
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from hitherto.settings.base import Position, PromptRole, SettingsGroup
+
+_PASSAGES_MACRO = "{{passages}}"
 
 
 class RecallSettings(SettingsGroup):
-    pass
+    embedding_model: str = Field("", max_length=1000)
+    """A stronger or multilingual model for recall, such as `Xenova/all-MiniLM-L6-v2`; empty for none."""
+    embedding_source: Literal["local", "connection"] = "local"
+    """Whether that is an ONNX model that runs here (a hub's name or a folder), or one of the connection's."""
+
+    passages_position: Position = "in_chat"
+    """Where recalled passages go: before the system prompt, after it, among the messages, or nowhere."""
+    passages_depth: int = Field(1, ge=0, le=10_000)
+    """With `in_chat`, how many messages follow the recalled passages."""
+    passages_role: PromptRole = "system"
+    """The role that recalled passages are sent with."""
+    passages_template: str = Field(f"[Said earlier, oldest first]\n{_PASSAGES_MACRO}", max_length=4000)
+    """The text around recalled passages. It takes `{{passages}}`, `{{user}}` and `{{char}}`."""
+
+    @field_validator("passages_template")
+    @classmethod
+    def _holds_the_passages(cls, template: str) -> str:
+        if template.count(_PASSAGES_MACRO) != 1:
+            raise ValueError(f"it must hold {_PASSAGES_MACRO} once")
+        return template
+
+    @property
+    def embedding_signature(self) -> str:
+        """Tells one model's stored vectors from another's."""
+        return f"{self.embedding_source}:{self.embedding_model}"

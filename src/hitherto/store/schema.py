@@ -14,6 +14,7 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -103,6 +104,16 @@ path = _of_chat(
     _required("revision", BigInteger),
     _required("hidden", Boolean),
     _required("forgotten", Boolean),
+)
+# What an embedding model made of a revision's passages. They go with its text.
+vectors = Table(
+    "vectors",
+    metadata,
+    Column(
+        "revision", _Id, ForeignKey("revisions.id", ondelete="CASCADE"), primary_key=True, autoincrement=False
+    ),
+    _required("model", Text),
+    _required("body", LargeBinary),
 )
 
 artifacts = _numbered("artifacts", _required("body", Text))

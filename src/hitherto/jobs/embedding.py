@@ -1,0 +1,118 @@
+"""Calls the embedding model that the settings name, if they name one. No transaction is open meanwhile."""
+
+import threading
+import time
+from dataclasses import replace
+from typing import TYPE_CHECKING, Protocol
+
+from hitherto.errors import ModelError, ModelRejectedError
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.jobs.workspace import Workspace
+from hitherto.recall.passages import passage_bounds
+from hitherto.settings.profile import Settings
+from hitherto.store.recall import RecallTables
+
+if TYPE_CHECKING:
+    from hitherto.recall.growing import Array
+
+_MESSAGES_IN_A_BATCH = 64
+_CHARACTERS_IN_A_TOKEN = 4
+_QUERY_SECONDS = 5.0
+_SECONDS_AFTER_A_FAILURE = 60.0
+_MOST_QUERIES = 64
+
+
+class _Embedder(Protocol):
+    def embed(self, texts: list[str]) -> "Array": ...
+
+
+class _Models:
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.local: dict[str, _Embedder] = {}
+        self.queries: dict[tuple[str, str], Array] = {}
+        self.resting_until: dict[str, float] = {}
+
+
+def embed_some(workspace: Workspace, chat_id: str, *, approved: bool) -> bool:
+    """Embed a batch of the messages that lack vectors. False if there is nothing that may be done now."""
+    with workspace.reading(chat_id) as chat:
+        model, tables = model_in_use(chat), RecallTables(chat.connection, chat.row)
+        if not model or chat.queue.get().paused or not (approved or _is_small_work(chat, model)):
+            return False
+        revisions = tables.unembedded(model, _MESSAGES_IN_A_BATCH)
+        sources = chat.sources(chat.path.find(revisions))
+        settings, models = chat.settings, chat.caches.of(_Models)
+    if not sources:
+        return False
+    from hitherto.recall.embeddings import packed
+
+    passages = [[source.text[start:end] for start, end in passage_bounds(source.text)] for source in sources]
+    stored = dict.fromkeys(revisions.values(), b"")
+    if texts := [text for of_one in passages for text in of_one]:
+        vectors = _embedder(workspace, settings, models, for_a_query=False).embed(texts)
+        models.resting_until.pop(model, None)
+        for source, of_one in zip(sources, passages, strict=True):
+            stored[revisions[source.message_id]], vectors = (
+                packed(vectors[: len(of_one)]),
+                vectors[len(of_one) :],
+            )
+    with workspace.writing(chat_id) as chat:
+        RecallTables(chat.connection, chat.row).put_vectors(model, stored)
+    return True
+
+
+def embed_query(workspace: Workspace, chat: OpenChat, text: str) -> None:
+    """Leave a query's vector for `query_vector`. Call it after the chat's transaction has ended.
+
+    A failure only means that recall does without, and leaves the model alone for a while. Building reports it.
+    """
+    model, models = chat.settings.embedding_signature, chat.caches.of(_Models)
+    if (model, text) in models.queries or time.monotonic() < models.resting_until.get(model, 0):
+        return
+    try:
+        vector = _embedder(workspace, chat.settings, models, for_a_query=True).embed([text])[0]
+    except ModelError:
+        models.resting_until[model] = time.monotonic() + _SECONDS_AFTER_A_FAILURE
+        return
+    with models.lock:
+        if len(models.queries) >= _MOST_QUERIES:
+            del models.queries[next(iter(models.queries))]
+        models.queries[model, text] = vector
+
+
+def query_vector(chat: OpenChat, text: str) -> "Array | None":
+    return chat.caches.of(_Models).queries.get((model_in_use(chat), text))
+
+
+def model_in_use(chat: OpenChat) -> str:
+    """The signature of the model that may be called for this chat, or nothing."""
+    return chat.settings.embedding_signature if chat.settings.embedding_model and chat.memory_enabled else ""
+
+
+def _is_small_work(chat: OpenChat, model: str) -> bool:
+    if chat.settings.embedding_source == "local":
+        return True
+    size = RecallTables(chat.connection, chat.row).unembedded_size(model)
+    return size / _CHARACTERS_IN_A_TOKEN <= chat.settings.approval_tokens
+
+
+def _embedder(workspace: Workspace, settings: Settings, models: _Models, *, for_a_query: bool) -> _Embedder:
+    """A turn waits for its query, so that gets no download and little time."""
+    name = settings.embedding_model
+    if settings.embedding_source == "local":
+        from hitherto.writers.embedding.local import LocalEmbedder
+
+        embedder = models.local.get(name) or LocalEmbedder(name, download=not for_a_query)
+        models.local = {name: embedder}
+        return embedder
+    from hitherto.writers.embedding.server import ServerEmbedder
+    from hitherto.writers.model.client import ServerModel
+
+    if workspace.access is None or not isinstance(workspace.access.model, ServerModel):
+        raise ModelRejectedError(
+            "embedding_source is 'connection', but there is none. Set HITHERTO_BASE_URL."
+        )
+    connection = workspace.access.model.connection
+    timeout = min(connection.timeout, _QUERY_SECONDS) if for_a_query else connection.timeout
+    return ServerEmbedder(replace(connection, model=name, timeout=timeout))

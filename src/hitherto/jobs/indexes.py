@@ -1,0 +1,132 @@
+"""Keeps recall's indexes in memory, and brings one up to date with its chat before each use.
+
+A scene whose recap is the same row as before has not changed. Anywhere else the revisions on the path are
+compared with the index's, and only the text of new ones is read. Both ids are unique once committed, but
+those of a transaction that is rolled back are used again, so only a reading transaction keeps its index.
+"""
+
+import threading
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.memory.spans import END
+from hitherto.recall.corpus import ENTRY
+from hitherto.recall.embeddings import Embeddings
+from hitherto.recall.growing import Array
+from hitherto.recall.index import Index
+from hitherto.store.recall import RecallTables
+
+_MOST_CHATS = 16
+_MOST_PASSAGES = 1_000_000
+"""In all the indexes that are kept, beside the one in use."""
+_SPARE_PASSAGES = 5000
+_MESSAGES_IN_A_BATCH = 2000
+
+_Scene = tuple[int, int, int | None]
+"""(after, through, recap)"""
+
+
+@dataclass(frozen=True, slots=True)
+class _Known:
+    family: str = ""
+    index: Index = field(default_factory=Index)
+    changes: int = -1
+    scenes: frozenset[_Scene] = frozenset()
+
+
+class _Indexes:
+    """By chat id, the most recently used last."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._known: dict[str, _Known] = {}
+
+    def nearest(self, chat_id: str, family: str) -> _Known:
+        """The chat's own index, or a relative's to start from."""
+        with self._lock:
+            if chat_id in self._known:
+                return self._known[chat_id]
+            relative = next((k for k in reversed(self._known.values()) if k.family == family), None)
+            return _Known(family, relative.index, scenes=relative.scenes) if relative else _Known(family)
+
+    def keep(self, chat_id: str, known: _Known) -> None:
+        with self._lock:
+            self._known.pop(chat_id, None)
+            while len(self._known) >= _MOST_CHATS or self._passages() > _MOST_PASSAGES:
+                del self._known[next(iter(self._known))]
+            self._known[chat_id] = known
+
+    def _passages(self) -> int:
+        return sum(len(corpus.passages) for corpus in {known.index.corpus for known in self._known.values()})
+
+
+def current_index(chat: OpenChat, *, committed: bool) -> Index:
+    """`committed` says that this transaction has written nothing, and never will."""
+    indexes = chat.caches.of(_Indexes)
+    row = chat.row if committed else chat.chats.get(chat.row.public_id)  # Writing leaves `changes` behind.
+    known = indexes.nearest(row.public_id, row.family)
+    if known.changes != row.changes:
+        known = _updated(chat, known, row.changes)
+        if committed and len(known.index.corpus.passages) > 2 * len(known.index.rows) + _SPARE_PASSAGES:
+            known = _updated(chat, _Known(row.family), row.changes)  # Most of the corpus is off this path.
+    if committed:
+        indexes.keep(row.public_id, known)
+    return known.index
+
+
+def likeness(chat: OpenChat, index: Index, model: str, query: Array) -> Array | None:
+    """Each passage's cosine with a query's vector, as far as the model has embedded the chat."""
+    corpus = index.corpus
+    with corpus.lock:
+        held = corpus.embeddings
+        if held is None or (held.model, held.dimensions) != (model, len(query)):
+            held = corpus.embeddings = Embeddings(model, len(query), corpus.passages)
+        lacking = held.lacking(index.entries)[["position", "first_row", "rows"]].tolist()
+        rows = {position: (first, count) for position, first, count in lacking}
+        for position, stored in RecallTables(chat.connection, chat.row).vectors(model, list(rows)):
+            held.put(*rows[position], stored)
+        return held.likeness(index.rows, query)
+
+
+def _updated(chat: OpenChat, known: _Known, changes: int) -> _Known:
+    tables, index = RecallTables(chat.connection, chat.row), known.index
+    scenes, after = [], 0
+    for end, recap in [*tables.scenes(), (END, None)]:
+        scenes.append((after, end, recap))
+        after = end
+    kept = np.ones(len(index.entries), np.bool_)
+    positions = np.ascontiguousarray(index.entries["position"])
+    added = [np.zeros(0, ENTRY)]
+    with index.corpus.lock:
+        for stretch in _joined([scene for scene in scenes if scene not in known.scenes]):
+            now = dict(tables.revisions(*stretch))
+            start, stop = np.searchsorted(positions, stretch, side="right")
+            before = dict(index.entries[start:stop][["position", "revision"]].tolist())
+            kept[start:stop] = [now.get(position) == revision for position, revision in before.items()]
+            for run in _new_runs(now, before):
+                messages = chat.path.between(run[0] - 1, run[-1])
+                added.append(index.corpus.add([(now[m.position], m) for m in messages if not m.forgotten]))
+        index = index.changed(kept, np.concatenate(added))
+    return _Known(known.family, index, changes, frozenset(s for s in scenes if s[2] is not None))
+
+
+def _joined(scenes: list[_Scene]) -> list[tuple[int, int]]:
+    stretches: list[tuple[int, int]] = []
+    for after, through, _ in scenes:
+        start = stretches.pop()[0] if stretches and stretches[-1][1] == after else after
+        stretches.append((start, through))
+    return stretches
+
+
+def _new_runs(now: dict[int, int], before: dict[int, int]) -> list[list[int]]:
+    """The positions whose revision is new, in runs that have no known message between them."""
+    runs: list[list[int]] = [[]]
+    for position in sorted(now):
+        is_new = before.get(position) != now[position]
+        if runs[-1] and (not is_new or len(runs[-1]) == _MESSAGES_IN_A_BATCH):
+            runs.append([])
+        if is_new:
+            runs[-1].append(position)
+    return [run for run in runs if run]

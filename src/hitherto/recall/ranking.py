@@ -1,0 +1,154 @@
+"""Scores every passage of a path: by its own words and meaning, then by what stands around it."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+
+from hitherto.recall.dates import named_days
+from hitherto.recall.growing import Array
+from hitherto.recall.index import Index
+from hitherto.recall.query import Query
+from hitherto.recall.word_vectors import word_vectors
+from hitherto.text.words import content_words
+
+_MOST_TERMS = 48
+_TERM_WEIGHT_POWER = 0.8
+_SPEAKER_TERM_WEIGHT = 0.3
+
+# Two words count as related from this cosine on, and never for quite as much as the word itself.
+_RELATED = 0.15
+_RELATED_SLOPE = 2.0
+_MOST_FOR_RELATED = 0.9
+_SYNONYM = 0.5
+_MATCH_POWER = 1.4
+_LENGTH_PENALTY = 0.6
+
+_GIST_WEIGHT = 0.8
+_MODEL_WEIGHT = 1.5
+
+# The shares of a passage's score that its neighbours get.
+_IN_THE_MESSAGE = 0.4
+_TO_THE_ANSWER = 0.6
+_TO_THE_NEXT = 0.3
+_TO_THE_PREVIOUS = 0.3
+_TWO_AWAY = 0.15
+_SURROUNDINGS = np.bartlett(41) / 20
+_SURROUNDINGS_WEIGHT = 0.5
+
+_DETAIL_WEIGHT = 0.3
+_SPEAKER_FACTOR = 3.0
+_DATE_BONUS = 3.0
+_DAYS_BEFORE, _DAYS_AFTER = 1, 7
+"""People tell of a day in the week after it."""
+_BLANKS = 4
+_FLOOR = 0.3
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    scores: Array
+    """For each passage, 0 or more."""
+    evidence: Array
+    """For each passage, the worth of the query's words and their synonyms in it: about 1 for a rare word."""
+    asked: float
+    """The worth of all the query's words."""
+
+
+def rank(index: Index, query: Query, likeness: Array | None, among: Array | None) -> Ranking:
+    """`likeness` is each passage's cosine with the query by an embedding model, or NaN where it has none.
+
+    `among` marks the entries that may be found. The others, such as the query's own, lend no score either.
+    """
+    wanted = np.ones(len(index.rows), np.bool_) if among is None else among[index.owners]
+    with index.corpus.lock:
+        speakers = _named_speakers(index, query)
+        words, gist, evidence, asked = _match(index, query, speakers)
+        detail = _standard(index.detail)
+    evidence *= wanted
+    own = _standard(words * wanted) + _GIST_WEIGHT * _standard(gist * wanted)
+    if likeness is not None:
+        own += _MODEL_WEIGHT * _standard_where_known(np.where(wanted, likeness, np.nan))
+    elif not evidence.any():
+        own[:] = 0
+    scores = _with_neighbours(index, _positive(_standard(own)) * wanted)
+    scores += _DATE_BONUS * _on_named_days(index, query)[index.owners]
+    scores *= np.exp(_DETAIL_WEIGHT * np.clip(detail, -2, 2))
+    if len(speakers) == 1:
+        scores[index.entries["speaker"][index.owners] == next(iter(speakers))] *= _SPEAKER_FACTOR
+    return Ranking(scores * wanted, evidence, asked)
+
+
+def _positive(standard: Array) -> Array:
+    return np.maximum(standard + _FLOOR, 0) if standard.any() else standard
+
+
+def _match(index: Index, query: Query, speakers: dict[int, set[str]]) -> tuple[Array, Array, Array, float]:
+    """Each measure gives every word of the vocabulary a value, and a passage the sum over its words."""
+    vocabulary, terms = index.corpus.vocabulary, list(query.weights)
+    names = set().union(*speakers.values())
+    stems = np.array([vocabulary.stem_numbers.get(term.stem, -1) for term in terms], np.int32)
+    given = np.array(
+        [query.weights[t] * (_SPEAKER_TERM_WEIGHT if t.stem in names else 1) for t in terms], "f4"
+    )
+    directions, says = word_vectors([term.spelling for term in terms])
+    weights, rarity = given * says**_TERM_WEIGHT_POWER, index.rarity(stems)
+    findable = (index.passages_with(stems) > 0) | directions.any(axis=1)
+    best = np.argsort(-weights * rarity * findable, kind="stable")[:_MOST_TERMS]
+    stems, directions, weights, rarity = stems[best], directions[best], weights[best], rarity[best]
+
+    cosines = directions @ vocabulary.directions.values.T
+    exact = stems[:, None] == vocabulary.stems.values
+    worth = np.minimum(rarity[:, None], index.rarity(vocabulary.stems.values)) * weights[:, None]
+    worth *= np.maximum(np.clip((cosines - _RELATED) * _RELATED_SLOPE, 0, _MOST_FOR_RELATED), exact)
+    lengths = index.passages["terms"] / max(index.passages["terms"].mean(), 1)
+    words = index.sum_over(worth.max(axis=0, initial=0) ** _MATCH_POWER)
+    gist = index.sum_over((given * says)[best] @ cosines * vocabulary.weights.values) / index.spread
+    evidence = index.sum_over((worth * (exact | (cosines >= _SYNONYM))).max(axis=0, initial=0))
+    return words / (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * lengths), gist, evidence, float(weights @ rarity)
+
+
+def _with_neighbours(index: Index, own: Array) -> Array:
+    """An answer seldom repeats the words of its question, and a subject runs on for some turns."""
+    joined = index.owners[1:] == index.owners[:-1]
+    onward = np.where(index.passages["asks"][:-1], _TO_THE_ANSWER, _TO_THE_NEXT)
+    scores = own.copy()
+    scores[1:] += own[:-1] * np.where(joined, _IN_THE_MESSAGE, onward)
+    scores[:-1] += own[1:] * np.where(joined, _IN_THE_MESSAGE, _TO_THE_PREVIOUS)
+    scores[2:] += own[:-2] * _TWO_AWAY
+    scores[:-2] += own[2:] * _TWO_AWAY
+    around = np.convolve(own**2, _SURROUNDINGS)[len(_SURROUNDINGS) // 2 :][: len(own)]
+    scores += _SURROUNDINGS_WEIGHT * np.sqrt(around)
+    return scores
+
+
+def _named_speakers(index: Index, query: Query) -> dict[int, set[str]]:
+    """The speakers of this path whom the query names, each with the stems of the name."""
+    said = set(content_words(query.text))
+    names = {number: said.intersection(content_words(name)) for name, number in index.corpus.speakers.items()}
+    return {n: stems for n, stems in names.items() if stems and (index.entries["speaker"] == n).any()}
+
+
+def _on_named_days(index: Index, query: Query) -> Array:
+    days = index.entries["day"]
+    named = np.zeros(len(days), np.bool_)
+    if not np.isnan(days).all():
+        first, last = (date.fromordinal(int(day)).year for day in (np.nanmin(days), np.nanmax(days)))
+        for start, end in named_days(query.text, range(first, last + 1)):
+            named |= (days >= start - _DAYS_BEFORE) & (days <= end + _DAYS_AFTER)
+    return named
+
+
+def _standard(values: Array) -> Array:
+    """Standard scores, as if among a few blanks too, so that the only passages of a short chat can stand out."""
+    padded = np.concatenate([values, np.zeros(_BLANKS, values.dtype)])
+    standard: Array = (values - padded.mean()) / (padded.std() or 1)
+    return standard
+
+
+def _standard_where_known(values: Array) -> Array:
+    known = ~np.isnan(values)
+    standard = np.zeros_like(values)
+    if known.any():
+        standard[known] = (values[known] - values[known].mean()) / (values[known].std() or 1)
+    return standard

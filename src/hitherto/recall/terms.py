@@ -1,0 +1,78 @@
+"""The terms of a text, and the vocabulary that numbers them."""
+
+import re
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from hitherto.recall.growing import Growing
+from hitherto.recall.word_vectors import DIMENSIONS, word_vectors
+from hitherto.text.words import HAN, content_words
+
+_PIECE = re.compile(r"[^\s—–/*\"“”()\[\],.;:!?…-]+")
+_SPELLING = re.compile(r"[a-z]+")
+_HAN = re.compile(f"[{HAN}]")
+_NAME_OR_NUMBER = re.compile(r" (?:(?<=[a-zа-я,] )[A-ZА-Я]\w+|\d+)")
+_LONGEST_REMEMBERED = 24
+
+
+class Term(NamedTuple):
+    stem: str
+    """Terms with one stem match each other exactly."""
+    spelling: str
+    """The word as written, if it may have a vector."""
+
+
+def terms_of(text: str) -> list[Term]:
+    return [term for piece in _PIECE.findall(text) for term in _terms_of_piece(piece)]
+
+
+def _terms_of_piece(piece: str) -> list[Term]:
+    stems = content_words(piece)
+    if len(stems) == 1 and stems[0].isascii() and stems[0].isalpha():
+        return [Term(stems[0], max(_SPELLING.findall(piece.lower()), key=len, default=""))]
+    # Many Chinese and Japanese words are one character, which the pairs would hide.
+    return [Term(stem, "") for stem in (*stems, *_HAN.findall("".join(stems)))]
+
+
+class Vocabulary:
+    """Numbers terms and stems as they come. The arrays are by a term's number, and `complete` fills them."""
+
+    def __init__(self) -> None:
+        self.stem_numbers: dict[str, int] = {}
+        self.stems = Growing(np.int32)
+        self.directions = Growing(np.float32, DIMENSIONS)
+        self.weights = Growing(np.float32)
+        self.is_name = Growing(np.bool_)
+        """Whether it only marks that a name or a number stands here. No query has such a term."""
+        self._numbers: dict[Term, int] = {}
+        self._new: list[Term] = []
+        self._by_chunk: dict[str, tuple[int, ...]] = {}
+
+    def numbers(self, text: str) -> list[int]:
+        """Those of a text's terms, each once."""
+        known = self._by_chunk
+        words = [known[chunk] if chunk in known else self._learn(chunk) for chunk in text.split()]
+        names = [self._number(Term(name, "")) for name in _NAME_OR_NUMBER.findall(text)]
+        return list(dict.fromkeys(chain(*words, names)))
+
+    def complete(self) -> None:
+        directions, weights = word_vectors([term.spelling for term in self._new])
+        self.directions.extend(directions)
+        self.weights.extend(weights)
+        self.stems.extend([self.stem_numbers.setdefault(t.stem, len(self.stem_numbers)) for t in self._new])
+        self.is_name.extend([term.stem.startswith(" ") for term in self._new])
+        self._new = []
+
+    def _learn(self, chunk: str) -> tuple[int, ...]:
+        numbers = tuple(map(self._number, terms_of(chunk)))
+        if len(chunk) <= _LONGEST_REMEMBERED:
+            self._by_chunk[chunk] = numbers
+        return numbers
+
+    def _number(self, term: Term) -> int:
+        if term not in self._numbers:
+            self._numbers[term] = len(self._numbers)
+            self._new.append(term)
+        return self._numbers[term]

@@ -1,0 +1,1 @@
+"""Embedding models: one that runs here, and a connection's."""
