@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
+from hitherto.chat.base import checked_count
 from hitherto.errors import InvalidValueError, NotFoundError
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
@@ -39,7 +40,7 @@ class History:
         """Oldest first; only the newest few with `last`."""
         with self._workspace.settled(self._chat_id) as chat:
             stored = self._read(chat)
-            first = 0 if last is None else max(len(stored) - last, 0)
+            first = 0 if last is None else max(len(stored) - checked_count("last", last), 0)
             return [stored.version(index) for index in range(first, len(stored))]
 
     def version(self, number: int) -> Version:

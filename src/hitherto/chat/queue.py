@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 from hitherto.errors import NotFoundError
 from hitherto.jobs.open_chat import OpenChat
@@ -33,7 +32,7 @@ class Queue:
     def resume(self) -> None:
         """Go on after a pause, past the spending cap for as much again, or with a backlog that needs approval."""
         with self._changing() as chat:
-            chat.queue.set(paused=False, approved=True)
+            chat.queue.set(paused=False, approved=any(not step.intent.cancelled for step in steps_for(chat)))
             if hold_on(chat, self._workspace.model_for(chat), []) == "spending cap":
                 queue = chat.queue.get()
                 chat.queue.set(cap_start=queue.input_tokens + queue.output_tokens)
@@ -71,4 +70,4 @@ def _steps(chat: OpenChat, job: str) -> list[Step]:
 
 def _cancel(chat: OpenChat, steps: list[Step]) -> None:
     for step in steps:
-        chat.jobs.put(step.need.place, replace(step.intent, cancelled=True))
+        chat.jobs.put(step.need.place, Intent(cancelled=True))

@@ -19,6 +19,7 @@ from hitherto.jobs.planning import Spending, steps_for
 from hitherto.jobs.schedule import Hold, Wait, hold_on, next_step, record_failure, record_success
 from hitherto.jobs.tasks import Task, read_task
 from hitherto.jobs.workspace import ModelAccess, Workspace
+from hitherto.memory.plan import Intent
 from hitherto.settings.profile import DEFAULT_PROFILE
 from hitherto.timeline.messages import Provenance
 
@@ -49,7 +50,7 @@ def claim(workspace: Workspace, chat_id: str, *, approved: bool) -> Claim | Wait
         if hold is not None or access is None:
             return hold
         queue, now = chat.queue.get(), time.time()
-        step = next_step(steps, queue, chat.settings, now)
+        step = next_step(chat, steps, access, now)
         if step is None and queue.approved:
             chat.queue.set(approved=False)
         if step is None or isinstance(step, Wait):
@@ -102,8 +103,8 @@ def finish(workspace: Workspace, job: Claim, outcome: "Written | ModelError") ->
     with suppress(NotFoundError), workspace.settled(job.chat_id) as chat:
         if not _release(chat, job):
             return False  # Another runner has taken over.
-        intent = chat.jobs.all().get(place)
-        if intent is not None and intent.cancelled:
+        asked_for, intent = job.task.step.intent.regenerate, chat.jobs.all().get(place, Intent())
+        if intent.cancelled or (asked_for and not intent.regenerate):
             return False
         if isinstance(outcome, ModelError):
             record_failure(chat, place, outcome, job.access.signature, time.time())
@@ -120,7 +121,7 @@ def finish(workspace: Workspace, job: Claim, outcome: "Written | ModelError") ->
         )
         applied = job.task.apply(chat, outcome, provenance)
         if applied:
-            record_success(chat, place)
+            record_success(chat, place, asked_again=intent.regenerate and not asked_for)
         return applied
     return False  # The chat has been deleted.
 

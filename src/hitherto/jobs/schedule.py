@@ -6,14 +6,15 @@ from typing import Literal
 
 from hitherto.errors import ModelError, ModelRejectedError, ModelUnavailableError
 from hitherto.jobs.open_chat import OpenChat
-from hitherto.jobs.planning import expected_spending
+from hitherto.jobs.planning import expected_spending, steps_for
 from hitherto.jobs.workspace import ModelAccess
 from hitherto.memory.plan import Intent, Place, Step
 from hitherto.settings.profile import Settings
-from hitherto.store.queue import QueueRow
+from hitherto.store.documents import Documents, user_documents
 
-Hold = Literal["memory off", "no model", "paused", "spending cap", "needs approval", "refused"]
+Hold = Literal["memory off", "no model", "paused", "spending cap", "needs approval", "refused", "rate limit"]
 
+_RETRY_AFTER = "retry_after"
 _LONGEST_BACK_OFF = 300.0
 _LONGEST_RETRY_AFTER = 24 * 3600.0
 
@@ -49,11 +50,17 @@ def has_failed(intent: Intent, settings: Settings) -> bool:
     return intent.attempts >= settings.max_attempts
 
 
-def next_step(steps: Sequence[Step], queue: QueueRow, settings: Settings, now: float) -> Step | Wait | None:
+def limited_until(chat: OpenChat, access: ModelAccess) -> float:
+    """When the server's Retry-After runs out. It holds for every chat that uses the connection."""
+    return float(_limits(chat).get(_RETRY_AFTER, {}).get(access.signature, 0))
+
+
+def next_step(chat: OpenChat, steps: Sequence[Step], access: ModelAccess, now: float) -> Step | Wait | None:
+    queue, settings = chat.queue.get(), chat.settings
     live = [s for s in steps if not (s.blocked or s.intent.cancelled or has_failed(s.intent, settings))]
     if not live:
         return None
-    server_back = max(queue.retry_after, queue.failed_at + _back_off(queue.outages, settings))
+    server_back = max(limited_until(chat, access), queue.failed_at + _back_off(queue.outages, settings))
     due = [step for step in live if step.intent.not_before <= now]
     if server_back > now or not due:
         return Wait(max(server_back, min(step.intent.not_before for step in live)) - now)
@@ -68,16 +75,19 @@ def record_failure(chat: OpenChat, place: Place, error: ModelError, signature: s
         chat.queue.set(refused_by=signature)
         attempts = intent.attempts  # The job is not at fault, and runs as soon as the connection is mended.
     elif isinstance(error, ModelUnavailableError):
-        asked = min(error.retry_after or 0, _LONGEST_RETRY_AFTER)
-        chat.queue.set(outages=chat.queue.get().outages + 1, failed_at=now, retry_after=now + asked)
+        chat.queue.set(outages=chat.queue.get().outages + 1, failed_at=now)
+        if error.retry_after:
+            _limit(chat, signature, min(error.retry_after, _LONGEST_RETRY_AFTER), now)
+    if all(step.need.place != place for step in steps_for(chat)):
+        return  # The job has left the plan meanwhile.
     not_before = 0.0 if outage else now + _back_off(attempts, chat.settings)
     chat.jobs.put(
         place, replace(intent, attempts=attempts, not_before=not_before, error=str(error), outage=outage)
     )
 
 
-def record_success(chat: OpenChat, place: Place) -> None:
-    chat.jobs.remove(place)
+def record_success(chat: OpenChat, place: Place, *, asked_again: bool) -> None:
+    chat.jobs.put(place, Intent(regenerate=asked_again))
     if chat.queue.get().outages:
         try_again(chat, outages_only=True)
 
@@ -90,6 +100,15 @@ def try_again(chat: OpenChat, *, outages_only: bool = False) -> None:
     for place, intent in chat.jobs.all().items():
         if has_failed(intent, chat.settings) and (intent.outage or not outages_only):
             chat.jobs.put(place, replace(intent, attempts=chat.settings.max_attempts - 1, not_before=0.0))
+
+
+def _limits(chat: OpenChat) -> Documents:
+    return user_documents(chat.connection, chat.row.owner, "limit")
+
+
+def _limit(chat: OpenChat, signature: str, seconds: float, now: float) -> None:
+    limits = {other: until for other, until in _limits(chat).get(_RETRY_AFTER, {}).items() if until > now}
+    _limits(chat).put(_RETRY_AFTER, limits | {signature: max(now + seconds, limits.get(signature, 0))})
 
 
 def _back_off(failures: int, settings: Settings) -> float:

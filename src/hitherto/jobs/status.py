@@ -6,7 +6,7 @@ from typing import Literal
 
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.planning import Spending, expected_spending, steps_for
-from hitherto.jobs.schedule import Hold, has_failed, hold_on
+from hitherto.jobs.schedule import Hold, has_failed, hold_on, limited_until
 from hitherto.jobs.workspace import ModelAccess
 from hitherto.memory.plan import JobType, Step
 
@@ -34,7 +34,7 @@ class Job:
 class QueueStatus:
     jobs: tuple[Job, ...]
     hold: Hold | None
-    """Why nothing runs until a person acts."""
+    """Why nothing runs until a person acts, or until the server's rate limit has run out."""
     expected: Spending
     spent: Spending
 
@@ -73,4 +73,7 @@ def queue_status(chat: OpenChat, access: ModelAccess | None) -> QueueStatus:
     )
     expected = Spending() if access is None else expected_spending(chat, steps, access.model.context_size)
     spent = Spending(queue.calls, queue.input_tokens, queue.output_tokens)
-    return QueueStatus(tuple(jobs), hold_on(chat, access, steps), expected, spent)
+    hold = hold_on(chat, access, steps)
+    if hold is None and access and expected.calls and limited_until(chat, access) > time.time():
+        hold = "rate limit"
+    return QueueStatus(tuple(jobs), hold, expected, spent)

@@ -54,7 +54,7 @@ class Step:
     intent: Intent
     priority: int
     blocked: bool
-    """A chapter waits for the recaps below it."""
+    """A chapter waits for the recaps below it, unless they are cancelled."""
 
 
 def plan(needs: Sequence[Need], intents: Mapping[Place, Intent], scene_ends: Sequence[int]) -> list[Step]:
@@ -66,7 +66,7 @@ def plan(needs: Sequence[Need], intents: Mapping[Place, Intent], scene_ends: Seq
     newest = set(scene_ends[-NEWEST_SCENES:])
     waited_for: dict[int, list[int]] = {}
     for need in sorted(needs, key=lambda need: need.end):
-        if need.level >= SCENE:
+        if need.level >= SCENE and not intents.get(need.place, Intent()).cancelled:
             waited_for.setdefault(need.level, []).append(need.end)
 
     def blocked(need: Need) -> bool:

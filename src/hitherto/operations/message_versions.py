@@ -101,6 +101,8 @@ class MessageVersions:
         return [(MESSAGE, self._message.position)]
 
     def _save(self, swipe: Swipe) -> None:
+        # A version that was asked for earlier must not take the place of this choice.
+        self._chat.jobs.remove((MESSAGE, self._message.position))
         self._chat.replace(self._message, with_swipe(self._message, swipe))
 
 

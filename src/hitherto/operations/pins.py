@@ -2,6 +2,7 @@
 
 from hitherto.errors import NotFoundError
 from hitherto.jobs.open_chat import OpenChat
+from hitherto.memory.message_recaps import own_line
 from hitherto.memory.recaps import Line
 from hitherto.memory.spans import END, SCENE, Part
 from hitherto.operations import reading
@@ -18,12 +19,19 @@ def pin_line(chat: OpenChat, line: Line) -> None:
 
 
 def pinned_lines(chat: OpenChat) -> list[Line]:
-    return reading.standing_lines(chat, [line for _, line in chat.pins.all() if line])
+    lines = [_as_it_is_now(chat, line) for _, line in chat.pins.all() if line]
+    return reading.standing_lines(chat, lines)
 
 
 def pinned_messages(chat: OpenChat) -> list[Message]:
     positions = (position for position, line in chat.pins.all() if line is None)
     return [m for position in positions for m in chat.path.between(position - 1, position) if not m.forgotten]
+
+
+def _as_it_is_now(chat: OpenChat, line: Line) -> Line:
+    """A person's recap of a message outlives an edit of that message, and so does its pin."""
+    own = map(own_line, chat.path.find(line.message_ids) if line.kind == "note" else ())
+    return next((note for note in own if note and note.text == line.text), line)
 
 
 def _part_with(chat: OpenChat, line: Line) -> Part:

@@ -6,10 +6,11 @@ from itertools import groupby
 
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.operations.branches import branch
+from hitherto.timeline.alignment import Seen, see
 from hitherto.timeline.messages import Message
-from hitherto.timeline.sync import Difference, Seen, difference, see
+from hitherto.timeline.sync import Difference, difference, with_missing
 
-_LAST_SEEN = "last_seen"
+_LAST_SEEN, _FOLLOWER = "last_seen", "follower"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,28 +28,38 @@ def last_seen(chat: OpenChat) -> list[Seen]:
     return [Seen(*row) for row in chat.documents.get(_LAST_SEEN, [])]
 
 
-def sync(chat: OpenChat, theirs: Sequence[Message]) -> Synced:
-    ours = chat.path.between()
-    found = difference(last_seen(chat), ours, theirs)
+def sync(chat: OpenChat, theirs: Sequence[Message], *, damaged: bool = False) -> Synced:
+    ours, before = chat.path.between(), last_seen(chat)
+    found = difference(before, ours, theirs, damaged=damaged)
+    if found.conflict and not before and (follower := _follower(chat)):
+        return sync(follower, theirs, damaged=damaged)
     if branched := found.conflict:
         # The other program goes on in the branch; this chat keeps what was played here.
         shared = set(found.ids)
+        fork = branch(chat, next((m for m in reversed(ours) if m.id in shared), None), "branch", None)
         chat.documents.remove(_LAST_SEEN)
-        chat = branch(chat, next((m for m in reversed(ours) if m.id in shared), None), "branch", None)
-        ours = chat.path.between()
-        found = difference([see(message) for message in ours], ours, theirs)
+        chat.documents.put(_FOLLOWER, fork.row.public_id)
+        chat, ours = fork, fork.path.between()
+        before = [see(message) for message in ours]
+        found = difference(before, ours, theirs, damaged=damaged)
 
-    changed = [(old, new) for old, new in found.changed if new != old]
-    for old, new in changed:
+    for old, new in found.changed:
         chat.replace(old, new)
     for message in found.deleted:
         chat.remove(message)
     added = found.ids.count(None)
     _add_new(chat, found, theirs, {message.id: message for message in ours})
-    chat.documents.put(
-        _LAST_SEEN, [see(message, id_ or 0) for message, id_ in zip(theirs, found.ids, strict=True)]
+    view = [see(message, id_ or 0) for message, id_ in zip(theirs, found.ids, strict=True)]
+    chat.documents.put(_LAST_SEEN, with_missing(view, before) if damaged else view)
+    return Synced(chat, found.ids, added, len(found.changed), len(found.deleted), branched)
+
+
+def _follower(chat: OpenChat) -> OpenChat | None:
+    """The branch that an earlier conflict made. A caller that holds on to this chat must not get one a turn."""
+    wanted = chat.documents.get(_FOLLOWER)
+    return next(
+        (chat.open(row) for row in chat.chats.family(chat.row.family) if row.public_id == wanted), None
     )
-    return Synced(chat, found.ids, added, len(changed), len(found.deleted), branched)
 
 
 def _add_new(chat: OpenChat, found: Difference, theirs: Sequence[Message], ours: dict[int, Message]) -> None:

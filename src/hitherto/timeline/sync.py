@@ -4,37 +4,11 @@ Its messages have no ids. The new view is aligned with the one that was seen las
 is applied, so what was done in Hitherto meanwhile stays. Where both changed one thing, there is a conflict.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from difflib import SequenceMatcher
-from typing import NamedTuple
 
-from hitherto.text.hashing import digest
+from hitherto.timeline.alignment import Seen, align, see
 from hitherto.timeline.messages import Message, Swipe
-
-_OPENING = 10
-
-
-class Seen(NamedTuple):
-    """A message as the other program last showed it: hashes only, so that no deleted text lingers."""
-
-    id: int
-    speaker: int
-    text: int
-    time: int
-    wording: int
-    """Its speaker, every swipe's text, and which is selected."""
-    everything: int
-    hidden: bool
-
-
-def see(message: Message, message_id: int = 0) -> Seen:
-    speaker = digest(message.role, message.name)
-    wording = digest(speaker, message.selected, *((s.text, s.images, s.tool_calls) for s in message.swipes))
-    rest = ((s.sent_at, s.reasoning, s.data, s.recaps, s.foreign) for s in message.swipes)
-    everything = digest(wording, message.hidden, message.foreign, *rest)
-    text, time = digest(speaker, message.text), digest(speaker, message.swipes[0].sent_at)
-    return Seen(message_id or message.id, speaker, text, time, wording, everything, message.hidden)
 
 
 @dataclass(slots=True)
@@ -46,89 +20,97 @@ class Difference:
     conflict: bool = False
 
 
-def difference(last_seen: Sequence[Seen], ours: Sequence[Message], theirs: Sequence[Message]) -> Difference:
+def difference(
+    last_seen: Sequence[Seen], ours: Sequence[Message], theirs: Sequence[Message], *, damaged: bool = False
+) -> Difference:
+    """What a `damaged` view lacks was not deleted."""
     view = [see(message) for message in theirs]
     here = {message.id: message for message in ours}
-    pairs = align(last_seen, view)
-    result = Difference(
-        [last_seen[pairs[index]].id if index in pairs else None for index in range(len(view))]
-    )
+    played = _played_since(last_seen, ours)
+    pairs = {index: last_seen[at] for index, at in align(last_seen, view).items()}
+    # Where the last turns were deleted here and played anew, theirs are compared with the new ones.
+    for index, before in reversed(list(pairs.items())):
+        if not played or before.id in here or before.text == view[index].text:
+            break
+        del pairs[index]
+    result = Difference([pairs[index].id if index in pairs else None for index in range(len(view))])
 
-    for index, before in ((index, last_seen[at]) for index, at in pairs.items()):
-        if view[index].everything == before.everything:
-            continue
-        mine, reworded = here.get(before.id), view[index].wording != before.wording
-        wording = None if mine is None else see(mine).wording
-        if reworded and wording not in (before.wording, view[index].wording):
+    def follow(mine: Message, new: Message | None) -> None:
+        if new is None:
             result.conflict = True
-        elif mine is not None:
-            hidden = mine.hidden if view[index].hidden == before.hidden else view[index].hidden
-            merged = _merged(mine, theirs[index]) if wording == before.wording or reworded else mine
-            result.changed.append((mine, replace(merged, hidden=hidden)))
+        elif new != mine:
+            result.changed.append((mine, new))
 
-    kept = set(pairs.values())
-    for before in (seen for at, seen in enumerate(last_seen) if at not in kept and seen.id in here):
-        result.conflict |= see(here[before.id]).wording != before.wording
-        result.deleted.append(here[before.id])
+    for index, before in pairs.items():
+        if before.id not in here:
+            result.conflict |= view[index].wording != before.wording
+        elif view[index].everything != before.everything:
+            follow(here[before.id], _reconciled(before, here[before.id], theirs[index]))
 
     # Both sides may have gone on. That is no conflict where they went the same way, as after an export.
-    known = {seen.id for seen in last_seen}
-    last_known = max((index for index, message in enumerate(ours) if message.id in known), default=-1)
-    for mine, index in zip(
-        ours[last_known + 1 :], range(max(pairs, default=-1) + 1, len(view)), strict=False
-    ):
-        if mine.role != theirs[index].role or mine.text != theirs[index].text:
-            result.conflict = True
+    for mine, index in zip(played, range(max(pairs, default=-1) + 1, len(view)), strict=False):
+        follow(mine, new := _same_turn(mine, theirs[index]))
+        if new is None:
             break
         result.ids[index] = mine.id
+
+    kept = set(result.ids)
+    for before in () if damaged else last_seen:
+        if before.id in here and before.id not in kept:
+            result.conflict |= see(here[before.id]).wording != before.wording
+            result.deleted.append(here[before.id])
     return result
 
 
-def is_same_chat(last_seen: Sequence[Seen], theirs: Sequence[Message]) -> bool:
-    """Whether most of the opening agrees. A shared greeting alone counts only while it is the whole chat."""
-    before = [seen.text for seen in last_seen[:_OPENING]]
-    now = [see(message).text for message in theirs[:_OPENING]]
-    if now[: len(before)] == before:
-        return True
-    shared = len(set(before) & set(now))
-    return shared >= 2 and shared * 2 >= min(len(set(before)), len(set(now)))
+def with_missing(view: Sequence[Seen], last_seen: Sequence[Seen]) -> list[Seen]:
+    """A damaged view, with the messages that it lacks as they were last seen."""
+    present = {seen.id for seen in view}
+    following: dict[int | None, list[Seen]] = {}
+    previous = None
+    for seen in last_seen:
+        if seen.id in present:
+            previous = seen.id
+        else:
+            following.setdefault(previous, []).append(seen)
+    return following.get(None, []) + [each for seen in view for each in (seen, *following.get(seen.id, ()))]
 
 
-_LIKENESSES: tuple[Callable[[Seen], object], ...] = (
-    lambda seen: (seen.text, seen.time),
-    lambda seen: seen.text,
-    lambda seen: seen.time,
-    lambda seen: seen.speaker,
-)
+def _played_since(last_seen: Sequence[Seen], ours: Sequence[Message]) -> Sequence[Message]:
+    known = {seen.id for seen in last_seen}
+    return ours[max((index for index, message in enumerate(ours) if message.id in known), default=-1) + 1 :]
 
 
-def align(old: Sequence[Seen], new: Sequence[Seen]) -> dict[int, int]:
-    """For indexes of `new`, the index of the same message in `old`. Each looser likeness fills the gaps left."""
-    pairs: dict[int, int] = {}
-    gaps = [(range(len(old)), range(len(new)))]
-    for likeness in _LIKENESSES:
-        remaining = []
-        for old_gap, new_gap in gaps:
-            at_old = at_new = 0
-            for i, j, size in _runs([likeness(old[i]) for i in old_gap], [likeness(new[j]) for j in new_gap]):
-                if i > at_old and j > at_new:
-                    remaining.append((old_gap[at_old:i], new_gap[at_new:j]))
-                pairs.update(zip(new_gap[j : j + size], old_gap[i : i + size], strict=True))
-                at_old, at_new = i + size, j + size
-        gaps = remaining
-    return pairs
+def _reconciled(before: Seen, mine: Message, theirs: Message) -> Message | None:
+    """The message with the changes of both sides, or None if they gave it different texts."""
+    own, other = see(mine), see(theirs)
+    if own.wording in (before.wording, other.wording):
+        new = _merged(mine, theirs)
+    elif other.wording == before.wording:
+        new = mine
+    elif other.text in (before.text, own.text):
+        new = _with_their_swipes(mine, theirs, mine.text)
+    elif own.text == before.text:
+        new = _with_their_swipes(mine, theirs, theirs.text)
+    else:
+        return None
+    return replace(new, hidden=mine.hidden if theirs.hidden == before.hidden else theirs.hidden)
 
 
-def _runs(old: Sequence[object], new: Sequence[object]) -> list[tuple[int, int, int]]:
-    """Equal runs as (old index, new index, length), ending at both ends. A common start and end cost nothing."""
-    shortest = min(len(old), len(new))
-    head = next((i for i in range(shortest) if old[i] != new[i]), shortest)
-    tail = next((i for i in range(shortest - head) if old[-1 - i] != new[-1 - i]), shortest - head)
-    middle = SequenceMatcher(
-        None, old[head : len(old) - tail], new[head : len(new) - tail]
-    ).get_matching_blocks()
-    inner = [(i + head, j + head, size) for i, j, size in middle if size]
-    return [(0, 0, head), *inner, (len(old) - tail, len(new) - tail, tail)]
+def _same_turn(mine: Message, theirs: Message) -> Message | None:
+    """A turn that was played here, with the swipes that it has been given there. None if theirs is another."""
+    swiped_there = {swipe.text for swipe in mine.swipes} < {swipe.text for swipe in theirs.swipes}
+    if mine.role != theirs.role or not (mine.text == theirs.text or swiped_there):
+        return None
+    hidden = mine.hidden or (theirs.hidden and not mine.forgotten)  # A forgotten message is exported hidden.
+    return replace(_with_their_swipes(mine, theirs, theirs.text), hidden=hidden)
+
+
+def _with_their_swipes(mine: Message, theirs: Message, selected_text: str) -> Message:
+    own = {swipe.text for swipe in mine.swipes}
+    swipes = mine.swipes + tuple(swipe for swipe in theirs.swipes if swipe.text not in own)
+    texts = [swipe.text for swipe in swipes]
+    selected = mine.selected if mine.text == selected_text else texts.index(selected_text)
+    return replace(mine, swipes=swipes, selected=selected)
 
 
 def _merged(mine: Message, theirs: Message) -> Message:

@@ -1,0 +1,147 @@
+"""The queue in threads, in two processes, and after a kill."""
+
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+
+import pytest
+from support.model_server import ModelServer, Scripted
+from support.played import markers, open_library, play, said
+
+import hitherto
+from hitherto.jobs import runner
+from hitherto.jobs.schedule import Wait
+
+PATIENCE = 30
+BUILDER = """
+import sys, hitherto
+from hitherto.jobs import runner
+runner.LEASE_SECONDS = float(sys.argv[3])
+with hitherto.open(sys.argv[1], model=hitherto.Connection(sys.argv[2], "m")) as library:
+    chat = library.get_or_create_chat("one")
+    chat.append("user", "From the other process.")
+    sys.exit(chat.build().left)
+"""
+
+
+@pytest.fixture
+def server():
+    with ModelServer() as server:
+        yield server
+
+
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def held_call(server):
+    server.script(answer := Scripted(gate=threading.Event()))
+    return answer
+
+
+@contextmanager
+def other_process(file, server, lease=runner.LEASE_SECONDS):
+    with subprocess.Popen([sys.executable, "-c", BUILDER, str(file), server.url, str(lease)]) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def test_chatting_goes_on_during_a_slow_call(server, tmp_path):
+    slow = held_call(server)
+    with open_library(
+        tmp_path / "stories.db", hitherto.Connection(server.url, "m"), background=True
+    ) as library:
+        chat = library.create_chat("Slow")
+        ids = play(chat, 4)
+        assert slow.arrived.wait(PATIENCE)
+        chat.swipe(ids[3], said("new1x"))
+        chat.append("user", "And then?")
+        assert chat.prompt(8000)[-1]["content"] == "And then?"
+        assert [job.state for job in chat.queue.status().jobs] == ["running"]
+        slow.gate.set()
+        eventually(lambda: not chat.queue.status().jobs)
+        (version,) = chat.scene_recap(ids[0]).versions()
+        assert markers(version.text) == {"mk0x", "mk1x", "mk2x", "new1x"}
+
+
+def test_a_large_backlog_waits_in_the_background_for_the_go_ahead(model):
+    with open_library(None, model, background=True, approval_tokens=3000) as library:
+        large, small = library.create_chat("Large"), library.create_chat("Small")
+        large.toggle_memory(False)
+        play(large, 40)
+        large.toggle_memory(True)
+        play(small, 4)
+        eventually(lambda: not small.queue.status().jobs)
+        status = large.queue.status()
+        assert (status.hold, status.spent.calls, status.expected.calls) == ("needs approval", 0, 11)
+        large.queue.resume()
+        eventually(lambda: not large.queue.status().jobs)
+        assert large.queue.status().spent.calls == 11
+
+
+def test_the_background_tries_again_by_itself_but_not_with_a_refused_key(server):
+    server.script(Scripted(status=503), Scripted(status=401))
+    with open_library(None, hitherto.Connection(server.url, "m", "key"), background=True) as library:
+        chat, other = library.create_chat("Refused"), library.create_chat("Other")
+        play(chat, 4)
+        eventually(lambda: chat.queue.status().hold == "refused")
+        play(chat, 4)
+        play(other, 4)
+        eventually(lambda: not other.queue.status().jobs)
+        assert len(server.requests) == 3
+        chat.queue.retry()
+        eventually(lambda: not chat.queue.status().jobs)
+
+
+def test_a_connections_limit_on_calls_holds_across_chats_and_libraries(server, tmp_path):
+    def claim(library, key):
+        return runner.claim(library._workspace, library.get_or_create_chat(key).id, approved=True)
+
+    file, connection = tmp_path / "stories.db", hitherto.Connection(server.url, "m", concurrent_calls=2)
+    with open_library(file, connection) as first, open_library(file, connection) as second:
+        for key in "abc":
+            play(first.get_or_create_chat(key), 8)
+        jobs = [claim(first, "a"), claim(second, "a"), claim(second, "b"), claim(first, "c")]
+        assert [type(job) for job in jobs] == [runner.Claim, Wait, runner.Claim, Wait]
+        runner.run(first._workspace, jobs[0])
+        assert isinstance(claim(first, "c"), runner.Claim)
+
+
+def test_two_processes_share_the_work_and_do_none_twice(server, tmp_path):
+    first = held_call(server)
+    with open_library(tmp_path / "stories.db", hitherto.Connection(server.url, "m")) as library:
+        play(chat := library.get_or_create_chat("one"), 40)
+        with other_process(tmp_path / "stories.db", server) as process:
+            assert first.arrived.wait(PATIENCE)
+            first.gate.set()
+            assert (chat.build().left, process.wait(PATIENCE)) == (0, 0)
+        assert len({request.text for request in server.requests}) == len(server.requests) == 11
+        assert (chat.queue.status().spent.calls, chat.message_count) == (11, 41)
+
+
+def test_a_process_killed_in_a_call_loses_no_write_and_leaves_no_job_stuck(server, tmp_path):
+    server.script(Scripted())
+    second = held_call(server)
+    with open_library(tmp_path / "stories.db", hitherto.Connection(server.url, "m")) as library:
+        play(chat := library.get_or_create_chat("one"), 12)
+        with other_process(tmp_path / "stories.db", server, lease=0.5):
+            assert second.arrived.wait(PATIENCE)
+        report = chat.build()
+        assert (report.written, report.left, chat.messages()[-1].text) == (2, 0, "From the other process.")
+
+
+def test_a_runner_that_lost_its_lease_applies_nothing(chat, monkeypatch):
+    history = chat.scene_recap(play(chat, 4)[0])
+    with monkeypatch.context() as patch:
+        patch.setattr(runner, "LEASE_SECONDS", 0)
+        late = runner.claim(chat._workspace, chat.id, approved=True)
+    chat.build()
+    runner.finish(chat._workspace, late, runner.write(late))
+    assert (len(history.versions()), chat.queue.status().spent.calls) == (1, 2)
