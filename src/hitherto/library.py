@@ -104,7 +104,7 @@ class Library(LibraryLorebooks):
         with self._database.reading() as transaction:
             return Preferences(transaction, self._owner).settings()
 
-    def configure(self, **changes: Any) -> Settings:
+    def configure(self, /, **changes: Any) -> Settings:
         """Change settings, all or none. Recaps that are already written stay."""
         with self._database.writing() as transaction:
             ChatList(transaction, self._owner).update_all()
@@ -182,6 +182,10 @@ def open(
     """
     if isinstance(path, str) and "://" in path:
         raise InvalidValueError("A library is a SQLite file, or None; a database URL is not supported.")
+    if count_tokens is not None and not (callable(count_tokens) and isinstance(count_tokens("a"), int)):
+        raise InvalidValueError(
+            "count_tokens is a function from text to a whole number, such as lambda text: len(encode(text))."
+        )
     access = _model_access(model or connection_from(os.environ))
     file = None if path is None or path == ":memory:" else Path(path).expanduser().absolute()
     workspace = Workspace(Database(file), count_tokens or estimate_tokens, access)

@@ -87,10 +87,6 @@ def copy_to_branch(chat: OpenChat, branch: OpenChat, through: int) -> None:
     set_authors_note(branch, authors_note(chat))
 
 
-def before_deleting(chat: OpenChat) -> None:
-    pass
-
-
 def _compiled_books(chat: OpenChat, cache: _Cache) -> dict[Book, int]:
     store, books = Lorebooks(chat.connection, chat.row.owner), {}
     for name, rank in books_in_force(chat).items():

@@ -7,7 +7,8 @@ import regex
 MAX_LENGTH = 2000
 MAX_NESTING = 30
 MAX_SIZE = 10_000
-"""Of a pattern with its required repeats written out, as compiling does. No timeout covers compiling."""
+"""Of a pattern with its repeats written out as compiling does: the required ones, and one more.
+No timeout covers compiling."""
 
 _LITERAL = re.compile(r"/((?:[^/]|(?<=\\)/)+)/([gimsuy]*)")
 _ESCAPE = r"""\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}
@@ -59,7 +60,7 @@ def _translate(source: str, flags: str) -> str:
         if token["repeat"]:
             if not repeatable:
                 raise ValueError("nothing to repeat")
-            sizes[-1] += repeatable * max(int(token["least"] or 1) - 1, 0)
+            sizes[-1] += repeatable * int(token["least"] or piece.startswith("+"))
             size = 0
         elif token["open"]:
             sizes.append(1)
@@ -68,6 +69,7 @@ def _translate(source: str, flags: str) -> str:
             size = sizes.pop()
         elif piece in anchors:
             piece, size = anchors[piece], 0
+            sizes[-1] += 1
         else:
             piece = _atom(token, escape, flags)
         pieces.append(piece)
