@@ -3,6 +3,7 @@
 from hitherto.chat.chat import Chat, Relative, SyncReport
 from hitherto.chat.history import History
 from hitherto.chat.library_lorebooks import Attachments, Lorebook, LorebookEntry
+from hitherto.chat.lore import AutoLorebook
 from hitherto.chat.queue import Queue
 from hitherto.context.activation.note import AuthorsNote
 from hitherto.context.blocks import Block, Context
@@ -35,6 +36,7 @@ from hitherto.timeline.messages import Message, Swipe
 __all__ = [
     "Attachments",
     "AuthorsNote",
+    "AutoLorebook",
     "Block",
     "BuildReport",
     "Chat",

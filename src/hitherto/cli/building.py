@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import hitherto
-from hitherto.cli.output import counted, say
+from hitherto.cli.output import confirmed, counted, say
 from hitherto.errors import HithertoError
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Go ahead with a large amount of paid work.")]
@@ -38,7 +38,7 @@ def build_with_progress(chat: "hitherto.Chat", *, yes: bool) -> "hitherto.BuildR
     if status.expected.calls and status.hold in (None, "needs approval", "refused"):
         say(f"{chat.title}: expect about {describe_spending(status.expected)}.")
     agreed = yes or status.hold != "needs approval"
-    if not (agreed or (sys.stdin.isatty() and typer.confirm("Go ahead?", err=True))):
+    if not (agreed or confirmed("Go ahead?")):
         raise HithertoError("That much paid work needs your go-ahead. Pass --yes to give it.")
     with _progress() as progress:
         return chat.build(progress=progress)
@@ -47,7 +47,8 @@ def build_with_progress(chat: "hitherto.Chat", *, yes: bool) -> "hitherto.BuildR
 def failure(report: "hitherto.BuildReport") -> HithertoError | None:
     if not report.errors:
         return None
-    return HithertoError(f"{report.errors[0]} ({counted(report.left, 'recap')} left to the built-in writer)")
+    left = f" ({counted(report.left, 'recap')} left to the built-in writer)" if report.left else ""
+    return HithertoError(report.errors[0] + left)
 
 
 @contextmanager

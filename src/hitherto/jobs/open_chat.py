@@ -82,7 +82,7 @@ class OpenChat:
         return self._add(messages, positions)
 
     def replace(self, old: Message, new: Message) -> Message:
-        if new != old:
+        if new != old or repr(new.swipe.data) != repr(old.swipe.data):  # In Python 1 equals True.
             self.path.replace(old, new)
             if _as_memory_sees(new) != _as_memory_sees(old):
                 self.touch(old.position)

@@ -71,8 +71,7 @@ def sequel(chat: OpenChat, title: str | None) -> OpenChat:
 
 
 def delete_chat(chat: OpenChat) -> None:
-    for subject in (lore, lorebooks):
-        subject.before_deleting(chat)
+    lore.before_deleting(chat)
     for pointers in (chat.path, chat.spans, chat.links):
         pointers.release_all()
     chat.chats.delete(chat.row)

@@ -6,6 +6,7 @@ from hitherto.memory.spans import END
 from hitherto.memory.story import Story
 from hitherto.operations import lore, reading
 from hitherto.operations.branches import FOREIGN
+from hitherto.operations.lorebooks_files import with_metadata
 from hitherto.operations.message_data import stored_data
 from hitherto.operations.message_versions import written_recaps
 
@@ -24,5 +25,5 @@ def story(chat: OpenChat, budget: int) -> Story:
         reading.recap_of(chat, reading.coarsest_parts(chat, END), budget),
         tuple(lore.entries(chat)),
         {id_: values for id_, values in data.items() if values},
-        chat.documents.get(FOREIGN, {}),
+        with_metadata(chat, chat.documents.get(FOREIGN, {})),
     )

@@ -24,7 +24,6 @@ class QueueRow:
     outages: int = 0
     """Calls in a row that found the server down or busy; the last was at `failed_at`."""
     failed_at: float = 0.0
-    retry_after: float = 0.0
     lease: str | None = None
     lease_connection: str | None = None
     lease_until: float = 0.0

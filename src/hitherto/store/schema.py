@@ -174,7 +174,6 @@ queues = _of_chat(
     Column("refused_by", Text),
     _required("outages", Integer),
     _required("failed_at", Double),
-    _required("retry_after", Double),
     Column("lease", Text),
     Column("lease_connection", Text),
     _required("lease_until", Double),

@@ -7,6 +7,7 @@ from typing import Any
 from hitherto.errors import InvalidValueError
 
 MAX_NESTING = 100
+_MOST_BITS = 4096
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -26,6 +27,8 @@ def clean_json(value: object, _depth: int = 0) -> Any:
         raise InvalidValueError(f"A value is nested more than {MAX_NESTING} levels deep.")
     if isinstance(value, str):
         return clean_text(value)
+    if isinstance(value, int) and value.bit_length() > _MOST_BITS:
+        raise InvalidValueError("A number has too many digits.")
     if value is None or isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
         return value
     if isinstance(value, list | tuple):

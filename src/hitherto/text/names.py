@@ -113,7 +113,7 @@ class _NameWords:
             start += len(words.pop(0)) + 1
         while words and (words[0].isupper() or words[0] in self._nouns or not content_words(words[0])):
             start += len(words.pop(0)) + 1
-        while len(words) > 1 and _is_title(words[0]) and words[1] != "of":
+        while len(words) > 1 and is_title(words[0]) and words[1] != "of":
             title = words.pop(0).rstrip(".")
         if not words or (len(words) == 1 and not title and self._is_plain(words[0])):
             return None
@@ -121,13 +121,13 @@ class _NameWords:
 
     def _can_open(self, words: list[str]) -> bool:
         first = words[0]
-        if first in self._sure or _is_title(first):
+        if first in self._sure or is_title(first):
             return True
         return len(words) > 1 and words[1] != "of" and self._is_unusual(first)
 
     def _is_plain(self, word: str) -> bool:
         return (
-            _is_title(word)
+            is_title(word)
             or word.removesuffix("s") in _NOT_NAMES
             or (word.lower() in self._lower and not self._is_rare(word))
         )
@@ -145,7 +145,7 @@ class _NameWords:
         return not EVERYDAY_WORDS.issuperset(content_words(word))
 
 
-def _is_title(word: str) -> bool:
+def is_title(word: str) -> bool:
     return word.rstrip(".") in _TITLES or word.endswith("master")
 
 

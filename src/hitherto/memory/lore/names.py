@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 
 from hitherto.text.everyday_words import EVERYDAY_WORDS
-from hitherto.text.names import _is_title as is_title
+from hitherto.text.names import is_title
 from hitherto.text.words import HAN, HIRAGANA, KATAKANA, content_words
 
 Words = tuple[str, ...]

@@ -76,9 +76,14 @@ class ModelWriter:
                 _useful(replace(hints, previous=previous), given, self._model.context_size),
                 tokens=self._settings.scene_recap_tokens * part.tokens // max(whole.tokens, 1),
                 message_recaps=with_recaps,
+                types=self._settings.lore_types,
                 ends=Ends(ends[0], len(part.rows), ends[-1]) if len(ends) > 1 else None,
             )
-            answer = read_answer(self._call(prompt, part), range(part.start, part.start + len(given)))
+            answer = read_answer(
+                self._call(prompt, part),
+                range(part.start, part.start + len(given)),
+                self._settings.lore_types,
+            )
             sound = answer.end is not None and answer.end - part.start + 1 in ends
             return replace(
                 answer,
@@ -164,7 +169,9 @@ def expected_usage(
         blank = [Source(0, 0, "user", "", "")] * source_count
         with_recaps = settings.message_recaps == "with_scene"
         tokens = settings.scene_recap_tokens
-        prompt = scene_prompt(blank, Hints(), tokens=tokens, message_recaps=with_recaps)
+        prompt = scene_prompt(
+            blank, Hints(), tokens=tokens, message_recaps=with_recaps, types=settings.lore_types
+        )
         hints = _hint_tokens(context_size)
     elif kind == "chapter":
         prompt = chapter_prompt([Line("")] * source_count, tokens=settings.chapter_recap_tokens)

@@ -146,7 +146,6 @@ def upgrade() -> None:
         sa.Column("refused_by", sa.Text(), nullable=True),
         sa.Column("outages", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("failed_at", sa.Double(), autoincrement=False, nullable=False),
-        sa.Column("retry_after", sa.Double(), autoincrement=False, nullable=False),
         sa.Column("lease", sa.Text(), nullable=True),
         sa.Column("lease_connection", sa.Text(), nullable=True),
         sa.Column("lease_until", sa.Double(), autoincrement=False, nullable=False),
@@ -193,4 +192,12 @@ def upgrade() -> None:
         ["chat", "level", "end_position"],
         sqlite_where=sa.text("unwritten IS NOT NULL"),
         postgresql_where=sa.text("unwritten IS NOT NULL"),
+    )
+    op.create_table(
+        "vectors",
+        sa.Column("revision", _ID, autoincrement=False, nullable=False),
+        sa.Column("model", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("body", sa.LargeBinary(), autoincrement=False, nullable=False),
+        sa.ForeignKeyConstraint(["revision"], ["revisions.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("revision"),
     )
