@@ -13,7 +13,7 @@ from hitherto.settings.profile import Settings
 from hitherto.store.recall import RecallTables
 
 if TYPE_CHECKING:
-    from hitherto.recall.growing import Array
+    from hitherto.recall.arrays import Array
 
 _MESSAGES_IN_A_BATCH = 64
 _CHARACTERS_IN_A_TOKEN = 4
@@ -41,19 +41,19 @@ def embed_some(workspace: Workspace, chat_id: str, *, approved: bool) -> bool:
         if not model or chat.queue.get().paused or not (approved or _is_small_work(chat, model)):
             return False
         revisions = tables.unembedded(model, _MESSAGES_IN_A_BATCH)
-        sources = chat.sources(chat.path.find(revisions))
+        messages = chat.path.find(revisions)
         settings, models = chat.settings, chat.caches.of(_Models)
-    if not sources:
+    if not messages:
         return False
     from hitherto.recall.embeddings import packed
 
-    passages = [[source.text[start:end] for start, end in passage_bounds(source.text)] for source in sources]
+    passages = [[m.text[start:end] for start, end in passage_bounds(m.text)] for m in messages]
     stored = dict.fromkeys(revisions.values(), b"")
     if texts := [text for of_one in passages for text in of_one]:
         vectors = _embedder(workspace, settings, models, for_a_query=False).embed(texts)
         models.resting_until.pop(model, None)
-        for source, of_one in zip(sources, passages, strict=True):
-            stored[revisions[source.message_id]], vectors = (
+        for message, of_one in zip(messages, passages, strict=True):
+            stored[revisions[message.id]], vectors = (
                 packed(vectors[: len(of_one)]),
                 vectors[len(of_one) :],
             )

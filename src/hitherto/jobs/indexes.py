@@ -12,9 +12,9 @@ import numpy as np
 
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.memory.spans import END
+from hitherto.recall.arrays import Array
 from hitherto.recall.corpus import ENTRY
 from hitherto.recall.embeddings import Embeddings
-from hitherto.recall.growing import Array
 from hitherto.recall.index import Index
 from hitherto.store.recall import RecallTables
 

@@ -14,13 +14,12 @@ from hitherto.jobs.embedding import embed_query, model_in_use, query_vector
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
 from hitherto.memory.message_recaps import is_excluded
-from hitherto.memory.recaps import Source
 from hitherto.memory.spans import END
 from hitherto.recall.hits import Hit
 from hitherto.timeline.messages import Message
 
 if TYPE_CHECKING:
-    from hitherto.recall.growing import Array
+    from hitherto.recall.arrays import Array
     from hitherto.recall.index import Index
     from hitherto.recall.ranking import Ranking
 
@@ -52,11 +51,11 @@ def recall(workspace: Workspace, chat_id: str, query: str, limit: int) -> list[H
         if not len(index.rows):
             return []
         found = best_messages(index, _ranking(chat, index, [query]), limit)
-        sources = {s.message_id: s for s in chat.sources(chat.path.find(f.message_id for f in found))}
+        messages = {message.id: message for message in chat.path.find(f.message_id for f in found)}
     return [
-        Hit(s.message_id, s.text[f.start : f.end], f.score, s.speaker, s.sent_at)
+        Hit(m.id, m.text[f.start : f.end], f.score, m.speaker, m.sent_at)
         for f in found
-        for s in [sources[f.message_id]]
+        for m in [messages[f.message_id]]
     ]
 
 
@@ -113,7 +112,7 @@ def _embed(workspace: Workspace, chat_id: str, query: str | None) -> None:
 
 
 def _texts(query: str | None, latest: Sequence[Message]) -> list[str]:
-    return [query] if query else [Source.of(message).text for message in latest]
+    return [query] if query else [message.text for message in latest]
 
 
 def _latest_turns(chat: OpenChat) -> list[Message]:

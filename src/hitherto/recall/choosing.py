@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hitherto.recall.growing import Array
+from hitherto.recall.arrays import Array
 from hitherto.recall.index import Index
 from hitherto.recall.ranking import Ranking
 

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hitherto.memory.recaps import Source
+from hitherto.recall.arrays import Array, Growing
 from hitherto.recall.embeddings import Embeddings
-from hitherto.recall.growing import Array, Growing
 from hitherto.recall.passages import passage_bounds
 from hitherto.recall.terms import Vocabulary
 from hitherto.timeline.messages import Message
@@ -51,14 +50,13 @@ class Corpus:
         terms: list[int] = []
         first_row, first_term = len(self.passages), len(self.terms)
         for revision, message in messages:
-            source = Source.of(message)
-            bounds = passage_bounds(source.text)
-            speaker = self.speakers.setdefault(source.speaker, len(self.speakers))
-            day = source.sent_at.toordinal() if source.sent_at else math.nan
+            bounds = passage_bounds(message.text)
+            speaker = self.speakers.setdefault(message.speaker, len(self.speakers))
+            day = message.sent_at.toordinal() if message.sent_at else math.nan
             row = first_row + len(passages)
             entries.append((message.position, revision, message.id, speaker, day, row, len(bounds)))
             for start, end in bounds:
-                text = source.text[start:end]
+                text = message.text[start:end]
                 numbers = self.vocabulary.numbers(text)
                 asks = not _QUESTION_MARKS.isdisjoint(text[-_QUESTION_REACH:])
                 passages.append((start, end, first_term + len(terms), len(numbers), asks))

@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from hitherto.recall.growing import Array, Growing
-
-_ROWS_AT_ONCE = 1024
+from hitherto.recall.arrays import Array, Growing, products
 
 
 def packed(vectors: Array) -> bytes:
@@ -42,10 +40,8 @@ class Embeddings:
         lengths = self._lengths.values[rows]
         if not (lengths.any() and query.any()):
             return None
-        vectors, direction = self._vectors.values, (query / np.linalg.norm(query)).astype(np.float32)
-        starts = range(0, len(vectors), _ROWS_AT_ONCE)
-        products = np.concatenate(
-            [vectors[at : at + _ROWS_AT_ONCE].astype("f4") @ direction for at in starts]
+        direction = (query / np.linalg.norm(query)).astype(np.float32)
+        cosines: Array = products(self._vectors.values, direction[None])[rows, 0] / np.where(
+            lengths, lengths, np.nan
         )
-        cosines: Array = products[rows] / np.where(lengths, lengths, np.nan)
         return cosines

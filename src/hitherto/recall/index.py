@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from hitherto.recall.arrays import Array
 from hitherto.recall.corpus import ENTRY, Corpus, rows_of
-from hitherto.recall.growing import Array
 
 _RARE = 3
 """A stem is rare if no more passages have it than this, or than one in `_RARE_AMONG`."""

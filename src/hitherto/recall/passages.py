@@ -1,41 +1,35 @@
 """Cuts a message into passages. Stored vectors follow these cuts, so a change here needs a migration."""
 
-from collections.abc import Iterator
-
-from hitherto.text.sentences import split_sentences
+import re
 
 # In UTF-8 bytes, which follow the amount said more closely than characters do.
-_USUAL_SIZE = 160
-_LEAST_SIZE = 55
-_LONGEST_SENTENCE = 400
+_LEAST_SIZE = 80
+_MOST_SIZE = 400
+_LEAST_REST = 45
+
+# A full stop after a short capitalised word is more likely "Mrs." than an end.
+_STOP = re.compile(
+    r"[.!?…।؟。！？\n](?:(?<=\n)|(?<=[。！？])[。！？”’」』）]*+"
+    r"|(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<!\bMrs\.)[.!?\"'”’»)*_]*+(?=\s++[^a-zа-я]))"
+)
 
 
 def passage_bounds(text: str) -> list[tuple[int, int]]:
-    """The start and end of each passage: a sentence or a few short ones."""
-    if len(text) <= _USUAL_SIZE and len(text.encode()) <= _USUAL_SIZE:
-        return [(0, len(text))] if text.strip() else []
-    bounds: list[tuple[int, int]] = []
-    size = 0
-    for start, end in _sentence_bounds(text):
-        added = len(text[start:end].encode())
-        if bounds and (size < _LEAST_SIZE or size + added < _USUAL_SIZE):
-            bounds[-1], size = (bounds[-1][0], end), size + added
+    """The start and end of each passage: a sentence, or a few short ones."""
+    scale = 1 if text.isascii() else len(text) / len(text.encode())
+    least, most, rest = int(_LEAST_SIZE * scale), int(_MOST_SIZE * scale), int(_LEAST_REST * scale)
+    bounds = []
+    start, last = 0, len(text.rstrip())
+    while start < last:
+        while text[start].isspace():
+            start += 1
+        if stop := _STOP.search(text, start + least, start + most):
+            end = stop.end()
+        elif last - start > most:
+            end = text.rfind(" ", start + least, start + most) + 1 or start + most
         else:
-            bounds.append((start, end))
-            size = added
-    if len(bounds) > 1 and size < _LEAST_SIZE:
-        bounds[-2:] = [(bounds[-2][0], bounds[-1][1])]
+            end = last
+        end = last if last - end < rest else end
+        bounds.append((start, end))
+        start = end
     return bounds
-
-
-def _sentence_bounds(text: str) -> Iterator[tuple[int, int]]:
-    end = 0
-    for sentence in split_sentences(text):
-        start = text.index(sentence, end)
-        end = start + len(sentence)
-        while end - start > _LONGEST_SENTENCE:
-            space = text.rfind(" ", start + _USUAL_SIZE, start + _LONGEST_SENTENCE)
-            cut = space + 1 if space > 0 else start + _LONGEST_SENTENCE
-            yield start, cut
-            start = cut
-        yield start, end

@@ -5,8 +5,8 @@ from datetime import date
 
 import numpy as np
 
+from hitherto.recall.arrays import Array, products
 from hitherto.recall.dates import named_days
-from hitherto.recall.growing import Array
 from hitherto.recall.index import Index
 from hitherto.recall.query import Query
 from hitherto.recall.word_vectors import word_vectors
@@ -97,7 +97,7 @@ def _match(index: Index, query: Query, speakers: dict[int, set[str]]) -> tuple[A
     best = np.argsort(-weights * rarity * findable, kind="stable")[:_MOST_TERMS]
     stems, directions, weights, rarity = stems[best], directions[best], weights[best], rarity[best]
 
-    cosines = directions @ vocabulary.directions.values.T
+    cosines = products(vocabulary.directions.values, directions).T
     exact = stems[:, None] == vocabulary.stems.values
     worth = np.minimum(rarity[:, None], index.rarity(vocabulary.stems.values)) * weights[:, None]
     worth *= np.maximum(np.clip((cosines - _RELATED) * _RELATED_SLOPE, 0, _MOST_FOR_RELATED), exact)

@@ -1,12 +1,13 @@
 """The terms of a text, and the vocabulary that numbers them."""
 
 import re
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from hitherto.recall.growing import Growing
+from hitherto.recall.arrays import Growing
 from hitherto.recall.word_vectors import DIMENSIONS, word_vectors
 from hitherto.text.words import HAN, content_words
 
@@ -14,7 +15,7 @@ _PIECE = re.compile(r"[^\s—–/*\"“”()\[\],.;:!?…-]+")
 _SPELLING = re.compile(r"[a-z]+")
 _HAN = re.compile(f"[{HAN}]")
 _NAME_OR_NUMBER = re.compile(r" (?:(?<=[a-zа-я,] )[A-ZА-Я]\w+|\d+)")
-_LONGEST_REMEMBERED = 24
+_CHUNKS_REMEMBERED = 1 << 16
 
 
 class Term(NamedTuple):
@@ -48,12 +49,11 @@ class Vocabulary:
         """Whether it only marks that a name or a number stands here. No query has such a term."""
         self._numbers: dict[Term, int] = {}
         self._new: list[Term] = []
-        self._by_chunk: dict[str, tuple[int, ...]] = {}
+        self._numbers_of_chunk = lru_cache(_CHUNKS_REMEMBERED)(self._learn)
 
     def numbers(self, text: str) -> list[int]:
         """Those of a text's terms, each once."""
-        known = self._by_chunk
-        words = [known[chunk] if chunk in known else self._learn(chunk) for chunk in text.split()]
+        words = map(self._numbers_of_chunk, text.split())
         names = [self._number(Term(name, "")) for name in _NAME_OR_NUMBER.findall(text)]
         return list(dict.fromkeys(chain(*words, names)))
 
@@ -66,10 +66,7 @@ class Vocabulary:
         self._new = []
 
     def _learn(self, chunk: str) -> tuple[int, ...]:
-        numbers = tuple(map(self._number, terms_of(chunk)))
-        if len(chunk) <= _LONGEST_REMEMBERED:
-            self._by_chunk[chunk] = numbers
-        return numbers
+        return tuple(map(self._number, terms_of(chunk)))
 
     def _number(self, term: Term) -> int:
         if term not in self._numbers:

@@ -8,7 +8,7 @@ import numpy as np
 from safetensors.numpy import load_file
 from tokenizers import CompiledTokenizer, Tokenizer
 
-from hitherto.recall.growing import Array
+from hitherto.recall.arrays import Array
 
 DIMENSIONS = 256
 _USUAL_LENGTH = 14.0

@@ -7,7 +7,7 @@ import numpy as np
 from tokenizers import Padding, Tokenizer, Truncation
 
 from hitherto.errors import ModelRejectedError, ModelUnavailableError
-from hitherto.recall.growing import Array
+from hitherto.recall.arrays import Array
 from hitherto.text.clean import one_line
 
 _MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")

@@ -6,7 +6,7 @@ from contextlib import closing
 import numpy as np
 
 from hitherto.errors import ModelError, ModelRejectedError, ModelReplyError
-from hitherto.recall.growing import Array
+from hitherto.recall.arrays import Array
 from hitherto.settings.connection import Connection
 from hitherto.writers.model.client import ServerModel
 from hitherto.writers.model.failures import Failure, server_name

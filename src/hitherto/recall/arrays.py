@@ -1,4 +1,4 @@
-"""An array that is appended to."""
+"""What recall needs of arrays beyond NumPy's own."""
 
 from typing import Any
 
@@ -6,6 +6,22 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Array = NDArray[Any]
+
+_ROWS_IN_A_BLOCK = 16
+_ROWS_AT_ONCE = 64 * _ROWS_IN_A_BLOCK
+
+
+def products(rows: Array, vectors: Array) -> Array:
+    """`rows @ vectors.T`, in blocks too small for BLAS to use threads, which on a busy machine wait for long."""
+    result = np.empty((len(rows), len(vectors)), np.float32)
+    columns = np.ascontiguousarray(vectors.T)
+    whole = len(rows) - len(rows) % _ROWS_IN_A_BLOCK
+    for start in range(0, whole, _ROWS_AT_ONCE):
+        some = rows[start : min(start + _ROWS_AT_ONCE, whole)].astype(np.float32, copy=False)
+        blocks = some.reshape(-1, _ROWS_IN_A_BLOCK, rows.shape[1]) @ columns
+        result[start : start + len(some)] = blocks.reshape(len(some), len(vectors))
+    result[whole:] = rows[whole:] @ columns
+    return result
 
 
 class Growing:
