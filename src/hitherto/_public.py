@@ -27,6 +27,7 @@ from hitherto.memory.recaps import Fact, Line
 from hitherto.memory.story import LoreEntry, RunningRecap, Scene, Section, Story
 from hitherto.memory.versions import Coverage, Version
 from hitherto.operations.branches import Comparison
+from hitherto.profiles import Profile, Profiles
 from hitherto.recall.hits import Hit
 from hitherto.settings.connection import Connection
 from hitherto.settings.profile import Settings
@@ -64,6 +65,8 @@ __all__ = [
     "ModelReplyError",
     "ModelUnavailableError",
     "NotFoundError",
+    "Profile",
+    "Profiles",
     "Progress",
     "Queue",
     "QueueStatus",

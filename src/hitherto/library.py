@@ -20,6 +20,7 @@ from hitherto.jobs.workspace import ModelAccess, Workspace
 from hitherto.operations.branches import delete_chat
 from hitherto.operations.importing import import_chat
 from hitherto.operations.lorebooks_files import adopt_metadata
+from hitherto.profiles import Profiles
 from hitherto.settings.connection import Connection, connection_from
 from hitherto.settings.profile import Settings
 from hitherto.settings.switch import MemorySwitch
@@ -100,12 +101,17 @@ class Library(LibraryLorebooks):
         return ImportReport([report.chat], list(file.warnings), [report] if known else [])
 
     @property
+    def profiles(self) -> Profiles:
+        return Profiles(self._workspace)
+
+    @property
     def settings(self) -> Settings:
+        """Those of the active profile."""
         with self._database.reading() as transaction:
             return Preferences(transaction, self._owner).settings()
 
     def configure(self, /, **changes: Any) -> Settings:
-        """Change settings, all or none. Recaps that are already written stay."""
+        """Change the active profile's settings, all or none. Recaps that are already written stay."""
         with self._database.writing() as transaction:
             ChatList(transaction, self._owner).update_all()
             return Preferences(transaction, self._owner).configure(changes)
@@ -137,7 +143,10 @@ class Library(LibraryLorebooks):
             return switch
 
     def hard_reset(self) -> None:
-        """Put the settings and every memory switch back to their defaults. Chats and their memory stay."""
+        """Put the settings and every memory switch back to their defaults. Chats and their memory stay.
+
+        So do the profiles other than Default, but none of them is active or assigned any more.
+        """
         with self._database.writing() as transaction:
             Preferences(transaction, self._owner).reset()
             ChatList(transaction, self._owner).update_all(memory_enabled=None)

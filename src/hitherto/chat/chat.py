@@ -12,6 +12,7 @@ from hitherto.chat.lore import ChatLore
 from hitherto.chat.lorebooks import ChatLorebooks
 from hitherto.chat.memory import ChatMemory
 from hitherto.chat.messages import ChatMessages, read_wire, with_default_name
+from hitherto.chat.profile import ChatProfile
 from hitherto.chat.recall import ChatRecall
 from hitherto.errors import InvalidValueError
 from hitherto.formats.writing import FORMATS, render, write_file
@@ -42,7 +43,7 @@ class SyncReport:
     branched: bool
 
 
-class Chat(ChatMessages, ChatMemory, ChatChoices, ChatLore, ChatLorebooks, ChatRecall):
+class Chat(ChatMessages, ChatMemory, ChatChoices, ChatLore, ChatLorebooks, ChatProfile, ChatRecall):
     """One chat of a library. A call that changes it is on disk when it returns."""
 
     def branch(self, at: int | None = None, *, swipe: int | None = None, title: str | None = None) -> "Chat":

@@ -12,6 +12,7 @@ from hitherto.jobs.caches import Caches
 from hitherto.memory.message_recaps import is_excluded, own_line
 from hitherto.memory.recaps import Source
 from hitherto.memory.spans import END, MESSAGE, SCENE
+from hitherto.settings.patterns import Stripper
 from hitherto.settings.profile import Settings
 from hitherto.store.chats import ChatList, ChatRow
 from hitherto.store.documents import chat_documents
@@ -49,8 +50,22 @@ class OpenChat:
         return OpenChat(self.connection, row, self.count_tokens, self.caches)
 
     @cached_property
+    def profile(self) -> str:
+        """The id of the profile that it loads."""
+        return self.preferences.profiles.loaded_by(self.row)
+
+    @property
+    def profile_name(self) -> str:
+        return self.preferences.profiles.catalogue().names[self.profile]
+
+    @cached_property
     def settings(self) -> Settings:
-        return self.preferences.settings()
+        return self.preferences.profiles.settings(self.profile)
+
+    @property
+    def names(self) -> dict[str, str]:
+        """The values of the `user` and `char` macros."""
+        return {"user": self.row.user_name or "User", "char": self.row.character or "Assistant"}
 
     @property
     def memory_enabled(self) -> bool:
@@ -60,8 +75,14 @@ class OpenChat:
         self.row = self.chats.update(self.row, **values)
 
     def sources(self, messages: Sequence[Message]) -> list[Source]:
-        """The messages as writers and recall see them."""
-        return [Source.of(message) for message in messages if not message.forgotten]
+        """The messages as writers and recall see them: less what the patterns strip, under the same keys."""
+        stripper, patterns = self.caches.of(Stripper), self.settings.strip_patterns
+        return [
+            source
+            if (text := stripper.strip(source.text, patterns)) is source.text
+            else replace(source, text=text)
+            for source in (Source.of(message) for message in messages if not message.forgotten)
+        ]
 
     def bounds(self, level: int, position: int) -> tuple[int, int]:
         """The span of a level around a position, as (after, through). The open one reaches to END."""

@@ -20,7 +20,6 @@ from hitherto.jobs.schedule import Hold, Wait, hold_on, next_step, record_failur
 from hitherto.jobs.tasks import Task, read_task
 from hitherto.jobs.workspace import ModelAccess, Workspace
 from hitherto.memory.plan import Intent
-from hitherto.settings.profile import DEFAULT_PROFILE
 from hitherto.timeline.messages import Provenance
 
 if TYPE_CHECKING:
@@ -114,7 +113,7 @@ def finish(workspace: Workspace, job: Claim, outcome: "Written | ModelError") ->
             "model",
             datetime.now(UTC),
             model.name,
-            DEFAULT_PROFILE,
+            chat.profile_name,
             settings_hash,
             model.prefill,
             outcome.reasoning,

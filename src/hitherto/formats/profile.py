@@ -1,0 +1,71 @@
+"""A settings profile as a file. It holds only the values that were set."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from hitherto.errors import FileError, InvalidValueError
+from hitherto.formats.decoding import read_text
+from hitherto.settings.profile import Settings, parse_settings
+from hitherto.text.clean import clean_text, one_line
+
+FORMAT, VERSION = "hitherto-profile", 1
+
+_MAX_BYTES = 1 << 20
+_KEYS_OF_AUTO_RECAP = (
+    "auto_scene_break_",
+    "scene_recap_",
+    "running_scene_",
+    "auto_lorebooks_",
+    "preset_name",
+)
+
+
+def render(name: str, settings: Settings) -> str:
+    values = settings.model_dump(mode="json", exclude_unset=True)
+    file = {"format": FORMAT, "version": VERSION, "name": name, "settings": values}
+    return json.dumps(file, ensure_ascii=False, indent=2) + "\n"
+
+
+def read(path: Path) -> tuple[str, Settings]:
+    """The profile's name and its settings."""
+    try:
+        return _read(path)
+    except InvalidValueError as error:
+        raise FileError(one_line(clean_text(f"{path} cannot be used. {error}"))) from None
+    except FileError as error:
+        raise FileError(one_line(clean_text(f"{path} {error}"))) from None
+
+
+def _read(path: Path) -> tuple[str, Settings]:
+    file = _json_in(path)
+    if not isinstance(file, dict) or file.get("format") != FORMAT:
+        if isinstance(file, dict) and any(map(_is_of_auto_recap, file)):
+            raise FileError(
+                "holds auto-recap's settings. Only profiles that Hitherto exported can be imported."
+            )
+        raise FileError(f'is not a profile: its "format" is not "{FORMAT}".')
+    version, name, values = file.get("version"), file.get("name", path.stem), file.get("settings")
+    if version != VERSION:
+        raise FileError(f'has "version" {version!r:.20}, and this Hitherto reads version {VERSION}.')
+    if not isinstance(name, str):
+        raise FileError('has a "name" that is not text.')
+    if not isinstance(values, dict):
+        raise FileError('has no object of "settings".')
+    return name, parse_settings(values)
+
+
+def _json_in(path: Path) -> object:
+    with suppress(OSError, ValueError):  # Reading it says what is wrong.
+        if path.is_dir() or path.stat().st_size > _MAX_BYTES:
+            raise FileError(f"is not a profile, which is a file of at most {_MAX_BYTES >> 20} MiB.")
+    try:
+        return json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise FileError(f"is not a profile: its JSON breaks at line {error.lineno}.") from None
+    except (ValueError, RecursionError):
+        raise FileError("is not a profile: its JSON has a value that is too large.") from None
+
+
+def _is_of_auto_recap(key: str) -> bool:
+    return key.startswith(_KEYS_OF_AUTO_RECAP) and key not in Settings.model_fields

@@ -1,0 +1,20 @@
+"""The settings of how the running recap and the pins reach the model."""
+
+from pydantic import Field
+
+from hitherto.settings.base import Position, PromptRole, SettingsGroup
+
+
+class ContextSettings(SettingsGroup):
+    memory_share: float = Field(0.35, ge=0.05, le=0.9)
+    """The share of a prompt's tokens that memory may take once the chat no longer fits."""
+    recap_position: Position = "in_prompt"
+    """Where the running recap goes: before the system prompt, after it, among the messages, or nowhere."""
+    recap_depth: int = Field(2, ge=0, le=10_000)
+    """With `in_chat`, how many messages follow the running recap."""
+    recap_role: PromptRole = "system"
+    """The role that the running recap is sent with."""
+    recap_template: str = Field("[The story so far]\n{{running_recap}}", max_length=4000)
+    """The text around the running recap. It takes `{{running_recap}}`, `{{user}}` and `{{char}}`."""
+    pins_template: str = Field("[Keep in mind]\n{{pins}}", max_length=4000)
+    """The text around what you pinned. It takes `{{pins}}`, `{{user}}` and `{{char}}`."""

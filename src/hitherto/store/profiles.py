@@ -1,0 +1,153 @@
+"""One user's settings profiles, and which of them a chat loads.
+
+Assignments hold a profile's id, which is never used twice. So they follow a rename, and one whose profile
+has been deleted counts as none.
+"""
+
+import json
+import secrets
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
+from typing import Any
+
+from sqlalchemy import Connection, delete, select
+
+from hitherto.errors import InvalidValueError, NotFoundError
+from hitherto.settings.profile import DEFAULT_PROFILE, Settings, check_setting_names, parse_settings
+from hitherto.store.chats import ChatRow
+from hitherto.store.documents import chat_documents, user_documents
+from hitherto.store.schema import chat_documents as of_chats
+from hitherto.store.schema import chats
+from hitherto.text.clean import clean_text, one_line
+
+_MAX_NAME_LENGTH = 80
+_CATALOGUE = "profiles"
+_OF_CHAT = "profile"
+
+
+@dataclass(frozen=True, slots=True)
+class Catalogue:
+    """The default profile's id is its name."""
+
+    names: dict[str, str] = field(default_factory=lambda: {DEFAULT_PROFILE: DEFAULT_PROFILE})
+    """By id, the oldest first."""
+    active: str = DEFAULT_PROFILE
+    by_character: dict[str, str] = field(default_factory=dict)
+    last_loaded: str | None = None
+    """None while the notice on switching is off."""
+
+
+class ProfileList:
+    """Its methods take ids. `find` gives the id of a name."""
+
+    def __init__(self, connection: Connection, owner: str) -> None:
+        self._connection = connection
+        self._owner = owner
+        self._values = user_documents(connection, owner, "profile")
+        self._options = user_documents(connection, owner, "option")
+
+    def catalogue(self) -> Catalogue:
+        return Catalogue(**self._options.get(_CATALOGUE, {}))
+
+    def update(self, **values: Any) -> None:
+        self._options.put(_CATALOGUE, asdict(replace(self.catalogue(), **values)))
+
+    def find(self, name: str) -> str:
+        if (profile := self._named(name)) is None:
+            known = ", ".join(self.catalogue().names.values())
+            raise NotFoundError(f"There is no profile {name!r:.80}. The profiles are: {known:.200}.")
+        return profile
+
+    def loaded_by(self, chat: ChatRow) -> str:
+        """The chat's own, else that of its character or group, else the active one."""
+        catalogue = self.catalogue()
+        if len(catalogue.names) > 1:  # Most libraries have one, and every turn comes here.
+            own = chat_documents(self._connection, chat.id).get(_OF_CHAT)
+            if own in catalogue.names:
+                return str(own)
+        return catalogue.by_character.get(chat.character, catalogue.active)
+
+    def settings(self, profile: str) -> Settings:
+        return _parsed(json.dumps(self._values.get(profile, {})))
+
+    def configure(self, profile: str, changes: Mapping[str, object]) -> Settings:
+        return self._save(profile, parse_settings({**self._values.get(profile, {}), **changes}))
+
+    def reset(self, profile: str, names: Iterable[str]) -> Settings:
+        check_setting_names(names := list(names))
+        kept = {name: value for name, value in self._values.get(profile, {}).items() if name not in names}
+        return self._save(profile, parse_settings(kept))
+
+    def create(self, name: str, settings: Settings) -> str:
+        profile = secrets.token_hex(6)
+        self.update(names={**self.catalogue().names, profile: self._free(name, profile)})
+        self._save(profile, settings)
+        return profile
+
+    def rename(self, profile: str, name: str) -> None:
+        _spare_the_default(profile, "renamed")
+        self.update(names={**self.catalogue().names, profile: self._free(name, profile)})
+
+    def delete(self, profile: str) -> None:
+        _spare_the_default(profile, "deleted")
+        old = self.catalogue()
+        self.update(
+            names={id_: name for id_, name in old.names.items() if id_ != profile},
+            active=DEFAULT_PROFILE if old.active == profile else old.active,
+            by_character={name: id_ for name, id_ in old.by_character.items() if id_ != profile},
+        )
+        self._values.remove(profile)
+
+    def assign_to_character(self, character: str, profile: str | None) -> None:
+        others = {name: id_ for name, id_ in self.catalogue().by_character.items() if name != character}
+        self.update(by_character=others if profile is None else {**others, character: profile})
+
+    def assign_to_chat(self, chat: ChatRow, profile: str | None) -> None:
+        chat_documents(self._connection, chat.id).put(_OF_CHAT, profile)
+
+    def by_chat(self) -> dict[str, str | None]:
+        """By a chat's public id, the profile that it was given."""
+        query = select(chats.c.public_id, of_chats.c.body).join_from(chats, of_chats).order_by(chats.c.id)
+        rows = self._connection.execute(
+            query.where(chats.c.owner == self._owner, of_chats.c.name == _OF_CHAT)
+        )
+        return {chat: json.loads(body) for chat, body in rows}
+
+    def start_over(self) -> None:
+        """Every chat gets the defaults. The other profiles are someone's work, so they stay, unused."""
+        self._values.remove(DEFAULT_PROFILE)
+        self._options.put(_CATALOGUE, asdict(Catalogue(self.catalogue().names)))
+        owned = select(chats.c.id).where(chats.c.owner == self._owner)
+        self._connection.execute(
+            delete(of_chats).where(of_chats.c.name == _OF_CHAT, of_chats.c.chat.in_(owned))
+        )
+
+    def _save(self, profile: str, settings: Settings) -> Settings:
+        # Only what was set is stored, so that the rest follows the defaults of later versions.
+        self._values.put(profile, settings.model_dump(mode="json", exclude_unset=True))
+        return settings
+
+    def _named(self, name: str) -> str | None:
+        wanted = one_line(clean_text(name)).casefold()
+        return next(
+            (id_ for id_, known in self.catalogue().names.items() if known.casefold() == wanted), None
+        )
+
+    def _free(self, name: str, profile: str) -> str:
+        name = one_line(clean_text(name))
+        if not 0 < len(name) <= _MAX_NAME_LENGTH:
+            raise InvalidValueError(f"A profile's name has 1 to {_MAX_NAME_LENGTH} characters.")
+        if self._named(name) not in (None, profile):
+            raise InvalidValueError(f"There is a profile {name!r} already. Choose another name.")
+        return name
+
+
+def _spare_the_default(profile: str, fate: str) -> None:
+    if profile == DEFAULT_PROFILE:
+        raise InvalidValueError(f"The profile {DEFAULT_PROFILE} cannot be {fate}, only copied or reset.")
+
+
+@lru_cache(maxsize=32)
+def _parsed(values: str) -> Settings:
+    return parse_settings(json.loads(values))
