@@ -1,0 +1,23 @@
+"""Keeps a chat's derived recaps true to its patterns, which change with its profile in many ways."""
+
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.memory.spans import SCENE, Span
+from hitherto.text.hashing import digest
+
+_DERIVED_WITH = "patterns"
+
+
+def follow_patterns(chat: OpenChat) -> None:
+    """Drop the recaps that were derived under other patterns. What a model wrote holds still: no key changes."""
+    patterns = digest(*chat.settings.strip_patterns)
+    if chat.documents.get(_DERIVED_WITH) == patterns:
+        return
+    for level in range(SCENE, chat.spans.top_level() + 1):
+        for end in chat.spans.ends(level):
+            chat.spans.clear_recap(Span(level, end))
+    chat.documents.put(_DERIVED_WITH, patterns)
+
+
+def copy_to_branch(chat: OpenChat, branch: OpenChat) -> None:
+    """The branch shares its parent's recaps, though it may load another profile."""
+    branch.documents.put(_DERIVED_WITH, chat.documents.get(_DERIVED_WITH))
