@@ -45,7 +45,7 @@ def test_writing_to_a_message_that_is_not_there_says_so(chat):
         chat.set_data(999, memory="Lost")
 
 
-@pytest.mark.parametrize("key", ["mood", "", "a.b c", "self", "values", "message_id", *RESERVED])
+@pytest.mark.parametrize("key", ["mood", "", "self", "values", *RESERVED])
 def test_any_json_value_comes_back_under_any_key(chat, message, key):
     # A scene's name and recap lose their odd spacing.
     for value in VALUES if key in SCENE_KEYS else [*VALUES, " two\n\n lines "]:

@@ -75,11 +75,12 @@ def test_a_recap_set_as_data_reaches_the_context_and_cites_its_message(chat):
     assert [line.message_ids for line in recap.lines if "lied" in line.text] == [(first.id,)]
 
 
-@pytest.mark.parametrize("at_once", [True, False])
-def test_a_recap_set_as_edited_is_a_persons_note_and_outlives_an_edit(chat, at_once):
+@pytest.mark.parametrize("writes", [["memory edited"], ["memory", "edited"], ["edited", "memory"]])
+def test_a_recap_set_as_edited_is_a_persons_note_and_outlives_an_edit(chat, writes):
     (message,) = add_turns(chat, 1)
-    chat.set_data(message.id, memory="Mara lied about the lantern.", edited=at_once)
-    chat.set_data(message.id, edited=True)
+    values = {"memory": "Mara lied about the lantern.", "edited": True}
+    for keys in writes:
+        chat.set_data(message.id, {key: values[key] for key in keys.split()})
     chat.edit(message.id, "Mara dropped the lantern.")
     assert chat.get_data(message.id, "memory") == "Mara lied about the lantern."
 

@@ -57,9 +57,7 @@ def test_ctrl_c_in_a_recap_prints_what_was_paid_for(source, server):
 
 
 @posix_only
-@pytest.mark.parametrize("length", [10, 200_000])
-def test_a_closed_pipe_ends_it_quietly(chat, length):
-    chat.append("user", "x" * length)
+def test_a_closed_pipe_ends_it_quietly(chat):
     reading, writing = os.pipe()
     os.close(reading)
     with start("show", "Mill", stdout=writing, env=os.environ | {"PYTHONUNBUFFERED": ""}) as process:

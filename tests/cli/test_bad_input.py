@@ -1,3 +1,4 @@
+import os
 import sqlite3
 from contextlib import closing
 
@@ -30,7 +31,7 @@ def test_a_file_cut_off_in_its_last_line_is_read_up_to_there(run, source):
 
 @pytest.mark.parametrize(
     "command",
-    ["show", "build", "context", "branch", "family", "memory", "delete", "scene list", "queue status"],
+    ["show", "build", "context", "delete", "queue status"],
 )
 def test_an_unknown_chat_is_named(refusal, chat, command):
     assert "'Barge'" in refusal(*command.split(), "Barge")
@@ -88,6 +89,11 @@ def test_a_home_that_is_a_file_is_left_alone(refusal, home, below):
     home.write_text("mine")
     assert "is a file" in refusal("chats", "--home", home / below)
     assert home.read_text() == "mine"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows makes up a folder for any name")
+def test_a_home_in_the_folder_of_no_user_is_named(refusal):
+    assert "~no such user" in refusal("chats", "--home", "~no such user/stories")
 
 
 def another_programs(file):

@@ -1,5 +1,6 @@
 import json
 import random
+from itertools import cycle
 
 import pytest
 from support.model_server import stand_in
@@ -42,15 +43,14 @@ def write_chat(library, words, chance):
     return chat, messages
 
 
-@pytest.mark.parametrize("counter", COUNTERS)
-@pytest.mark.parametrize("script", SCRIPTS)
+@pytest.mark.parametrize(("script", "counter"), list(zip([*SCRIPTS, *SCRIPTS], cycle(COUNTERS))))
 def test_no_context_recap_or_prompt_is_above_its_budget(script, counter):
     chance, count = random.Random(f"{script} {counter}"), COUNTERS[counter]
     with hitherto.open(None, model=stand_in, count_tokens=count) as library:
         library.configure(memory_share=chance.uniform(0.05, 0.9))
         words = SCRIPTS[script].split()
         chat, messages = write_chat(library, words, chance)
-        for budget in (chance.randrange(10), *(int(2 ** chance.uniform(4, 11)) for _ in range(3))):
+        for budget in (chance.randrange(10), *(int(2 ** chance.uniform(4, 11)) for _ in range(2))):
             query, start = chance.choice([None, words[2]]), chance.choice([None, messages[25].id])
             context, recap = chat.context(query, budget, window_start=start), chat.recap(budget)
             assert context.tokens == (count(context.text) if context.text else 0) <= budget

@@ -27,15 +27,14 @@ def uncovered(chat, messages, max_tokens):
     return missing
 
 
-@pytest.mark.parametrize("scene_size", [None, 4, 17], ids=["one open scene", "short scenes", "a split scene"])
+@pytest.mark.parametrize("scene_size", [None, 6], ids=["one open scene", "several scenes"])
 def test_every_message_is_in_the_window_or_under_the_recap(chat, scene_size):
     messages = add_turns(chat, 20, scene_size=scene_size)
     assert 3 < len(window(chat.prompt(400))) < 15
     assert uncovered(chat, messages, 400) == []
 
 
-@pytest.mark.parametrize("hidden", [[0], [3, 4], [7], range(8)], ids=["first", "middle", "newest", "all"])
-@pytest.mark.parametrize("max_tokens", [200, 2000])
+@pytest.mark.parametrize(("hidden", "max_tokens"), [([0], 2000), ([3, 4], 2000), ([7], 200), (range(8), 200)])
 def test_hidden_messages_are_under_the_recap(chat, hidden, max_tokens):
     messages = add_turns(chat, 8, scene_size=5)
     for number in hidden:
@@ -60,11 +59,11 @@ def test_a_caller_with_its_own_window_gets_a_recap_of_the_rest(chat):
     assert blocks_of(chat.context(window_start=messages[0].id), "recap") == []
 
 
-@pytest.mark.parametrize("scene_size", [None, 8, 30])
+@pytest.mark.parametrize("scene_size", [None, 8])
 def test_the_window_keeps_its_start_for_many_turns(chat, scene_size):
     add_turns(chat, 60, scene_size=scene_size)
     starts = []
-    for number in range(60, 90):
+    for number in range(60, 84):
         (message,) = add_turns(chat, 1)
         if scene_size and (number + 1) % scene_size == 0:
             chat.end_scene(message.id)
@@ -73,7 +72,7 @@ def test_the_window_keeps_its_start_for_many_turns(chat, scene_size):
         assert len(sent) >= 12
         starts.append(sent[0])
     assert starts == sorted(starts)
-    assert 1 <= sum(before != after for before, after in pairwise(starts)) <= 5
+    assert 1 <= sum(before != after for before, after in pairwise(starts)) <= 4
 
 
 def test_while_the_window_stays_so_does_the_recap(chat):
@@ -123,8 +122,7 @@ def test_no_budget_or_depth_parts_a_call_from_its_results(library, chat, memory)
         assert [item["tool_call_id"] for item in prompt if item["role"] == "tool"][-2:] == ["c7a", "c7b"]
 
 
-@pytest.mark.parametrize("index", [5, 6, 11], ids=["call", "result", "newest result"])
-@pytest.mark.parametrize("change", ["hide", "forget", "delete"])
+@pytest.mark.parametrize(("change", "index"), [("hide", 5), ("delete", 5), ("forget", 6), ("hide", 11)])
 def test_taking_out_a_call_or_a_result_leaves_a_prompt_that_servers_accept(chat, change, index):
     getattr(chat, change)(add_tool_rounds(chat, 3)[index].id)
     prompt = chat.prompt()

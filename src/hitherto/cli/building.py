@@ -17,7 +17,7 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Go ahead with a large am
 INTERRUPTED = 130
 HOLDS = {
     "memory off": "Memory is off for this chat. `hitherto memory CHAT on` switches it on.",
-    "no model": "No model is set, so the built-in writer does everything.",
+    "no model": "No model is set, so the built-in writer does everything. See `hitherto connection`.",
     "paused": "The queue is paused. `hitherto queue resume CHAT` goes on.",
     "spending cap": "The spending cap is reached. `hitherto queue resume CHAT` allows as much again.",
     "needs approval": "This much paid work waits for your go-ahead: `hitherto build CHAT`.",
@@ -35,6 +35,8 @@ def describe_spending(spending: "hitherto.Spending") -> str:
 def build_with_progress(chat: "hitherto.Chat", *, yes: bool) -> "hitherto.BuildReport":
     with _progress() as progress:
         status = chat.queue.status(progress=progress)
+    if status.notice and status.expected.calls:
+        say(status.notice)
     if status.expected.calls and status.hold in (None, "needs approval", "refused"):
         say(f"{chat.title}: expect about {describe_spending(status.expected)}.")
     agreed = yes or status.hold != "needs approval"

@@ -1,6 +1,5 @@
 """Commands for whole chats and their families."""
 
-import sys
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -9,7 +8,7 @@ import typer
 import hitherto
 from hitherto.cli.home import ChatName, find_chat, open_chat, open_library
 from hitherto.cli.messages import message_json, show_message
-from hitherto.cli.output import Json, counted, say, show, show_json, show_table
+from hitherto.cli.output import Json, confirmed, counted, say, show, show_json, show_table
 from hitherto.errors import HithertoError
 
 app = typer.Typer()
@@ -75,7 +74,7 @@ def delete(
     with open_library() as library:
         chat = find_chat(library, name)
         question = f"Delete {chat.title!r} and its {counted(chat.message_count, 'message')}?"
-        if not (yes or (sys.stdin.isatty() and typer.confirm(question, err=True))):
+        if not (yes or confirmed(question)):
             raise HithertoError("Nothing was deleted. Pass --yes to delete without being asked.")
         library.delete_chat(chat.id)
 

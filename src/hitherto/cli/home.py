@@ -20,7 +20,10 @@ Text = Annotated[str, typer.Argument(help="The text, or - to read it from standa
 
 def library_file() -> Path:
     home = os.environ.get("HITHERTO_HOME") or user_data_path("hitherto", appauthor=False)
-    return Path(home).expanduser() / "library.db"
+    try:
+        return Path(home).expanduser() / "library.db"
+    except RuntimeError:
+        raise StorageError(f"{home} starts with ~, and names no user's home folder.") from None
 
 
 def open_library() -> "hitherto.Library":

@@ -10,11 +10,13 @@ import typer
 
 from hitherto.cli import (
     chats,
+    connections,
     files,
     lore,
     lorebooks,
     memory,
     messages,
+    profiles,
     queue,
     recall,
     scenes,
@@ -32,10 +34,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (files, memory, recall, lore, lorebooks, chats, settings):
+for commands in (files, memory, recall, lore, lorebooks, chats, profiles, settings):
     app.add_typer(commands.app)
 for name, group in (("message", messages), ("scene", scenes), ("versions", versions), ("queue", queue)):
     app.add_typer(group.app, name=name, no_args_is_help=True, rich_help_panel="Changing a chat")
+app.add_typer(connections.app, name="connection", no_args_is_help=True, rich_help_panel="Settings")
 
 
 def _print_version(asked: bool) -> None:

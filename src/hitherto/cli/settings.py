@@ -1,4 +1,4 @@
-"""Commands for the settings and the memory switch."""
+"""Commands for the memory switch."""
 
 import json
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from hitherto.cli.home import ChatName, find_chat, open_library
-from hitherto.cli.output import Json, say, show, show_json, show_table
+from hitherto.cli.output import say, show, show_table
 from hitherto.errors import InvalidValueError
 from hitherto.text.clean import clean_json
 
@@ -33,25 +33,6 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
         except (ValueError, RecursionError):
             values[name] = value
     return values
-
-
-@app.command(rich_help_panel=_PANEL)
-def settings(
-    changes: Annotated[list[str] | None, typer.Argument(metavar="[NAME=VALUE]...")] = None,
-    as_json: Json = False,
-) -> None:
-    """List the settings, or change some."""
-    wanted = parse_assignments(changes or [])
-    with open_library() as library:
-        current = library.configure(**wanted) if wanted else library.settings
-    values = current.model_dump(mode="json")
-    if as_json:
-        show_json(values)
-        return
-    for name in wanted or values:
-        show(
-            f"{name}={json.dumps(values[name], ensure_ascii=False)}\n    {type(current).model_fields[name].description}"
-        )
 
 
 @app.command(rich_help_panel=_PANEL)

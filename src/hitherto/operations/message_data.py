@@ -80,13 +80,15 @@ def _without_echoes(chat: OpenChat, message: Message, data: dict[str, Any]) -> d
     return {key: value for key, value in data.items() if key in new}
 
 
-def _with_recap(swipe: Swipe, data: Mapping[str, Any]) -> Swipe:
+def _with_recap(swipe: Swipe, data: dict[str, Any]) -> Swipe:
     """A recap that is marked as `edited` is a person's note."""
-    edited, current = data.get("edited") is True, own_recap(swipe)
+    edited, current = (swipe.data | data).get("edited") is True, own_recap(swipe)
     by = Provenance("person" if edited else "imported", datetime.now(UTC))
     if "memory" in data:
         return choose_recap(swipe, MessageRecap(data["memory"], swipe.fingerprint, by))
-    return choose_recap(swipe, replace(current, provenance=by)) if current and edited else swipe
+    if current and edited and current.provenance.writer != "person":
+        return choose_recap(swipe, replace(current, provenance=by))
+    return swipe
 
 
 def _error(chat: OpenChat, message: Message, scene: Part) -> dict[str, Any]:
