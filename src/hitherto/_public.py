@@ -5,6 +5,7 @@ from hitherto.chat.history import History
 from hitherto.chat.library_lorebooks import Attachments, Lorebook, LorebookEntry
 from hitherto.chat.lore import AutoLorebook
 from hitherto.chat.queue import Queue
+from hitherto.connections import Connections
 from hitherto.context.activation.note import AuthorsNote
 from hitherto.context.blocks import Block, Context
 from hitherto.errors import (
@@ -30,9 +31,11 @@ from hitherto.operations.branches import Comparison
 from hitherto.profiles import Profile, Profiles
 from hitherto.recall.hits import Hit
 from hitherto.settings.connection import Connection
+from hitherto.settings.connection_profile import ConnectionProfile
 from hitherto.settings.profile import Settings
 from hitherto.settings.switch import MemorySwitch
 from hitherto.timeline.messages import Message, Swipe
+from hitherto.writers.model.trial import ConnectionReport
 
 __all__ = [
     "Attachments",
@@ -43,6 +46,9 @@ __all__ = [
     "Chat",
     "Comparison",
     "Connection",
+    "ConnectionProfile",
+    "ConnectionReport",
+    "Connections",
     "Context",
     "Coverage",
     "Fact",

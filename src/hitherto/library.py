@@ -1,10 +1,7 @@
 """The Library: one user's chats and settings."""
 
 import os
-import secrets
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from hashlib import sha256
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
@@ -12,11 +9,13 @@ from typing import Any, Self
 from hitherto.chat.base import checked_title
 from hitherto.chat.chat import Chat, SyncReport, sync_report
 from hitherto.chat.library_lorebooks import LibraryLorebooks, Lorebook
+from hitherto.connections import Connections
 from hitherto.errors import InvalidValueError
 from hitherto.formats.lorebook import LorebookFile
 from hitherto.formats.reading import read_file
 from hitherto.jobs.background import Background
-from hitherto.jobs.workspace import ModelAccess, Workspace
+from hitherto.jobs.models import ModelFunction, Models
+from hitherto.jobs.workspace import Workspace
 from hitherto.operations.branches import delete_chat
 from hitherto.operations.importing import import_chat
 from hitherto.operations.lorebooks_files import adopt_metadata
@@ -26,11 +25,10 @@ from hitherto.settings.profile import Settings
 from hitherto.settings.switch import MemorySwitch
 from hitherto.store.chats import ChatList
 from hitherto.store.database import Database
+from hitherto.store.keys import KeyFile
 from hitherto.store.preferences import Preferences
 from hitherto.text.clean import clean_text
 from hitherto.text.tokens import TokenCounter, estimate_tokens
-
-ModelFunction = Callable[[list[dict[str, str]]], str]
 
 _BACKGROUND_THREADS = 4
 
@@ -117,6 +115,10 @@ class Library(LibraryLorebooks):
             return Preferences(transaction, self._owner).configure(changes)
 
     @property
+    def connections(self) -> Connections:
+        return Connections(self._workspace)
+
+    @property
     def memory_switch(self) -> MemorySwitch:
         with self._database.reading() as transaction:
             return Preferences(transaction, self._owner).switch()
@@ -186,7 +188,7 @@ def open(
     """Open the library in a SQLite file, made if it is missing, or with None one that lives in memory only.
 
     `model` writes the recaps: a Connection, or a function from OpenAI-style messages to the reply's text.
-    Without it the HITHERTO_BASE_URL variables are used, and without those the built-in writer.
+    Without it the HITHERTO_BASE_URL variables are used, then the stored connections, then the built-in writer.
     With `background`, threads do the model's work as it comes up; otherwise call `Chat.build`.
     """
     if isinstance(path, str) and "://" in path:
@@ -195,21 +197,7 @@ def open(
         raise InvalidValueError(
             "count_tokens is a function from text to a whole number, such as lambda text: len(encode(text))."
         )
-    access = _model_access(model or connection_from(os.environ))
     file = None if path is None or path == ":memory:" else Path(path).expanduser().absolute()
-    workspace = Workspace(Database(file), count_tokens or estimate_tokens, access)
+    models = Models(model or connection_from(os.environ), KeyFile(file))
+    workspace = Workspace(Database(file), count_tokens or estimate_tokens, models)
     return Library(workspace, Background(workspace, _BACKGROUND_THREADS) if background else None)
-
-
-def _model_access(model: Connection | ModelFunction | None) -> ModelAccess | None:
-    if model is None:
-        return None
-    from hitherto.writers.model.client import FunctionModel, ServerModel
-
-    if isinstance(model, Connection):
-        signature = sha256(repr((model.base_url, model.model, model.api_key)).encode()).hexdigest()[:12]
-        return ModelAccess(ServerModel(model), signature, model.concurrent_calls)
-    if not callable(model):
-        raise InvalidValueError("A model is a hitherto.Connection, or a function from messages to text.")
-    # One call at a time, since a caller's function need not be safe for threads.
-    return ModelAccess(FunctionModel(model), secrets.token_hex(6), 1)

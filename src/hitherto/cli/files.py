@@ -132,6 +132,7 @@ def check_output(output: Path, *, source: Path, force: bool) -> None:
 def _take_stored_settings(library: "hitherto.Library") -> None:
     if library_file().is_file():
         with open_library() as stored:
+            library.connections.copy_from(stored.connections)
             library.configure(**stored.settings.model_dump(exclude_unset=True))
 
 

@@ -27,6 +27,8 @@ class BuildReport:
     errors: tuple[str, ...]
     """The distinct causes of the failures that remain."""
     hold: Hold | None
+    notice: str | None = None
+    """As in `QueueStatus`."""
 
 
 def build(workspace: Workspace, chat_id: str, progress: Callable[[Progress], None]) -> BuildReport:
@@ -57,7 +59,7 @@ def build(workspace: Workspace, chat_id: str, progress: Callable[[Progress], Non
     left = [job for job in status.jobs if job.state != "cancelled"]
     errors = tuple(dict.fromkeys(job.error for job in left if job.error))
     hold = None if status.hold == "needs approval" else status.hold
-    return BuildReport(written, len(left), spent, errors + embedding_errors, hold)
+    return BuildReport(written, len(left), spent, errors + embedding_errors, hold, status.notice)
 
 
 def _embed(workspace: Workspace, chat_id: str) -> tuple[str, ...]:

@@ -109,10 +109,11 @@ def _embedder(workspace: Workspace, settings: Settings, models: _Models, *, for_
     from hitherto.writers.embedding.server import ServerEmbedder
     from hitherto.writers.model.client import ServerModel
 
-    if workspace.access is None or not isinstance(workspace.access.model, ServerModel):
+    access = workspace.access(settings.memory_connection)
+    if access is None or not isinstance(access.model, ServerModel):
         raise ModelRejectedError(
             "embedding_source is 'connection', but there is none. Set HITHERTO_BASE_URL."
         )
-    connection = workspace.access.model.connection
+    connection = access.model.connection
     timeout = min(connection.timeout, _QUERY_SECONDS) if for_a_query else connection.timeout
     return ServerEmbedder(replace(connection, model=name, timeout=timeout))

@@ -14,11 +14,12 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from hitherto.errors import HithertoError, ModelError, NotFoundError
+from hitherto.jobs.models import ModelAccess
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.planning import Spending, steps_for
 from hitherto.jobs.schedule import Hold, Wait, hold_on, next_step, record_failure, record_success
 from hitherto.jobs.tasks import Task, read_task
-from hitherto.jobs.workspace import ModelAccess, Workspace
+from hitherto.jobs.workspace import Workspace
 from hitherto.memory.plan import Intent
 from hitherto.timeline.messages import Provenance
 

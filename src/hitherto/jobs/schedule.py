@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from hitherto.errors import ModelError, ModelRejectedError, ModelUnavailableError
+from hitherto.jobs.models import ModelAccess
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.planning import expected_spending, steps_for
-from hitherto.jobs.workspace import ModelAccess
 from hitherto.memory.plan import Intent, Place, Step
 from hitherto.settings.profile import Settings
 from hitherto.store.documents import Documents, user_documents

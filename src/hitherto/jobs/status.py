@@ -4,10 +4,10 @@ import time
 from dataclasses import dataclass
 from typing import Literal
 
+from hitherto.jobs.models import ModelAccess
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.planning import Spending, expected_spending, steps_for
 from hitherto.jobs.schedule import Hold, has_failed, hold_on, limited_until
-from hitherto.jobs.workspace import ModelAccess
 from hitherto.memory.plan import JobType, Step
 
 JobState = Literal["ready", "running", "waiting", "retrying", "failed", "cancelled"]
@@ -37,6 +37,8 @@ class QueueStatus:
     """Why nothing runs until a person acts, or until the server's rate limit has run out."""
     expected: Spending
     spent: Spending
+    notice: str | None = None
+    """Says so if memory falls back to the current connection, or if its key is missing."""
 
 
 def job_id(step: Step) -> str:
@@ -76,4 +78,4 @@ def queue_status(chat: OpenChat, access: ModelAccess | None) -> QueueStatus:
     hold = hold_on(chat, access, steps)
     if hold is None and access and expected.calls and limited_until(chat, access) > time.time():
         hold = "rate limit"
-    return QueueStatus(tuple(jobs), hold, expected, spent)
+    return QueueStatus(tuple(jobs), hold, expected, spent, access.notice if access else None)

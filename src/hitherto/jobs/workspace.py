@@ -4,29 +4,19 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from sqlalchemy import Connection as Transaction
 
 from hitherto.jobs.caches import Caches
+from hitherto.jobs.models import ModelAccess, Models
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.upkeep import upkeep_step
 from hitherto.store.chats import ChatList, ChatRow
 from hitherto.store.database import Database
 from hitherto.text.tokens import TokenCounter
 
-if TYPE_CHECKING:
-    from hitherto.writers.model.client import Model
-
 _TURN_SECONDS = 0.05
-
-
-@dataclass(frozen=True, slots=True)
-class ModelAccess:
-    model: "Model"
-    signature: str
-    """Tells connections apart in the database, without holding the key."""
-    concurrent_calls: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,16 +28,23 @@ class Progress:
 
 
 class Workspace:
-    def __init__(self, database: Database, count_tokens: TokenCounter, access: ModelAccess | None) -> None:
+    def __init__(self, database: Database, count_tokens: TokenCounter, models: Models) -> None:
         self.database = database
         self.owner = ""
         self.count_tokens = count_tokens
-        self.access = access
+        self.models = models
         self._caches = Caches()
 
     def model_for(self, chat: OpenChat) -> ModelAccess | None:
         """The model that writes this chat's memory, if one does."""
-        return self.access if chat.settings.writer == "auto" else None
+        if chat.settings.writer != "auto":
+            return None
+        return self.models.for_memory(chat.connection, self.owner, chat.settings.memory_connection)
+
+    def access(self, memory_connection: str) -> ModelAccess | None:
+        """Memory's model, whoever writes the recaps. Call it with no transaction open."""
+        with self.database.reading() as transaction:
+            return self.models.for_memory(transaction, self.owner, memory_connection)
 
     def open(self, transaction: Transaction, row: ChatRow) -> OpenChat:
         return OpenChat(transaction, row, self.count_tokens, self._caches)
@@ -82,6 +79,5 @@ class Workspace:
             self.database.let_others_write()
 
     def close(self) -> None:
-        if self.access is not None:
-            self.access.model.close()
+        self.models.close()
         self.database.close()

@@ -1,40 +1,93 @@
-"""Where a model is, and how to call it."""
+"""Where a model is, and how to call it. No error here quotes a value, since it may be a misplaced key."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from urllib.parse import urlsplit
 
 from hitherto.errors import InvalidValueError
+from hitherto.settings.presets import DEFAULT_CONTEXT_SIZE, preset_name
+
+SAMPLING = ("temperature", "top_p", "top_k", "min_p", "frequency_penalty", "presence_penalty", "seed")
+TEXT_FIELDS = ("base_url", "model", "name", "preset", "prefill")
+# A shorter key is a placeholder such as "ollama", which a story may well hold.
+SHORTEST_SECRET = 12
+
+_LONGEST_TEXT = 10_000
+_RANGES: dict[str, tuple[type, float, float]] = {
+    "context_size": (int, 1024, 100_000_000),
+    "temperature": (float, 0, 5),
+    "top_p": (float, 0, 1),
+    "top_k": (int, 0, 1_000_000),
+    "min_p": (float, 0, 1),
+    "frequency_penalty": (float, -2, 2),
+    "presence_penalty": (float, -2, 2),
+    "seed": (int, -1, 2**32 - 1),
+    "reply_tokens": (int, 1, 1_000_000),
+    "timeout": (float, 0.001, 86_400),
+    "concurrent_calls": (int, 1, 1000),
+}
 
 
-@dataclass(frozen=True, slots=True)
-class Connection:
-    """An OpenAI-compatible server, such as `Connection("http://localhost:11434/v1", "llama3.2")`."""
+@dataclass(frozen=True)
+class ConnectionFields:
+    """All of a connection but its key. Sampling that is None is left to the server."""
 
     base_url: str
     model: str = ""
-    api_key: str = field(default="", repr=False)
-    context_size: int = field(default=16_384, kw_only=True)
+    _: KW_ONLY
+    name: str = ""
+    preset: str = ""
+    """The kind of server, which decides what a request may hold."""
+    context_size: int = DEFAULT_CONTEXT_SIZE
     """In tokens. A scene that does not fit is recapped in parts."""
-    temperature: float | None = field(default=None, kw_only=True)
-    prefill: str = field(default="", kw_only=True)
+    temperature: float | None = None
+    top_p: float | None = None
+    top_k: int | None = None
+    min_p: float | None = None
+    frequency_penalty: float | None = None
+    presence_penalty: float | None = None
+    seed: int | None = None
+    reply_tokens: int | None = None
+    """The longest chat reply. Recaps have lengths of their own."""
+    prefill: str = ""
     """The start of the model's reply, for servers that continue one."""
-    timeout: float = field(default=300.0, kw_only=True)
+    timeout: float = 300.0
     """Seconds for one call."""
-    concurrent_calls: int = field(default=2, kw_only=True)
+    concurrent_calls: int = 2
 
     def __post_init__(self) -> None:
-        try:
-            address = urlsplit(self.base_url)
-            usable = address.scheme in ("http", "https") and bool(address.hostname) and address.port != 0
-        except ValueError:
-            usable = False
-        if not usable:
-            raise InvalidValueError("A model's address must look like http://localhost:11434/v1.")
-        if self.context_size < 1024:
-            raise InvalidValueError("A model's context size must be 1024 tokens or more.")
-        if self.concurrent_calls < 1 or self.timeout <= 0:
-            raise InvalidValueError("A connection's timeout and concurrent_calls must be above 0.")
+        for name in TEXT_FIELDS:
+            if not isinstance(text := getattr(self, name), str) or len(text) > _LONGEST_TEXT:
+                raise InvalidValueError(
+                    f"A connection's {name} must be text of at most {_LONGEST_TEXT:,} characters."
+                )
+        for name in _RANGES:
+            if getattr(self, name) is not None or name not in (*SAMPLING, "reply_tokens"):
+                _check_number(name, getattr(self, name))
+        origin_of(self.base_url)
+        object.__setattr__(self, "preset", preset_name(self.preset))
+
+
+@dataclass(frozen=True)
+class Connection(ConnectionFields):
+    """An OpenAI-compatible server, such as `Connection("http://localhost:11434/v1", "llama3.2")`."""
+
+    api_key: str = field(default="", repr=False)
+
+
+def origin_of(base_url: str) -> tuple[str, str, int]:
+    """The scheme, host and port: who would get the key."""
+    try:
+        address = urlsplit(base_url)
+        if address.scheme in ("http", "https") and address.hostname and address.port != 0:
+            return (
+                address.scheme,
+                address.hostname,
+                address.port or (443 if address.scheme == "https" else 80),
+            )
+    except ValueError:
+        pass
+    raise InvalidValueError("A model's address (base_url) must look like http://localhost:11434/v1.")
 
 
 def connection_from(environment: Mapping[str, str]) -> Connection | None:
@@ -46,5 +99,12 @@ def connection_from(environment: Mapping[str, str]) -> Connection | None:
     if not url:
         return None
     if size and not size.isdecimal():
-        raise InvalidValueError(f"HITHERTO_CONTEXT_SIZE must be a number of tokens, not {size!r}.")
-    return Connection(url, model, key, context_size=int(size)) if size else Connection(url, model, key)
+        raise InvalidValueError("HITHERTO_CONTEXT_SIZE must be a number of tokens.")
+    return Connection(url, model, key, context_size=int(size or DEFAULT_CONTEXT_SIZE))
+
+
+def _check_number(name: str, value: object) -> None:
+    kind, low, high = _RANGES[name]
+    if not isinstance(value, int | float) or type(value) not in (int, kind) or not low <= value <= high:
+        number = "a whole number" if kind is int else "a number"
+        raise InvalidValueError(f"A connection's {name} must be {number} from {low} to {high}.")

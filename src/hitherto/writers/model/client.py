@@ -11,16 +11,18 @@ import httpx2
 
 from hitherto.errors import ModelError, ModelRejectedError, ModelReplyError, ModelUnavailableError
 from hitherto.settings.connection import Connection
+from hitherto.settings.presets import preset_for
 from hitherto.text.clean import clean_text, one_line
 from hitherto.text.tokens import estimate_tokens
 from hitherto.writers.model.dialect import Dialect, Messages
-from hitherto.writers.model.failures import Failure, server_name, without_key, wrong_address
+from hitherto.writers.model.failures import Failure, server_name, without_key, without_secret, wrong_address
 from hitherto.writers.model.replies import (
     Json,
     Reply,
     Usage,
     chunks_of,
     json_object,
+    model_names,
     reply_from,
     split_reasoning,
 )
@@ -78,7 +80,7 @@ class ServerModel:
         self.context_size = connection.context_size
         self.prefill = connection.prefill
         self.connection = connection
-        self._dialect = Dialect()
+        self._dialect = Dialect.of(preset_for(connection.preset))
         self._client: httpx2.Client | None = None
         self._lock = threading.Lock()
 
@@ -90,12 +92,23 @@ class ServerModel:
             if isinstance(outcome, Reply):
                 if dialect != first:  # Or a slow call would undo what another thread has learnt.
                     self._dialect = dialect
-                return _finished(self._with_prefill(outcome), messages)
+                if not dialect.prefill:
+                    self.prefill = ""
+                return _finished(self._with_prefill(self._without_secret(outcome)), messages)
             self.context_size = min(self.context_size, outcome.stated_context_size or self.context_size)
             plainer = dialect.step_down(request, outcome)
             if plainer is None:
                 raise outcome.explain(self.connection)
             dialect = plainer
+
+    def list_models(self) -> tuple[str, ...]:
+        """Empty if the server will not tell, since a call may work all the same."""
+        headers, query = self._headers(), {}
+        if self.connection.preset == "anthropic":  # Its list is not part of its OpenAI-compatible API.
+            headers = {"x-api-key": self._key(), "anthropic-version": "2023-06-01"}
+            query = {"limit": "1000"}
+        _, body = self._exchange("/models", None, headers, query)
+        return tuple(sorted({without_secret(name, self.connection) for name in model_names(body)}))
 
     def close(self) -> None:
         with self._lock:
@@ -120,13 +133,20 @@ class ServerModel:
         raise ModelUnavailableError(f"{server_name(self.connection)} sent no reply. Try again later.")
 
     def post(self, route: str, request: Json) -> tuple[httpx2.Response, str]:
+        return self._exchange(route, request, self._headers(), {})
+
+    def _exchange(
+        self, route: str, request: Json | None, headers: dict[str, str], query: dict[str, str]
+    ) -> tuple[httpx2.Response, str]:
         connection, server = self.connection, server_name(self.connection)
         # The client's time limit is for each read, and keep-alive comments would renew it for ever.
         deadline = time.monotonic() + connection.timeout
         body = bytearray()
         try:
             url = _endpoint(connection.base_url, route)
-            with self._open(url).stream("POST", url, json=request, headers=self._headers()) as response:
+            url = url.copy_merge_params(query) if query else url
+            method = "GET" if request is None else "POST"
+            with self._open(url).stream(method, url, json=request, headers=headers) as response:
                 for piece in response.iter_bytes():
                     body += piece
                     if len(body) > MAX_RESPONSE_BYTES:
@@ -164,10 +184,18 @@ class ServerModel:
             return self._client
 
     def _headers(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {key}"} if (key := self._key()) else {}
+
+    def _key(self) -> str:
         key = self.connection.api_key.strip()
         if not (key.isascii() and key.isprintable()):
             raise ModelRejectedError("The API key has a character that no key has. Copy it again.")
-        return {"Authorization": f"Bearer {key}"} if key else {}
+        return key
+
+    def _without_secret(self, reply: Reply) -> Reply:
+        """Or a server that echoes the key would get it into a recap."""
+        text, reasoning = (without_secret(part, self.connection) for part in (reply.text, reply.reasoning))
+        return replace(reply, text=text, reasoning=reasoning)
 
     def _with_prefill(self, reply: Reply) -> Reply:
         """Some servers continue a prefill, some repeat it and some ignore it."""

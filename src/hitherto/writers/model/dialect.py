@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from hitherto.settings.connection import Connection
+from hitherto.settings.connection import SAMPLING, Connection
+from hitherto.settings.presets import Preset
 from hitherto.writers.model.failures import Failure
 from hitherto.writers.model.replies import Json
 
@@ -21,8 +22,16 @@ class Dialect:
     response_format: Literal["json_schema", "json_object", None] = "json_schema"
     schema_bounds: bool = True
     limit_field: Literal["max_tokens", "max_completion_tokens", None] = "max_tokens"
-    temperature: bool = True
+    unsent: tuple[str, ...] = ()
+    """Sampling fields."""
+    prefill: bool = True
     system_role: bool = True
+
+    @classmethod
+    def of(cls, preset: Preset) -> "Dialect":
+        """Starts where a known server would make it end, which saves the refused calls."""
+        response_format: Literal["json_schema", None] = "json_schema" if preset.takes_schema else None
+        return cls(response_format, limit_field=preset.limit_field, unsent=preset.unsent)
 
     def request(self, connection: Connection, messages: Messages, schema: Json, max_tokens: int) -> Json:
         if not self.system_role:
@@ -32,9 +41,10 @@ class Dialect:
             body["model"] = connection.model
         if self.limit_field:
             body[self.limit_field] = max_tokens
-        if self.temperature and connection.temperature is not None:
-            body["temperature"] = connection.temperature
-        if connection.prefill:  # A format would make the model start again.
+        for name in SAMPLING:
+            if name not in self.unsent and (value := getattr(connection, name)) is not None:
+                body[name] = value
+        if self.prefill and connection.prefill:  # A format would make the model start again.
             body["messages"] = [*messages, {"role": "assistant", "content": connection.prefill}]
         elif self.response_format == "json_schema":
             described = {
@@ -62,8 +72,11 @@ class Dialect:
             return replace(self, limit_field="max_completion_tokens")
         if self.limit_field and failure.find(r"max_(completion_|new_|output_)?tokens"):
             return replace(self, limit_field=None)
-        if "temperature" in request and failure.find("temperature"):
-            return replace(self, temperature=False)
+        for name in reversed(SAMPLING):  # Where a server takes only one of two, temperature stays.
+            if name in request and failure.find("penalty" if name.endswith("penalty") else name):
+                return replace(self, unsent=(*self.unsent, name))
+        if request["messages"][-1]["role"] == "assistant" and failure.find("prefill|end with a user"):
+            return replace(self, prefill=False)
         if self.system_role and failure.find(
             r"system.{0,3}(role|message|prompt|instruction)|role.{0,60}system|must alternate|developer instr"
         ):

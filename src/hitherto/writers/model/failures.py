@@ -9,7 +9,7 @@ from email.utils import parsedate_to_datetime
 from urllib.parse import quote
 
 from hitherto.errors import ModelError, ModelRejectedError, ModelReplyError, ModelUnavailableError
-from hitherto.settings.connection import Connection
+from hitherto.settings.connection import SHORTEST_SECRET, Connection
 from hitherto.text.clean import clean_text, one_line
 from hitherto.writers.model.replies import Json
 
@@ -18,7 +18,7 @@ _NO_CREDIT = r"insufficient.(quota|credit|balance|funds)|credit balance|out of c
 _BAD_KEY = r"(invalid|incorrect|missing|valid).{0,12}api.?key|api.?key.{0,12}(invalid|not valid|expired)"
 _NO_MODEL = (
     r"model_not_found|(unknown|invalid|no such|valid|provide a) model|model (is|parameter is) required"
-    r"|\bmodel\b.{0,120}(not found|not exist)"
+    r'|\bmodel\b.{0,120}(not found|not exist)|\bmodels/\S+ is not found|"message": "model: '
 )
 _TOO_LONG = (
     r"context.(length|size|window|limit)|(prompt|input) is too long|too many (input )?tokens"
@@ -74,7 +74,9 @@ class Failure:
             fault = "refused the API key" if connection.api_key else "needs an API key"
             # A 401 often quotes a part of the key, so its words are left out.
             said = said if status == 403 else ""
-            return ModelRejectedError(f"{server} {fault}. Check the key (HITHERTO_API_KEY).{said}")
+            return ModelRejectedError(
+                f"{server} {fault}. Check the key ({_source(connection, 'API_KEY')}).{said}"
+            )
         if status == 413 or (status != 429 and self.find(_TOO_LONG)):
             return TooLongError(f"{server} says that the prompt is too long for the model.{said}")
         if status in (408, 409, 425, 429) or (status >= 500 and status != 501):
@@ -85,7 +87,9 @@ class Failure:
             )
         if self.find(_NO_MODEL):
             fault = f"has no model {connection.model!r}" if connection.model else "needs a model's name"
-            return ModelRejectedError(f"{server} {fault}. Check the name (HITHERTO_MODEL).{said}")
+            return ModelRejectedError(
+                f"{server} {fault}. Check the name ({_source(connection, 'MODEL')}).{said}"
+            )
         if status in (404, 405, 501):
             return wrong_address(connection, f"has no chat API at this address (HTTP {status})")
         return ModelRejectedError(f"{server} refused the request (HTTP {status}). Check the model.{said}")
@@ -94,7 +98,7 @@ class Failure:
 def wrong_address(connection: Connection, fault: str) -> ModelRejectedError:
     return ModelRejectedError(
         f"{server_name(connection)} {without_key(fault, connection)}. "
-        "Check the address (HITHERTO_BASE_URL); most end in /v1."
+        f"Check the address ({_source(connection, 'BASE_URL')}); most end in /v1."
     )
 
 
@@ -106,10 +110,25 @@ def server_name(connection: Connection) -> str:
 
 def without_key(text: str, connection: Connection) -> str:
     """A server's words as one printable line, with the key struck out."""
-    if key := connection.api_key.strip():
-        for spelling in (key, quote(key, safe=""), json.dumps(key)[1:-1]):
-            text = text.replace(spelling, "[key]")
-    return "".join(filter(str.isprintable, one_line(clean_text(text))))
+    line = "".join(filter(str.isprintable, one_line(clean_text(text))))
+    return _strike(line, one_line(connection.api_key))
+
+
+def without_secret(text: str, connection: Connection) -> str:
+    """A model's text as it came, but for a key that is too long to be there by chance."""
+    key = connection.api_key.strip()
+    return _strike(text, key) if len(key) >= SHORTEST_SECRET else text
+
+
+def _strike(text: str, key: str) -> str:
+    for spelling in filter(None, (key, quote(key, safe=""), json.dumps(key)[1:-1])):
+        text = text.replace(spelling, "[key]")
+    return text
+
+
+def _source(connection: Connection, variable: str) -> str:
+    """Where a person would mend it."""
+    return f"in the connection {connection.name!r}" if connection.name else f"HITHERTO_{variable}"
 
 
 def _message_in(error: object) -> str:
@@ -118,7 +137,7 @@ def _message_in(error: object) -> str:
             break
         error = inner
     if isinstance(error, dict):
-        error = error.get("message", error)
+        error = error.get("message", error.get("msg", error))
     return error if isinstance(error, str) else json.dumps(error, ensure_ascii=False)
 
 

@@ -76,6 +76,11 @@ def reply_from(chunks: list[Json]) -> Reply | None:
     )
 
 
+def model_names(body: str) -> list[str]:
+    listed = _objects((json_object(body) or {}).get("data"))
+    return [clean_text(model["id"]) for model in listed if isinstance(model.get("id"), str)]
+
+
 def _reasoning(part: Json) -> Iterator[str]:
     yield from _texts(part.get("reasoning_content") or part.get("reasoning"))
     for block in _objects(part.get("content")):
