@@ -18,13 +18,15 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from hitherto.text.tokens import estimate_tokens
 
 SCENE_LINES = 5
+_TASK = re.compile(r"^Recap (?:this )?(scene|message) ", re.MULTILINE)
 _MARKER = re.compile(r"\b[A-Za-z]+\d\w*")
 
 
 def kind_of(messages):
     """Whether a writer's prompt asks for a "scene", a "chapter" or a "message"."""
-    opening = messages[0]["content"][:80]
-    return "scene" if "one scene" in opening else "message" if "one message" in opening else "chapter"
+    # By the task that follows the rows, since a profile may reword the instructions.
+    tasks = _TASK.findall("\n".join(message["content"] for message in messages))
+    return tasks[-1] if tasks else "chapter"
 
 
 def rows_of(messages, heading):

@@ -12,6 +12,7 @@ from hitherto.settings.lore import LoreSettings
 from hitherto.settings.lorebooks import LorebooksSettings
 from hitherto.settings.macros import check_macros, macros_of
 from hitherto.settings.patterns import PatternsSettings
+from hitherto.settings.prompting import PromptsSettings
 from hitherto.settings.recall import RecallSettings
 from hitherto.settings.writing import QueueSettings, ScenesSettings, WritingSettings
 from hitherto.text.clean import clean_text, one_line
@@ -24,6 +25,7 @@ _SHAPING_A_RECAP = {"message_recaps", "scene_recap_tokens", "chapter_recap_token
 
 # Each base is a group. Pydantic lists the fields of the last one first.
 class Settings(
+    PromptsSettings,
     PatternsSettings,
     QueueSettings,
     LorebooksSettings,
@@ -45,7 +47,7 @@ class Settings(
     @property
     def writing_hash(self) -> str:
         """Changes with the settings that shape a recap, so that older recaps can be told apart."""
-        shaping = {*_SHAPING_A_RECAP, *PatternsSettings.model_fields}
+        shaping = {*_SHAPING_A_RECAP, *PromptsSettings.model_fields, *PatternsSettings.model_fields}
         return f"{digest(self.model_dump_json(include=shaping, exclude_defaults=True)):012x}"
 
 

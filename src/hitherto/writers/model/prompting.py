@@ -6,20 +6,18 @@ another. It is joined to the instructions after their templates are filled, neve
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
-from string import Template
 from typing import NamedTuple
 
+from hitherto.context.templates import fill
 from hitherto.memory.recaps import Hints, KnownEntity, Line, Source
+from hitherto.settings.profile import Settings
 from hitherto.text.clean import one_line
 from hitherto.text.tokens import estimate_tokens
 from hitherto.writers.model.dialect import Messages
 from hitherto.writers.model.replies import Json
 
-ENTITY_TYPES = ("character", "location", "item", "faction", "lore", "event", "document", "rule")
 TURNING_POINT = 2.0
 # A small model repeats itself until the schema stops it, so a text that reaches its limit is dropped.
 MAX_LINE_LENGTH, MAX_NAME_LENGTH = 600, 80
@@ -30,6 +28,10 @@ _LINE_COST, _FACT_COST, _MESSAGE_RECAP_COST = LINE_TOKENS + 18, 65, 30
 
 # Local servers read <|im_end|>, </s> or [INST] as the end of a turn, wherever it stands.
 _CONTROL_TOKEN = re.compile(r"<(?=[|｜/\w])|\[(?=/?[A-Z_]{4,}\])")
+# The parts of an answer as the model is shown them. They are no setting, since the answer must be read.
+_LINES_SHAPE = '"title":"","lines":[{"sources":[1,2],"text":"","weight":1}]'
+_FACTS_SHAPE = ',"facts":[{"sources":[2],"entity":"","type":"","aliases":[],"attribute":"","text":""}]'
+_MESSAGES_SHAPE = ',"messages":[{"n":1,"text":""}]'
 _TEXT: Json = {"type": "string", "maxLength": MAX_LINE_LENGTH}
 _NAME: Json = {"type": "string", "maxLength": MAX_NAME_LENGTH}
 
@@ -51,6 +53,21 @@ class Prompt:
         return estimate_tokens(self.instructions) + estimate_tokens(self.material)
 
 
+@dataclass(frozen=True, slots=True)
+class Wording:
+    """A profile's prompts, and the values of their `user` and `char` macros."""
+
+    settings: Settings
+    names: Mapping[str, str]
+
+    def filled(self, prompt: str, **values: object) -> str:
+        names = {macro: one_line(name) for macro, name in self.names.items()}
+        rules = fill(self.settings.rules_prompt, names)
+        return fill(
+            prompt, {**names, "rules": rules, **{macro: str(value) for macro, value in values.items()}}
+        )
+
+
 class Ends(NamedTuple):
     """The numbers of the rows that a scene may end with."""
 
@@ -60,14 +77,16 @@ class Ends(NamedTuple):
 
 
 def scene_prompt(
-    sources: Sequence[Source], hints: Hints, *, tokens: int, message_recaps: bool, ends: Ends | None = None
+    wording: Wording, sources: Sequence[Source], hints: Hints, *, tokens: int, ends: Ends | None = None
 ) -> Prompt:
+    settings = wording.settings
+    types, message_recaps = settings.lore_types, settings.message_recaps == "with_scene"
     count, lines = len(sources), _line_count(tokens)
     facts = lines + 1
     fact = _object(
         sources=_NUMBERS,
         entity=_NAME,
-        type={"type": "string", "enum": list(ENTITY_TYPES)},
+        type={"type": "string", "enum": [kind.name for kind in types]},
         aliases=_array(_NAME, 4),
         attribute=_NAME,
         text=_TEXT,
@@ -80,25 +99,26 @@ def scene_prompt(
         answer_tokens += count * _MESSAGE_RECAP_COST
     if ends:
         fields = {"end": {"type": "integer"}, **fields}
-        task += " " + _template("scene_end").substitute(ends._asdict())
+        task += " " + wording.filled(settings.scene_end_prompt, **ends._asdict())
+    known = "Known entities, as [name, type, aliases, attributes]"
+    if any(entity.attributes for entity in hints.entities):
+        known += "; reuse one of their attributes to replace its old value, and only then"
     material = _sections(
         ("Earlier, as background only; report nothing from it:", (row(line.text) for line in hints.previous)),
-        (
-            "Known entities, as [name, type, aliases, attributes]:",
-            map(entity_row, hints.entities),
-        ),
+        (f"{known}:", map(entity_row, hints.entities)),
         ("Messages:", _message_rows(sources)),
     )
-    instructions = _instructions(
-        "scene",
-        types=", ".join(ENTITY_TYPES),
-        message_shape=',"messages":[{"n":1,"text":""}]' if message_recaps else "",
-        message_rule="\n" + _template("scene_messages").template if message_recaps else "",
+    instructions = wording.filled(
+        f"{settings.scene_prompt}\n{settings.message_recaps_prompt}"
+        if message_recaps
+        else settings.scene_prompt,
+        answer="{" + _LINES_SHAPE + _FACTS_SHAPE + _MESSAGES_SHAPE * message_recaps + "}",
+        types=", ".join(f"{t.name} ({one_line(t.guidance)})" if t.guidance else t.name for t in types),
     )
     return Prompt(instructions, f"{material}\n\n{task}", _object(**fields), answer_tokens)
 
 
-def chapter_prompt(lower: Sequence[Line], *, tokens: int) -> Prompt:
+def chapter_prompt(wording: Wording, lower: Sequence[Line], *, tokens: int) -> Prompt:
     lines = _line_count(tokens)
     rows = (
         row(number, line.text, *["!"] * (line.weight >= TURNING_POINT))
@@ -107,13 +127,15 @@ def chapter_prompt(lower: Sequence[Line], *, tokens: int) -> Prompt:
     material = _sections(("Recap lines:", rows))
     task = f"Condense these rows into at most {lines} lines of about 20 words."
     schema = _object(title=_NAME, lines=_lines(lines))
-    return Prompt(_instructions("chapter"), f"{material}\n\n{task}", schema, lines * _LINE_COST)
+    instructions = wording.filled(wording.settings.chapter_prompt, answer="{" + _LINES_SHAPE + "}")
+    return Prompt(instructions, f"{material}\n\n{task}", schema, lines * _LINE_COST)
 
 
-def message_prompt(source: Source, before: Sequence[Source]) -> Prompt:
+def message_prompt(wording: Wording, source: Source, before: Sequence[Source]) -> Prompt:
     material = _sections(("Messages:", _message_rows([*before, source])))
     task = f"Recap message {len(before) + 1} alone."
-    return Prompt(_instructions("message"), f"{material}\n\n{task}", _object(text=_TEXT), 2 * _LINE_COST)
+    instructions = wording.filled(wording.settings.message_prompt, answer='{"text":""}')
+    return Prompt(instructions, f"{material}\n\n{task}", _object(text=_TEXT), 2 * _LINE_COST)
 
 
 def entity_row(entity: KnownEntity) -> str:
@@ -137,15 +159,6 @@ def _sections(*sections: tuple[str, Iterable[str]]) -> str:
 
 def _line_count(tokens: int) -> int:
     return max(2, round(tokens / LINE_TOKENS))
-
-
-def _instructions(name: str, **values: str) -> str:
-    return _template(name).substitute(values, rules=_template("rules").template)
-
-
-@cache
-def _template(name: str) -> Template:
-    return Template((files(__package__) / "prompts" / f"{name}.txt").read_text("utf-8").strip())
 
 
 def _object(**properties: Json) -> Json:

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -19,6 +19,7 @@ from hitherto.writers.model.parts import Part, leading
 from hitherto.writers.model.prompting import (
     Ends,
     Prompt,
+    Wording,
     chapter_prompt,
     entity_row,
     message_prompt,
@@ -44,7 +45,14 @@ class Written:
 class ModelWriter:
     """Each method returns lines that passed the check against their sources, or raises a ModelError."""
 
-    def __init__(self, model: Model, settings: Settings, on_usage: Callable[[Usage], None]) -> None:
+    def __init__(
+        self,
+        model: Model,
+        settings: Settings,
+        on_usage: Callable[[Usage], None],
+        names: Mapping[str, str] | None = None,
+    ) -> None:
+        self._wording = Wording(settings, names or {})
         self._model = model
         self._settings = settings
         self._on_usage = on_usage
@@ -72,11 +80,10 @@ class ModelWriter:
                 ends = range(max(earliest_end - part.start, 0) + 1, len(given) + 1)
             previous = tuple(Line(claim.text) for claim in earlier[-1].lines) if earlier else hints.previous
             prompt = scene_prompt(
+                self._wording,
                 given,
                 _useful(replace(hints, previous=previous), given, self._model.context_size),
                 tokens=self._settings.scene_recap_tokens * part.tokens // max(whole.tokens, 1),
-                message_recaps=with_recaps,
-                types=self._settings.lore_types,
                 ends=Ends(ends[0], len(part.rows), ends[-1]) if len(ends) > 1 else None,
             )
             answer = read_answer(
@@ -108,7 +115,9 @@ class ModelWriter:
         def ask(part: Part, _: Sequence[Answer]) -> Answer:
             given = [replace(lower[at], text=text) for at, text in zip(part.rows, part.texts, strict=True)]
             tokens = self._settings.chapter_recap_tokens * part.tokens // max(whole.tokens, 1)
-            answer = read_answer(self._call(chapter_prompt(given, tokens=tokens), part), part.rows)
+            answer = read_answer(
+                self._call(chapter_prompt(self._wording, given, tokens=tokens), part), part.rows
+            )
             return replace(answer, facts=(), message_recaps=())
 
         answers = _in_parts(whole, ask)
@@ -125,7 +134,9 @@ class ModelWriter:
         shown = [*before, source]
 
         def ask(part: Part, _: Sequence[Answer]) -> Answer:
-            reply = self._call(message_prompt(replace(source, text=part.texts[0]), before), part)
+            reply = self._call(
+                message_prompt(self._wording, replace(source, text=part.texts[0]), before), part
+            )
             claim = Claim(read_sentence(reply), (len(before),))
             return Answer("", (claim,), message_recaps=(claim,), reasoning=reply.reasoning)
 
@@ -164,19 +175,15 @@ def expected_usage(
     context_size: int,
 ) -> tuple[int, Usage]:
     """The calls and tokens that one recap should take, reasoning and failed attempts aside."""
-    hints = 0
+    hints, wording = 0, Wording(settings, {})
     if kind == "scene":
         blank = [Source(0, 0, "user", "", "")] * source_count
-        with_recaps = settings.message_recaps == "with_scene"
-        tokens = settings.scene_recap_tokens
-        prompt = scene_prompt(
-            blank, Hints(), tokens=tokens, message_recaps=with_recaps, types=settings.lore_types
-        )
+        prompt = scene_prompt(wording, blank, Hints(), tokens=settings.scene_recap_tokens)
         hints = _hint_tokens(context_size)
     elif kind == "chapter":
-        prompt = chapter_prompt([Line("")] * source_count, tokens=settings.chapter_recap_tokens)
+        prompt = chapter_prompt(wording, [Line("")] * source_count, tokens=settings.chapter_recap_tokens)
     else:
-        prompt = message_prompt(Source(0, 0, "user", "", ""), ())
+        prompt = message_prompt(wording, Source(0, 0, "user", "", ""), ())
     each_call = estimate_tokens(prompt.instructions) + hints
     material = source_tokens + estimate_tokens(prompt.material)
     calls = math.ceil((material + prompt.answer_tokens) / max(context_size - each_call, 1))
