@@ -79,6 +79,7 @@ class Game:
             self.append: 20, self.append_many: 3, self.swipe: 6, self.select_swipe: 5, self.delete_swipe: 1,
             self.edit: 6, self.undo_edit: 2, self.hide: 3, self.forget: 2, self.delete: 4, self.end_scene: 3,
             self.change_break: 3, self.branch: 3, self.switch: 1, self.reopen: 1, self.pin: 1,
+            self.change_lore: 3,
         }  # fmt: skip
         if with_model:
             self.moves |= {
@@ -204,6 +205,25 @@ class Game:
             self.timeline.notes.add(note)
             history.edit(f"{history.text}\nRemember {note}.")
 
+    def change_lore(self, _):
+        entries, book = self.chat.lore(), self.chat.auto_lorebook
+        if not entries:
+            return
+        entry, other = self.random.choice(entries), self.random.choice(entries)
+        note = f"nt{next(self.numbers)}x"
+        self.timeline.notes.add(note)
+        changes = [
+            lambda: book.write(self.random.choice(_PEOPLE), f"Remember {note}."),
+            lambda: book.edit(entry.name, pinned=True),
+            lambda: book.edit(entry.name, new_name=note),
+            lambda: book.merge(entry.name, other.name),
+            lambda: book.delete(entry.name),
+            *(lambda fact=fact: book.pin_fact(fact) for fact in entry.facts[:1]),
+            *(lambda fact=fact: book.delete_fact(fact) for fact in entry.facts[-1:]),
+        ]
+        with suppress(hitherto.InvalidValueError):
+            self.random.choice(changes)()
+
     def choose(self, turn):
         history = self.random.choice((self.chat.scene_recap, self.chat.message_recap))(turn.id)
         versions = history.versions()
@@ -256,27 +276,35 @@ class Game:
         assert stored == [(turn.id, turn.text, turn.hidden, turn.forgotten) for turn in timeline.turns]
 
         query = f"{self.random.choice(_PEOPLE)} {self.random.choice(_DEEDS)}"
-        context = chat.context(query, self.random.choice((400, 3000)))
+        window = timeline.turns[self.random.randint(0, 2 * len(timeline.turns)) :]
+        context = chat.context(
+            query, self.random.choice((400, 800)), window_start=window[0].id if window else None
+        )
         prompt = chat.prompt(self.random.choice((700, 1200)))
         allowed = timeline.allowed()
         _require_only(allowed, context.text, "the context")
         _require_only(allowed, json.dumps(prompt), "the prompt")
         _require_only(allowed, repr([(e.name, e.aliases, e.text) for e in chat.lore()]), "the lore")
-        if hasattr(chat, "recall"):
-            _require_only(allowed, repr([hit.text for hit in chat.recall(query, limit=30)]), "recall")
+        _require_only(allowed, repr([hit.text for hit in chat.recall(query, limit=30)]), "recall")
         if timeline.memory:
-            self._require_no_gap(chat, timeline, context, prompt)
+            self._require_no_gap(chat, timeline, window, context, prompt)
         else:
             assert not context.blocks
 
-    def _require_no_gap(self, chat, timeline, context, prompt):
-        remembered = {turn.id for turn in timeline.remembered()}
+    def _require_no_gap(self, chat, timeline, window, context, prompt):
+        remembered = timeline.remembered()
+        outside = [turn for turn in remembered if turn.hidden or turn not in window]
+        reasons = " ".join(block.reason for block in context.blocks if block.kind == "recap")
+        assert sum(map(int, re.findall(r"covers (\d+)", reasons))) >= len(outside)
+
+        sent = {item["content"] for item in prompt}
+        has_recap = any("[The story so far]" in text for text in sent)
+        assert has_recap or all(turn.text in sent for turn in remembered)
+
         ids = [turn.id for turn in timeline.turns]
-        recaps = [block for block in context.blocks if block.kind == "recap"]
-        assert bool(recaps) or not remembered
-        sections = chat.recap(400).sections
+        sections = chat.recap(200).sections
         covered = {id_ for s in sections for id_ in ids[ids.index(s.first_id) : ids.index(s.last_id) + 1]}
-        assert remembered <= covered
+        assert covered >= {turn.id for turn in remembered}
 
     def compare_with_a_fresh_build(self, timeline):
         scenes = self.library.chat(timeline.id).scenes()

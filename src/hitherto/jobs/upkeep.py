@@ -3,13 +3,14 @@
 It runs before memory is read, not when the path changes, and does only what the changes have left undone.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from hitherto.jobs.break_moves import remove_break
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.memory.detection import find_breaks
-from hitherto.memory.recaps import Source
+from hitherto.memory.recaps import Draft, Source
 from hitherto.memory.scenes import chapter_recap, scene_recap
 from hitherto.memory.spans import PARTS_IN_A_CHAPTER, SCENE, Recap, Span, chapter_ends
 from hitherto.memory.validity import Link
@@ -54,10 +55,13 @@ def detect_breaks(chat: OpenChat) -> bool:
 
 def recap_messages(chat: OpenChat, messages: Sequence[Message], links: Sequence[Link]) -> tuple[Recap, bool]:
     """The recap that holds for a scene or a piece of one, and whether a stored version is current."""
-    tokens = chat.settings.scene_recap_tokens
-    return scene_recap(
-        messages, chat.sources(messages), links, lambda some: builtin.recap_scene(some, tokens)
-    )
+    quote, tokens = chat.caches.of(_recent_quotes), chat.settings.scene_recap_tokens
+    return scene_recap(messages, chat.sources(messages), links, lambda some: quote(tuple(some), tokens))
+
+
+def _recent_quotes() -> Callable[[tuple[Source, ...], int], Draft]:
+    """One turn asks for the open scene's recap several times."""
+    return lru_cache(maxsize=32)(builtin.recap_scene)
 
 
 def _group_chapters(chat: OpenChat) -> bool:
