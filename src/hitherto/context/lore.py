@@ -1,8 +1,8 @@
 """The lore for one turn: what is pinned or constant, then what the turn names."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from hitherto.context.blocks import Block, Offer, join_blocks
@@ -41,35 +41,29 @@ class LoreCall:
     given: Sequence[Block]
     settings: LoreSettings
     count: TokenCounter
+    in_a_prompt: bool
+
+    def pinned(self, lore: Lore, budget: int) -> Offer:
+        """The pinned lore alone, which goes in before the recap does. `offer` reports what did not fit."""
+        return Offer(list(self._steady_blocks(self._fitting(self._pins(lore), budget), "You pinned it")))
 
     def offer(self, lore: Lore, budget: int) -> Offer:
-        settings, given = self.settings, join_blocks(self.given)
-
-        def is_news(fact: Fact) -> bool:
-            in_window = bool(fact.line.message_ids) and self.window_ids >= set(fact.line.message_ids)
-            return not in_window and fact.line.text not in given
-
-        steady = [entry for entry in lore.steady() if entry.enabled]
-        pins = _in_turns([[_Pick(e, f) for f in _pinned(e) if is_news(f)] for e in steady])
-        pinned = self._fitting(pins, budget)
-        room = self._cost(pinned) + int((budget - self._cost(pinned)) * settings.lore_share)
-        constant = [[_Pick(e, f) for f in _best_first(e) if is_news(f)] for e in steady if e.constant]
-        # Constant lore leaves half of the share to what the turn is about.
-        half = (room + self._cost(pinned)) // 2
-        wanted = _in_turns(constant) if settings.lore_constant_position != "none" else []
-        always = self._fitting(wanted, half, pinned)
-
+        pins = self._pins(lore)
+        always = self._fitting(pins, budget)
+        wanted = self._called_up(lore) if self.settings.lore_position != "none" else []
+        if self.settings.lore_constant_position != "none":
+            constant = [self._news(e, _best_first(e)) for e in lore.steady() if e.constant]
+            # It leaves half of the room to what the turn is about; in a prompt always, so that the prefix stays.
+            spare = (budget - self._cost(always)) // 2
+            if not self.in_a_prompt:
+                spare = self._cost(self._fitting([pick for pick in wanted if not pick.entry.constant], spare))
+            always = self._fitting(_in_turns(constant), budget - spare, always)
         said = {pick.fact.line.text for pick in always}
-        wanted = self._called_up(lore, lambda fact: is_news(fact) and fact.line.text not in said)
-        room -= self._cost(always) + _GAP_TOKENS * bool(always)
-        called = self._fitting(wanted, room) if settings.lore_position != "none" else []
-
-        # Pins always reach the model, even where constant lore is set to go nowhere.
-        position = settings.lore_constant_position
-        position = "in_prompt" if position == "none" else position
+        room = budget - self._cost(always) - _GAP_TOKENS * bool(always)
+        called = self._fitting([pick for pick in wanted if pick.fact.line.text not in said], room)
         blocks = [
-            *self._blocks(sorted(always, key=_by_name), position, "Pinned or constant"),
-            *self._blocks(called, settings.lore_position, "This turn bears on"),
+            *self._steady_blocks(always, "Pinned or constant"),
+            *self._blocks(called, self.settings.lore_position, "This turn bears on"),
         ]
         said |= {pick.fact.line.text for pick in called}
         missed = [entry.name for entry, fact in pins if fact.line.text not in said]
@@ -79,7 +73,16 @@ class LoreCall:
         )
         return Offer(blocks, tuple(left_out))
 
-    def _called_up(self, lore: Lore, is_news: Callable[[Fact], bool]) -> list[_Pick]:
+    def _pins(self, lore: Lore) -> list[_Pick]:
+        return _in_turns([self._news(entry, _pinned(entry)) for entry in lore.steady()])
+
+    def _news(self, entry: LoreEntry, facts: Sequence[Fact]) -> list[_Pick]:
+        """Those of the facts that the model may have, and does not get in another way."""
+        given = join_blocks(self.given)
+        unseen = (f for f in facts if not (f.line.message_ids and self.window_ids >= set(f.line.message_ids)))
+        return [_Pick(entry, fact) for fact in unseen if entry.enabled and fact.line.text not in given]
+
+    def _called_up(self, lore: Lore) -> list[_Pick]:
         terms = set(content_words(" ".join(self.texts))) - EVERYDAY_WORDS
         speakers = {e.name: e for name in self.names.values() for e, sure in lore.named_in(name) if sure == 1}
         entries, scores = dict(speakers), dict.fromkeys(speakers, 0.0)
@@ -88,11 +91,8 @@ class LoreCall:
                 entries[entry.name] = entry
                 scores[entry.name] = scores.get(entry.name, 0) + sureness / 2**age
         ranked = sorted(entries.values(), key=lambda e: (e.name in speakers, -scores[e.name]))
-        lists = []
-        for entry in (entry for entry in ranked if entry.enabled):
-            facts = self._facts_for(entry, terms, is_speaker=entry.name in speakers)
-            lists.append([_Pick(entry, fact) for fact in facts if is_news(fact)])
-        return _in_turns([picks for picks in lists if picks][:_MOST_CALLED_UP])
+        lists = (self._news(e, self._facts_for(e, terms, is_speaker=e.name in speakers)) for e in ranked)
+        return _in_turns(list(islice(filter(None, lists), _MOST_CALLED_UP)))
 
     def _facts_for(self, entry: LoreEntry, terms: Set[str], *, is_speaker: bool) -> list[Fact]:
         """Those that share words with the turn first, even if they were condensed out of the entry.
@@ -149,6 +149,11 @@ class LoreCall:
                     seen.add(fact.attribute)
         return fill(self.settings.lore_template, {**self.names, "lore": "\n".join(rows)})
 
+    def _steady_blocks(self, picks: Sequence[_Pick], why: str) -> Iterator[Block]:
+        # Pins always reach the model, even where constant lore is set to go nowhere.
+        position = self.settings.lore_constant_position
+        return self._blocks(picks, "in_prompt" if position == "none" else position, why)
+
     def _blocks(self, picks: Sequence[_Pick], position: Position, why: str) -> Iterator[Block]:
         if picks:
             text, grouped, settings = self._text(picks), _by_entry(picks), self.settings
@@ -177,10 +182,6 @@ def _pinned(entry: LoreEntry) -> list[Fact]:
 def _in_turns(lists: Sequence[Sequence[_Pick]]) -> list[_Pick]:
     """Every entry's first fact, then every entry's second, and so on."""
     return [pick for pick in chain.from_iterable(zip_longest(*lists)) if pick is not None]
-
-
-def _by_name(pick: _Pick) -> str:
-    return pick.entry.name
 
 
 def _by_entry(picks: Sequence[_Pick]) -> list[tuple[LoreEntry, list[Fact]]]:

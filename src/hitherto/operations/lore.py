@@ -2,17 +2,21 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from itertools import chain, count
 
 from hitherto.context.blocks import Block, Offer, Turn
 from hitherto.context.lore import LoreCall
 from hitherto.context.templates import fill
+from hitherto.formats.lore import as_lorebook
 from hitherto.jobs.lore_view import forget_lore, open_lore
 from hitherto.jobs.open_chat import OpenChat
+from hitherto.jobs.upkeep import upkeep_step
 from hitherto.memory.lore.view import Lore
 from hitherto.memory.spans import END, SCENE
 from hitherto.memory.story import LoreEntry
 from hitherto.operations.reading import provisional_part
 from hitherto.store.lore import ShownMessages, load_choices, save_choices
+from hitherto.store.lorebooks import Lorebooks, lorebook_name, store_lorebook
 from hitherto.timeline.messages import Message
 
 _LATEST_TURNS = 3
@@ -39,18 +43,19 @@ def entry(chat: OpenChat, name: str, at: Message | None) -> LoreEntry:
 
 
 def book_name(chat: OpenChat) -> str:
-    return fill(chat.settings.lore_name_template, {**_speakers(chat), "chat": chat.row.title})
+    return fill(chat.settings.lore_name_template, {**chat.names, "chat": chat.row.title})
+
+
+def offer_pinned(chat: OpenChat, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
+    if not load_choices(chat.documents).has_pins:
+        return Offer()
+    with view(chat) as lore:
+        return _call(chat, turn, given).pinned(lore, budget)
 
 
 def offer(chat: OpenChat, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
-    if turn.query is None:
-        texts = [source.text for source in reversed(chat.sources(chat.path.before(END, _LATEST_TURNS)))]
-    else:
-        texts = [turn.query]
-    window_ids = ShownMessages(chat.connection, chat.row).ids_from(turn.window.start)
-    call = LoreCall(texts, _speakers(chat), window_ids, given, chat.settings, chat.count_tokens)
     with view(chat) as lore:
-        return call.offer(lore, budget)
+        return _call(chat, turn, given).offer(lore, budget)
 
 
 def copy_to_branch(chat: OpenChat, branch: OpenChat, through: int) -> None:
@@ -58,8 +63,25 @@ def copy_to_branch(chat: OpenChat, branch: OpenChat, through: int) -> None:
 
 
 def before_deleting(chat: OpenChat) -> None:
+    if not chat.settings.lore_delete_with_chat:
+        while not upkeep_step(chat):
+            pass
+        if kept := entries(chat):
+            store_lorebook(chat.connection, chat.row.owner, _unused_name(chat), as_lorebook(kept))
     forget_lore(chat)
 
 
-def _speakers(chat: OpenChat) -> dict[str, str]:
-    return {"user": chat.row.user_name or "User", "char": chat.row.character or "Assistant"}
+def _unused_name(chat: OpenChat) -> str:
+    books, name = Lorebooks(chat.connection, chat.row.owner), lorebook_name(book_name(chat))
+    names = chain([name], (f"{name} ({number})" for number in count(2)))
+    return next(name for name in names if books.version(name) is None)
+
+
+def _call(chat: OpenChat, turn: Turn, given: Sequence[Block]) -> LoreCall:
+    if turn.query is None:
+        texts = [source.text for source in reversed(chat.sources(chat.path.before(END, _LATEST_TURNS)))]
+    else:
+        texts = [turn.query]
+    window_ids = ShownMessages(chat.connection, chat.row).ids_from(turn.window.start)
+    in_a_prompt = turn.max_tokens is not None
+    return LoreCall(texts, chat.names, window_ids, given, chat.settings, chat.count_tokens, in_a_prompt)

@@ -131,12 +131,13 @@ class LoreEditor:
 
     def delete(self, name: str) -> None:
         registry, root, choices = self._registry, self._lore.root(name), self._choices
+        deletion = Deletion(self._here, registry.subject(root), registry.entities.is_shared(root))
         told = any(placed.fact.line.kind != "note" for placed in registry.facts(root))
         self._save(
             notes=tuple(note for note in choices.notes if registry.root_of_note(note) != root),
             facts=tuple(c for c in choices.facts if c.action != "pin" or registry.root_of(c.subject) != root),
             entries=tuple(c for c in choices.entries if registry.root_of(c.subject) != root),
-            deletions=(*choices.deletions, *[Deletion(self._here, registry.subject(root))] * told),
+            deletions=(*choices.deletions, *[deletion] * told),
         )
 
     def pin_fact(self, fact: Fact, *, pinned: bool) -> None:

@@ -6,7 +6,6 @@ from hitherto.settings.base import Position, PromptRole, SettingsGroup
 
 CHARACTER = "character"
 ANY_OTHER_TYPE = "lore"
-LORE_MACRO = "{{lore}}"
 
 
 class EntityType(SettingsGroup):
@@ -41,8 +40,6 @@ class LoreSettings(SettingsGroup):
     """The types of lore entry, each with a `name`, `guidance` for the model and a `constant` flag."""
     lore_entry_tokens: int = Field(200, ge=20, le=4000)
     """The size above which a lore entry is condensed."""
-    lore_share: float = Field(0.4, ge=0, le=1)
-    """The share of the room left in a context that lore may take. Pinned lore may take more."""
     lore_position: Position = "in_chat"
     """Where the lore that a turn calls up goes: before the system prompt, after it, in the chat, or nowhere."""
     lore_constant_position: Position = "in_prompt"
@@ -51,7 +48,7 @@ class LoreSettings(SettingsGroup):
     """With `in_chat`, how many messages follow the lore."""
     lore_role: PromptRole = "system"
     """The role that lore is sent with."""
-    lore_template: str = Field(f"[What is known]\n{LORE_MACRO}", max_length=4000)
+    lore_template: str = Field("[What is known]\n{{lore}}", max_length=4000)
     """The text around lore. It takes `{{lore}}`, `{{user}}` and `{{char}}`."""
     lore_name_template: str = Field("z-AutoLB-{{char}}-{{chat}}", pattern=r"\S", max_length=200)
     """The name of a chat's automatic lorebook. It takes `{{char}}`, `{{user}}` and `{{chat}}`."""
@@ -69,10 +66,3 @@ class LoreSettings(SettingsGroup):
         if not {CHARACTER, ANY_OTHER_TYPE}.issubset(names):
             raise ValueError(f"the types {CHARACTER} and {ANY_OTHER_TYPE} must stay")
         return types
-
-    @field_validator("lore_template")
-    @classmethod
-    def _holds_the_lore(cls, template: str) -> str:
-        if template.count(LORE_MACRO) != 1:
-            raise ValueError(f"it must hold {LORE_MACRO} once")
-        return template

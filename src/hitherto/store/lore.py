@@ -31,8 +31,8 @@ def save_choices(documents: Documents, choices: Choices) -> None:
 
 
 def scene_facts(recap: Recap) -> SceneFacts:
-    extent = recap.extent
-    return tuple(Placed(extent.first_position, extent.last_position, fact) for fact in recap.draft.facts)
+    first, last = recap.extent.first_position, recap.extent.last_position
+    return tuple(Placed(first, last, max(f.line.message_ids, default=0), f) for f in recap.draft.facts)
 
 
 @dataclass(frozen=True, slots=True)

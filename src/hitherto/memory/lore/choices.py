@@ -70,6 +70,8 @@ class Deletion:
 
     place: Place
     subject: Subject
+    shared: bool = False
+    """The name was one that several bear. Should it come to mean one of them, that one's own facts stay."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +106,11 @@ class Choices:
         return Choices(
             **{f.name: tuple(c for c in getattr(self, f.name) if reached(c.place)) for f in fields(self)}
         )
+
+    @property
+    def has_pins(self) -> bool:
+        of_facts = any(note.pinned for note in self.notes) or any(c.action == "pin" for c in self.facts)
+        return of_facts or any(choice.edits.pinned for choice in self.entries)
 
     def message_ids(self) -> set[int]:
         """The messages whose keys tell whether a note is flagged and whether a pinned fact holds."""

@@ -39,6 +39,10 @@ class Entities:
             self._roots[key] = max(ends, default=key)
         return self._roots[key]
 
+    def is_shared(self, key: Words) -> bool:
+        """Whether a name stands alone because it could mean several entities."""
+        return any(self.root(lead) != self.root(key) for lead in self._leads_of(key))
+
     def merge(self, key: Words, into: Words) -> None:
         if self.root(key) != self.root(into):
             self._merged[self.root(key)] = self.root(into)
@@ -73,10 +77,10 @@ class Entities:
         found = {root, *(key for key in self._merged if self.root(key) == root)}
         waiting = list(found)
         while waiting:
-            near = self._ledger.having(
-                word for name in self._headings[waiting.pop()].names for word in name.words
-            )
-            joined = [key for key in near - found if self.root(key) == root]
+            words = {word for name in self._headings[waiting.pop()].names for word in name.words}
+            near = self._ledger.having(words) - found
+            within = (key for key in near if any(words.issuperset(n.core) for n in self._headings[key].names))
+            joined = [key for key in within if self.root(key) == root]
             found.update(joined)
             waiting += joined
 
@@ -113,7 +117,7 @@ class Entities:
         """The headings that have a name as an alias, or that it is short for."""
         if name.words in self._apart:
             return
-        for key in min((self._ledger.having([word]) for word in name.core or name.words), key=_rarity):
+        for key in self._ledger.having_all(name.core or name.words):
             other = self._headings[key]
             other_kind = type_of([other])
             same_kind = kind == other_kind or not (kind and other_kind)
@@ -124,10 +128,6 @@ class Entities:
                 name, other, other_kind or kind
             ):
                 yield key
-
-
-def _rarity(keys: Set[Words]) -> float:
-    return len(keys) or float("inf")  # A word such as "the" is not in the index.
 
 
 def _is_short_for(name: Name, heading: Heading, kind: str) -> bool:

@@ -3,10 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
 from hitherto.memory.lore.names import Name, Words, forms
 from hitherto.memory.recaps import Fact
+from hitherto.text.stop_words import STOP_WORDS
 
 T = TypeVar("T", bound=Hashable)
 
@@ -28,6 +30,8 @@ class Placed(NamedTuple):
 
     first: int
     last: int
+    newest_id: int
+    """Of the messages that it cites."""
     fact: Fact
     by_person: Place | None = None
     pinned: bool = False
@@ -35,7 +39,7 @@ class Placed(NamedTuple):
     def is_after(self, place: Place) -> bool:
         """Whether it rests on something that was said after a choice was made."""
         if self.first <= place.position < self.last:
-            return max(self.fact.line.message_ids, default=0) > place.newest_id
+            return self.newest_id > place.newest_id
         return place.position < self.last
 
 
@@ -54,7 +58,7 @@ class Heading:
 
     @property
     def name(self) -> Name:
-        return max(self.spellings, key=self.spellings.__getitem__)
+        return max(self.spellings.items(), key=itemgetter(1))[0]
 
     @property
     def names(self) -> list[Name]:
@@ -63,8 +67,8 @@ class Heading:
 
 def type_of(headings: Sequence[Heading]) -> str:
     """By majority, and a model's word goes before the built-in writer's guess. Empty if nobody has said."""
-    votes = sum((heading.types for heading in headings), Counter[str]())
-    votes = votes or sum((heading.guessed_types for heading in headings), Counter[str]())
+    tallies = [h.types for h in headings if h.types] or [heading.guessed_types for heading in headings]
+    votes = tallies[0] if len(tallies) == 1 else sum(tallies, Counter[str]())
     return max(votes, key=votes.__getitem__, default="")
 
 
@@ -99,6 +103,10 @@ class Ledger:
         """The headings that have any of these words in a name or an alias."""
         return {key for word in words for key in self._by_word.get(word, ())}
 
+    def having_all(self, words: Iterable[str]) -> set[Words]:
+        found = [self.having([word]) for word in words if word not in _NOT_INDEXED]
+        return set.intersection(*found) if found else set()
+
     def _file(self, placed: Placed, step: int) -> None:
         fact = placed.fact
         name = self.name(fact.entity)
@@ -107,7 +115,8 @@ class Ledger:
             _count(
                 heading.guessed_types if fact.line.kind == "quote" else heading.types, fact.entity_type, step
             )
-        named = [(heading.spellings, name), *((heading.aliases, self.name(alias)) for alias in fact.aliases)]
+        aliases = (self.name(alias) for alias in fact.aliases if alias.casefold() not in STOP_WORDS)  # "she"
+        named = [(heading.spellings, name), *((heading.aliases, alias) for alias in aliases)]
         for counts, one in named:
             if _count(counts, one, step):
                 for form in {form for word in one.words for form in forms(word)} - _NOT_INDEXED:

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from operator import attrgetter
 
-from hitherto.memory.lore.choices import Choices, Edits, FactChoice, Note, Subject
+from hitherto.memory.lore.choices import Choices, Deletion, Edits, FactChoice, Note, Subject
 from hitherto.memory.lore.entities import Entities
 from hitherto.memory.lore.facts import flagged
 from hitherto.memory.lore.ledger import Ledger, Place, Placed
@@ -34,7 +35,7 @@ class Registry:
         for edit in choices.entries:
             if root := self.root_of(edit.subject):
                 self.edits[root] = self.edits.get(root, Edits()).then(edit.edits)
-        self._deleted = {self.root_of(deletion.subject): deletion.place for deletion in choices.deletions}
+        self._deleted = {key: gone.place for gone in choices.deletions for key in self._deleted_by(gone)}
         self._withdrawn: defaultdict[Words | None, list[FactChoice]] = defaultdict(list)
         for choice in choices.facts:
             if choice.action != "pin" or holds(choice.fact.line, keys):
@@ -69,11 +70,14 @@ class Registry:
         """An entity's facts in story order."""
         filed = [placed for heading in self.entities.headings(root) for placed in heading.facts]
         found = [placed for placed in filed if not placed.by_person]
-        if deleted := self._deleted.get(root):
-            found = [placed for placed in found if placed.is_after(deleted)]
+        if self._deleted:
+            places = (self._deleted.get(self._words(placed.fact.entity)) for placed in found)
+            found = [
+                p for p, deleted in zip(found, places, strict=True) if not deleted or p.is_after(deleted)
+            ]
         for choice in self._withdrawn.get(root, ()):
             found = [p for p in found if not choice.covers(p.fact) or p.fact.entity == choice.to]
-        found.sort(key=lambda placed: (placed.last, max(placed.fact.line.message_ids, default=0)))
+        found.sort(key=attrgetter("last", "newest_id"))
         own = [(placed.by_person, placed) for placed in filed if placed.by_person]
         own.sort(key=lambda pair: (pair[0].position, pair[1].fact.line.kind == "note"))
         spots = [(sum(not other.is_after(place) for other in found), placed) for place, placed in own]
@@ -121,6 +125,15 @@ class Registry:
                     if choice.covers(placed.fact):
                         yield placed._replace(fact=replace(placed.fact, entity=choice.to, aliases=()))
 
+    def _deleted_by(self, deletion: Deletion) -> set[Words]:
+        """The headings that it empties, which are not those that were merged with them since."""
+        keys = set(map(self._words, deletion.subject)) & self.ledger.headings.keys()
+        if not deletion.shared and (found := self.entities.find(deletion.subject)):
+            roots = set(map(self.entities.unmerged_root, {found, *keys}))
+            members = (heading.name.words for heading in self.entities.headings(self.entities.root(found)))
+            keys.update(key for key in members if self.entities.unmerged_root(key) in roots)
+        return keys
+
     def _given_names(self, root: Words) -> list[Name]:
         edits = self.edits.get(root, Edits())
         names = map(self.ledger.name, edits.names)
@@ -131,4 +144,4 @@ class Registry:
 
 
 def _filed_by_person(place: Place, fact: Fact, *, pinned: bool) -> Placed:
-    return Placed(place.position, place.position, fact, place, pinned)
+    return Placed(place.position, place.position, place.newest_id, fact, place, pinned)

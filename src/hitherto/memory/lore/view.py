@@ -99,7 +99,7 @@ class Lore:
         pinned = [fact for fact, one in zip(facts, standing, strict=True) if one.pinned]
         kept = rules.condensed(facts, pinned, self._settings.lore_entry_tokens, self._count)
         name, *others = self.registry.names(root)
-        kind = self._type(root)
+        kind = self._type(root) if self._type(root) in self._is_constant else ANY_OTHER_TYPE
         return LoreEntry(
             edits.name or name.text,
             kind,
@@ -116,17 +116,15 @@ class Lore:
         )
 
     def _type(self, root: Words) -> str:
-        kind = self.registry.edits.get(root, Edits()).type or type_of(self._entities.headings(root))
-        return kind if kind in self._is_constant else ANY_OTHER_TYPE
+        """Empty for an entry that a person made and gave none."""
+        return self.registry.edits.get(root, Edits()).type or type_of(self._entities.headings(root))
 
     def _keys(self, root: Words) -> list[Name]:
         names = self.registry.names(root)
-        short = (
-            [form for name in names for form in name.short_forms()] if self._type(root) == CHARACTER else []
-        )
-        found = (key for key in map(self._ledger.name, short) if key.words not in self.registry.apart)
+        people = names if self._type(root) in (CHARACTER, "") else []
+        short = (self._ledger.name(form) for name in people for form in name.short_forms())
         given = map(self._ledger.name, self.registry.edits.get(root, Edits()).keys or ())
-        return distinct([*names, *found, *given])
+        return distinct([*names, *(key for key in short if key.words not in self.registry.apart), *given])
 
 
 def _pieces(span: range) -> set[range]:
