@@ -67,10 +67,10 @@ def test_the_recap_is_sent_with_its_role(library, chat, role):
 
 
 def test_a_template_takes_the_names_and_leaves_other_braces(library, chat):
-    library.configure(recap_template="{{char}} tells {{user}} {{mood}} {0} \\1:\n{{running_recap}}\n-- end")
+    library.configure(recap_template="{{char}} tells {{user}} {0} \\1:\n{{running_recap}}\n-- end")
     add_turns(chat, 4)
     (recap,) = blocks_of(chat.context(), "recap")
-    assert recap.text.startswith("Mara tells Ada {{mood}} {0} \\1:\n")
+    assert recap.text.startswith("Mara tells Ada {0} \\1:\n")
     assert recap.text.endswith("\n-- end")
 
 

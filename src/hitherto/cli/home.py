@@ -11,6 +11,7 @@ import typer
 from platformdirs import user_data_path
 
 import hitherto
+from hitherto.cli.output import say
 from hitherto.errors import InvalidValueError, NotFoundError, StorageError
 
 ChatName = Annotated[str, typer.Argument(metavar="CHAT", help="A chat's id, the start of it, or its title.")]
@@ -51,6 +52,8 @@ def find_chat(library: "hitherto.Library", name: str) -> "hitherto.Chat":
     if len(found) > 1:
         ids = ", ".join(chat.id for chat in found[:5])
         raise InvalidValueError(f"{name!r:.80} names {len(found)} chats. Give an id: {ids}.")
+    if notice := found[0].profile_notice():
+        say(notice)
     return found[0]
 
 

@@ -11,7 +11,6 @@ from hitherto.context.window import MESSAGE_OVERHEAD
 from hitherto.memory.recaps import Line, Source, cite, join_lines
 from hitherto.memory.spans import Part
 
-_PINS_HEADING = "[Keep in mind]"
 _RECAP_SHARE = 0.25
 """Of what the pins leave. It also gets whatever this turn does not call up."""
 _RECAP_SHARE_IN_A_PROMPT = 0.45
@@ -29,6 +28,7 @@ def assemble(reader: ChatReader, budget: int, turn: Turn) -> Context:
     """Blocks are in the order of how often they change: pins, recap, lorebook entries, lore, passages."""
     assembly = _Assembly(reader, budget, turn)
     pins = assembly.pins()
+    pins = Offer([*pins.blocks, *assembly.ask(reader.pinned_lore, 1, pins).blocks], pins.left_out)
     room = assembly.room_beside(pins)
     share = _RECAP_SHARE if turn.max_tokens is None else _RECAP_SHARE_IN_A_PROMPT
     recap = assembly.recap(max(int(room * share), _LEAST_RECAP_TOKENS), pins)
@@ -71,14 +71,18 @@ class _Assembly:
         hidden = {message.id for message in window.hidden}
         unseen = [m for m in reader.pinned_messages() if m.position < window.start or m.id in hidden]
         quotes = [cite(f"{s.speaker}: {s.text}", [s], "quote") for s in map(Source.of, unseen)]
+
+        def framed(lines: Sequence[Line]) -> str:
+            return fill(reader.settings.pins_template, {**reader.names, "pins": join_lines(lines)})
+
         kept: list[Line] = []
         left_out = []
         for line in [*reader.pinned_lines(), *quotes]:
-            if self._excess([f"{_PINS_HEADING}\n{join_lines([*kept, line])}"]) <= 0:
+            if self._excess([framed([*kept, line])]) <= 0:
                 kept.append(line)
             else:
                 left_out.append(f"A pin of {reader.count(line.text)} tokens does not fit: {line.text:.60}")
-        text = f"{_PINS_HEADING}\n{join_lines(kept)}"
+        text = framed(kept)
         return Offer([_block(reader, "pin", text, "You pinned it.", kept)] if kept else [], left_out)
 
     def recap(self, most: int, pins: Offer, *following: Offer) -> Offer:

@@ -93,7 +93,7 @@ def write(job: Claim) -> "Written | ModelError":
         job.spent += Spending(1, usage.input_tokens, usage.output_tokens)
 
     try:
-        return job.task.write(ModelWriter(job.access.model, job.task.settings, count))
+        return job.task.write(ModelWriter(job.access.model, job.task.settings, count, job.task.names))
     except ModelError as error:
         return error
 

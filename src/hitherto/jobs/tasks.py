@@ -29,6 +29,7 @@ class Task(ABC):
     def __init__(self, chat: OpenChat, step: Step) -> None:
         self.step = step
         self.settings = chat.settings
+        self.names = chat.names
 
     @abstractmethod
     def write(self, writer: "ModelWriter") -> "Written": ...

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from hitherto.jobs.break_moves import remove_break
 from hitherto.jobs.open_chat import OpenChat
+from hitherto.jobs.patterns import follow_patterns
 from hitherto.memory.detection import find_breaks
 from hitherto.memory.recaps import Draft, Source
 from hitherto.memory.scenes import chapter_recap, scene_recap
@@ -28,6 +29,7 @@ class _LookedAt(dict[str, tuple[int, int]]):
 
 def upkeep_step(chat: OpenChat) -> bool:
     """Do one batch, short enough to keep no other writer waiting. True once nothing is left."""
+    follow_patterns(chat)
     if _derive_recaps(chat):
         return False
     looked = chat.caches.of(_LookedAt)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from hitherto.errors import InvalidValueError
+from hitherto.jobs import patterns
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.operations import lore, lorebooks
 from hitherto.operations.breaks import draw_break
@@ -54,6 +55,7 @@ def branch(
         pointers.copy_to(new.row, through)
     for subject in (lore, lorebooks):
         subject.copy_to_branch(chat, new, through)
+    patterns.copy_to_branch(chat, new)
     new.documents.put(FOREIGN, chat.documents.get(FOREIGN, {}))
     if cut and swipe is not None:
         new.replace(cut, select_swipe(cut, swipe))

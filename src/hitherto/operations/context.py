@@ -16,7 +16,7 @@ class StoredChatReader:
     def __init__(self, chat: OpenChat) -> None:
         self._chat = chat
         self.settings = chat.settings
-        self.names = {"user": chat.row.user_name or "User", "char": chat.row.character or "Assistant"}
+        self.names = chat.names
 
     def count(self, text: str) -> int:
         return self._chat.count_tokens(text)
@@ -49,6 +49,9 @@ class StoredChatReader:
 
     def pinned_messages(self) -> list[Message]:
         return pins.pinned_messages(self._chat)
+
+    def pinned_lore(self, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
+        return lore.offer_pinned(self._chat, turn, budget, given)
 
     def lorebook_entries(self, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
         return lorebooks.offer(self._chat, turn, budget, given)

@@ -66,8 +66,7 @@ def books_in_force(chat: OpenChat) -> dict[str, int]:
 
 def offer(chat: OpenChat, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
     cache = chat.caches.of(_Cache)
-    names = {"user": chat.row.user_name or "User", "char": chat.row.character or "Assistant"}
-    setup = Setup(_compiled_books(chat, cache), chat.settings, names, chat.count_tokens)
+    setup = Setup(_compiled_books(chat, cache), chat.settings, chat.names, chat.count_tokens)
     if not (setup.books or authors_note(chat).text):
         return Offer()
     query = _as_message(chat, turn.query)

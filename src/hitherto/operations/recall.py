@@ -85,7 +85,7 @@ def offer(chat: OpenChat, turn: Turn, budget: int, given: Sequence[Block]) -> Of
     window = chat.path.before(END, _MOST_PASSAGES) if found and turn.window.start != END else []
     sent += [message for message in window if message.position >= turn.window.start and is_sent(message)]
     said = [*(block.text for block in given), *(message.text for message in sent)]
-    names = {"user": chat.row.user_name or "User", "char": chat.row.character or "Assistant"}
+    names = chat.names
     return passages_offer(passages, said, budget, chat.settings, names, chat.count_tokens)
 
 

@@ -20,9 +20,9 @@ class LorebooksSettings(SettingsGroup):
     """Whether a key of one word must have no ASCII letter, digit or underscore beside it."""
     lorebook_recursion: bool = True
     """Whether the text of an active entry can activate others."""
-    lorebook_max_passes: int = Field(0, ge=0)
+    lorebook_max_passes: int = Field(0, ge=0, le=1000)
     """The most passes over the lorebooks in a turn, the first included; 0 sets no limit."""
-    lorebook_min_activations: int = Field(0, ge=0)
+    lorebook_min_activations: int = Field(0, ge=0, le=1000)
     """Older messages are searched too, until this many entries are active."""
     lorebook_min_activations_depth: int = Field(50, ge=1, le=MAX_SCAN_DEPTH)
     """How many messages that search may reach."""
@@ -30,7 +30,7 @@ class LorebooksSettings(SettingsGroup):
     """Whether the entry with the most matching keys wins its group."""
     lorebook_share: float = Field(0.25, gt=0, le=1)
     """The share of a prompt's tokens that lorebook entries may take."""
-    lorebook_cap_tokens: int = Field(0, ge=0)
+    lorebook_cap_tokens: int = Field(0, ge=0, le=10**9)
     """The most tokens that lorebook entries may take; 0 sets no cap."""
     lorebook_priority: Literal["character", "everything", "order"] = "character"
     """After a chat's own books, whose entries come first: the character's, those on everything, or by order."""

@@ -2,11 +2,9 @@
 
 from typing import Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from hitherto.settings.base import Position, PromptRole, SettingsGroup
-
-_PASSAGES_MACRO = "{{passages}}"
 
 
 class RecallSettings(SettingsGroup):
@@ -21,15 +19,8 @@ class RecallSettings(SettingsGroup):
     """With `in_chat`, how many messages follow the recalled passages."""
     passages_role: PromptRole = "system"
     """The role that recalled passages are sent with."""
-    passages_template: str = Field(f"[Said earlier, oldest first]\n{_PASSAGES_MACRO}", max_length=4000)
+    passages_template: str = Field("[Said earlier, oldest first]\n{{passages}}", max_length=4000)
     """The text around recalled passages. It takes `{{passages}}`, `{{user}}` and `{{char}}`."""
-
-    @field_validator("passages_template")
-    @classmethod
-    def _holds_the_passages(cls, template: str) -> str:
-        if template.count(_PASSAGES_MACRO) != 1:
-            raise ValueError(f"it must hold {_PASSAGES_MACRO} once")
-        return template
 
     @property
     def embedding_signature(self) -> str:
