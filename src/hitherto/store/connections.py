@@ -12,6 +12,7 @@ from hitherto.settings.connection import Connection
 from hitherto.settings.connection_profile import ConnectionProfile, checked_key
 from hitherto.store.documents import user_documents
 from hitherto.store.keys import KeyFile
+from hitherto.store.profiles import ProfileList
 from hitherto.text.clean import one_line
 
 _DOCUMENT = "connections"
@@ -41,6 +42,7 @@ class StoredConnections:
 
     def __init__(self, transaction: Transaction, owner: str, keys: KeyFile) -> None:
         self._documents = user_documents(transaction, owner, "option")
+        self._profiles = ProfileList(transaction, owner)
         self._owner = owner
         self._keys = keys
         self.records = [Record(**record) for record in self._documents.get(_DOCUMENT, [])]
@@ -66,6 +68,9 @@ class StoredConnections:
             raise InvalidValueError(f"There is a connection {taken.name!r} already.")
 
     def rename(self, record: Record, name: str) -> None:
+        for profile in self._profiles.catalogue().names:
+            if self.find(self._profiles.settings(profile).memory_connection) is record:
+                self._profiles.configure(profile, {"memory_connection": name})
         record.name = name
 
     def resolve(self, record: Record) -> tuple[Connection, str]:

@@ -121,7 +121,7 @@ def without_secret(text: str, connection: Connection) -> str:
 
 
 def _strike(text: str, key: str) -> str:
-    for spelling in filter(None, (key, quote(key, safe=""), json.dumps(key)[1:-1])):
+    for spelling in filter(None, (key, quote(key, safe=""), json.dumps(key)[1:-1], key.replace("/", r"\/"))):
         text = text.replace(spelling, "[key]")
     return text
 
