@@ -76,13 +76,13 @@ class OpenChat:
 
     def sources(self, messages: Sequence[Message]) -> list[Source]:
         """The messages as writers and recall see them: less what the patterns strip, under the same keys."""
-        stripper, patterns = self.caches.of(Stripper), self.settings.strip_patterns
         return [
-            source
-            if (text := stripper.strip(source.text, patterns)) is source.text
-            else replace(source, text=text)
+            source if (text := self.stripped(source.text)) is source.text else replace(source, text=text)
             for source in (Source.of(message) for message in messages if not message.forgotten)
         ]
+
+    def stripped(self, text: str) -> str:
+        return self.caches.of(Stripper).strip(text, self.settings.strip_patterns)
 
     def bounds(self, level: int, position: int) -> tuple[int, int]:
         """The span of a level around a position, as (after, through). The open one reaches to END."""
