@@ -19,6 +19,8 @@ RUNAWAY = "/(a|aa)+$/"
         ("盐路", "他们走上盐路了", True),
         ("王女", "セレナ王女です", True),
         ("Соль", "Где соль?", True),
+        ("cafe\u0301", "Au café", True),
+        ("café", "Au cafe\u0301", True),
         ("ΟΔΟΣ", "η οδος", True),
         ("{{char}}", "Is mara in?", True),
         ("/ropes?/", "ROPE", False),

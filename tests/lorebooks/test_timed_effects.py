@@ -1,9 +1,12 @@
 import random
+from functools import partial
+from itertools import count
 
 import pytest
 from support.lorebooks import active, chat_with, entry, say
 
 import hitherto
+from hitherto.context.activation import keys
 from hitherto.store.path import Path
 
 
@@ -100,3 +103,11 @@ def test_a_library_that_was_just_opened_agrees_with_one_that_saw_every_change(tm
                 assert active(chat) == active(fresh.chat(chat.id)) == active(chat.branch())
             seen.add(tuple(active(chat)))
     assert len(seen) > 10
+
+
+def test_a_replay_that_runs_out_of_time_says_so_and_catches_up(library, monkeypatch):
+    monkeypatch.setattr(keys.time, "thread_time", partial(next, count(0, keys.SCAN_SECONDS / 5)))
+    chat = chat_with(library, entry("In", "/mule/", sticky=20), said=[*["So."] * 90, "mule", *["So."] * 4])
+    assert (active(chat), chat.context().left_out[0].endswith("some were not tried.")) == ([], True)
+    assert [active(chat) for _ in range(4)][-1] == ["In"]
+    assert not chat.context().left_out

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, TypeVar
+from unicodedata import normalize
 
 from hitherto.context.activation.entries import Entry, Logic, Place
 from hitherto.context.activation.note import MAX_DEPTH
@@ -158,11 +159,11 @@ def _split_decorators(content: str) -> tuple[set[str], str]:
 def _texts(value: Any) -> tuple[str, ...]:
     """A list of texts, or one text with commas."""
     items = value if isinstance(value, list) else _as_words(value).split(",")
-    return tuple(filter(None, (_as_words(item).strip() for item in items)))
+    return tuple(filter(None, (normalize("NFC", _as_words(item)).strip() for item in items)))
 
 
 def _as_words(value: Any) -> str:
-    return str(value) if type(value) in (int, float) else as_text(value)
+    return str(value).removesuffix(".0") if type(value) in (int, float) else as_text(value)
 
 
 def _or(value: int | None, default: int) -> int:

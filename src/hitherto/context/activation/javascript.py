@@ -18,10 +18,9 @@ _TOKEN = r"""(?P<set>\[(?:\\.|[^\]\\])*\]) | (?P<open>\((?:\?(?:[:=!]|<[=!]|-?i:
     | (?P<repeat>(?:[*+?]|\{(?P<least>[0-9]+)(?:,[0-9]*)?\})\??) | \\(?P<group>[1-9][0-9]*) | \\k<(?P<name>\w+)>
     | %s | ."""
 
-_WORD = "0-9A-Za-z_"
 _LINE_END = r"\n\r\u2028\u2029"
 _SPACE = r"\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff"
-_SETS = {"d": "[0-9]", "w": f"[{_WORD}]", "s": f"[{_SPACE}]"}
+_SETS = {"d": "[0-9]", "w": "[0-9A-Za-z_]", "s": f"[{_SPACE}]"}
 _SETS |= {letter.upper(): f"[^{members[1:]}" for letter, members in _SETS.items()}
 _CONTROLS = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 _ANYTHING = "(?s:.)"
@@ -82,14 +81,12 @@ def _translate(source: str, flags: str) -> str:
 
 def _anchors(flags: str) -> dict[str, str]:
     """What cannot be repeated."""
-    before, after = f"(?<=[{_WORD}])", f"(?=[{_WORD}])"
-    not_before, not_after = f"(?<![{_WORD}])", f"(?![{_WORD}])"
     return {
         "|": "|",
         "^": f"(?<![^{_LINE_END}])" if "m" in flags else r"\A",
         "$": f"(?![^{_LINE_END}])" if "m" in flags else r"\Z",
-        r"\b": f"(?:{before}{not_after}|{not_before}{after})",
-        r"\B": f"(?:{before}{after}|{not_before}{not_after})",
+        r"\b": r"(?a:\b)",
+        r"\B": r"(?a:\B)",
     }
 
 

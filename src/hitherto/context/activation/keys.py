@@ -4,6 +4,7 @@ import re
 import time
 from functools import cached_property
 from string import ascii_letters, digits
+from unicodedata import normalize
 
 import regex
 
@@ -19,7 +20,7 @@ _SPACE = re.compile(r"\s")
 
 class ScanText:
     def __init__(self, text: str) -> None:
-        self.text = text
+        self.text = normalize("NFC", text)  # As keys are, so that an accent matches however it was typed.
 
     @cached_property
     def lower(self) -> str:
@@ -44,8 +45,8 @@ def has_plain_key(text: ScanText, key: str, *, case_sensitive: bool, whole_words
 class Allowance:
     """The time that a scan has for all its regex keys."""
 
-    def __init__(self) -> None:
-        self.seconds = SCAN_SECONDS
+    def __init__(self, scans: int = 1) -> None:
+        self.seconds = SCAN_SECONDS * scans
         self.ran_out = False
 
 

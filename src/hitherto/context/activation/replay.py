@@ -17,6 +17,7 @@ from hitherto.timeline.messages import Message
 
 LONGEST_REPLAY = 1000
 _SHORTEST_REPLAY = 50
+_REPLAY_ALLOWANCES = 4
 _STEP = 100
 """A replay's start moves this many messages at a time. If it slid along, a cooldown that is always triggered
 again would be at the same point of its cycle in every turn."""
@@ -51,7 +52,7 @@ def activate(
 
     start = max(_first_replayed(setup, recent.total) - skipped, 0 if skipped else 1)
     replies = [end for end in range(start, len(texts)) if recent.messages[end].role == "assistant"]
-    replayed, own = Allowance(), Allowance()
+    replayed, own = Allowance(_REPLAY_ALLOWANCES), Allowance()
     effects = _replay(setup, [moment(end, usual_budget) for end in replies], replayed, memo)
     outcome = scan(setup, moment(len(texts), budget), effects, own)
     if own.ran_out or replayed.ran_out:
@@ -70,10 +71,12 @@ def _replay(
         marks.append((books, mark))
     done = next((count for count in range(len(marks), 0, -1) if marks[count - 1] in memo), 0)
     effects = memo[marks[done - 1]] if done else Effects()
-    for moment in moments[done:]:
-        effects = scan(setup, moment, effects, allowance).effects
-    if marks and not allowance.ran_out:
-        memo[marks[-1]] = effects
+    exact = {}
+    for index in range(done, len(moments)):
+        effects = scan(setup, moments[index], effects, allowance).effects
+        if not allowance.ran_out:  # If it does, the next turn goes on from here.
+            exact = {marks[index]: effects}
+    memo.update(exact)
     return effects
 
 
