@@ -53,6 +53,13 @@ def test_a_name_not_yet_told_beats_one_that_is():
     assert sorted(text.split()[-1] for text in condensed([group], 10)[0]) == ["Brom.", "Isolde."]
 
 
+def test_a_quoted_question_and_its_answer_stay_or_go_together():
+    group = [Line(text, kind="quote", weight=2) for text in ("Ada: Who sank the ferry?", "Mara: Brom.")]
+    group.append(Line("Ada: Rain came.", kind="quote"))
+    assert condensed([group], 10) == [["Ada: Who sank the ferry?", "Mara: Brom."]]
+    assert condensed([group], 8) == [["Ada: Rain came."]]
+
+
 def test_the_latest_groups_are_served_when_not_all_can_be():
     assert condensed([["Wolves came."], ["Snow fell."], ["Ships left."]], 6) == [
         [],

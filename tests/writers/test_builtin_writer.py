@@ -39,12 +39,15 @@ HARBOUR = scene(
 )
 
 
+FILLER = "Ada: Well, I see. That is all very nice, I suppose, and thank you so much for all of it."
+
+
 def test_a_recap_keeps_what_happened_and_drops_the_small_talk():
     draft = recap_scene(HARBOUR, 60)
     text = join_lines(draft.lines)
     assert "Brom has sold the lighthouse to pay his debts." in text
     assert not re.search("tea|weather|smiles", text)
-    assert draft.title == "Brom and the lighthouse"
+    assert draft.title == "Brom Tully"
 
 
 def test_each_line_cites_its_own_message():
@@ -74,9 +77,50 @@ def test_a_tiny_chat_is_quoted_whole():
 
 
 def test_a_sentence_that_leans_on_the_one_before_brings_it_along():
-    filler = "Ada: Well, I see. That is all very nice, I suppose, and thank you so much for all of it."
-    kept = quotes(filler, "Mara: Brom came by the mill. He has stolen the deeds.", filler, tokens=28)
+    kept = quotes(FILLER, "Mara: Brom came by the mill. He has stolen the deeds.", FILLER, tokens=28)
     assert kept == ["Mara: Brom came by the mill. He has stolen the deeds."]
+
+
+def test_an_answer_brings_its_question_along():
+    exchange = ["Ada: Where did Brom hide the stolen deeds?", "Mara: Under the altar of the chapel."]
+    assert quotes(FILLER, *exchange, FILLER, tokens=36) == exchange
+
+
+def test_a_speech_is_kept_in_one_piece_without_the_gestures_around_it():
+    speech = '"The council met last night. The ferry is to be sold. Every boatman loses his licence."'
+    assert quotes(FILLER, f"Mara: *She sighs and rubs her eyes.* {speech}", tokens=40) == [f"Mara: {speech}"]
+
+
+def test_whoever_is_called_on_is_the_one_who_answers():
+    kept = quotes('Ada: "Did you sink it, Mr. Tully?"', 'Orla: *He nods.* "I sank it."')
+    assert 'Orla (as Tully): "I sank it."' in kept
+
+
+@pytest.mark.parametrize(
+    ("turns", "title"),
+    [
+        (["We arrive in Gullwick.", "Who has the deeds?", "Nobody saw the deeds."], "Gullwick: the deeds"),
+        (["We arrive in Gullwick.", "Good."], "Gullwick"),
+        (["We lost the brass key.", "Yes, the brass key is gone."], "The brass key"),
+        (["I look at Brom.", "Hello there."], ""),
+        (["Wo ist der Schlüssel?", "Der Schlüssel ist gestohlen."], "Der Schlüssel"),
+        (["我的账本被偷走了。", "我发誓要找到你的账本。"], "账本"),
+    ],
+)
+def test_a_title_is_the_place_and_what_recurs_there_or_nothing(turns, title):
+    assert recap_scene(scene(*(f"A: {turn}" for turn in turns)), 100).title == title
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("I saw that Gullwick is a ruin. We sleep in Gullwick.", "location"),
+        ("I saw that Gullwick is a ruin, burnt in the war.", "lore"),
+        ("My sister Gullwick is getting married.", "character"),
+    ],
+)
+def test_a_name_is_a_character_only_where_the_text_treats_it_as_one(text, kind):
+    assert {fact.entity_type for fact in recap_scene(scene(f"A: {text}"), 100).facts} == {kind}
 
 
 def test_unnamed_system_messages_and_tool_output_count_for_little():
@@ -125,23 +169,22 @@ def test_speech_goes_to_a_side_character_only_where_the_prose_shows_it(message, 
 
 
 @pytest.mark.parametrize(
-    ("small_talk", "event", "title"),
+    ("small_talk", "event"),
     [
-        ("你好，今天天气真不错。谢谢你。", "王掌柜的账本被人偷走了，我发誓要找到那个账本。", "账本"),
-        ("おはよう。いい天気だね。ありがとう。", "実は、ガルドが王の剣を盗んだの。", "ガルド"),
-        ("Привет! Как дела? Спасибо, всё хорошо.", "Вчера Борис украл ключ от маяка.", "Борис"),
+        ("你好，今天天气真不错。谢谢你。", "王掌柜的账本被人偷走了，我发誓要找到那个账本。"),
+        ("おはよう。いい天気だね。ありがとう。", "実は、ガルドが王の剣を盗んだの。"),
+        ("Привет! Как дела? Спасибо, всё хорошо.", "Вчера Борис украл ключ от маяка."),
         (
             "Guten Morgen! Wie geht es dir? Danke.",
             "Der Schlüssel ist gestohlen, und das ist wahr.",
-            "Der Schlüssel",
         ),
-        ("heyy whats up. not much lol, how about you", "so i finally quit my job at the bakery", "The job"),
+        ("heyy whats up. not much lol, how about you", "so i finally quit my job at the bakery"),
     ],
 )
-def test_the_event_is_found_in_other_languages_and_in_lower_case(small_talk, event, title):
+def test_the_event_is_found_in_other_languages_and_in_lower_case(small_talk, event):
     turns = [f"A: {small_talk}", f"B: {event}", f"A: {small_talk}"]
     draft = recap_scene(scene(*turns), estimate_tokens(turns[1]) + 4)
-    assert (draft.title, join_lines(draft.lines)) == (title, turns[1])
+    assert join_lines(draft.lines) == turns[1]
 
 
 @pytest.mark.parametrize("piece", ["word ", "a", "漢", ".", "(OOC ", '"a, '])
@@ -163,7 +206,7 @@ def test_a_chapter_keeps_its_parts_own_lines_and_prefers_notes():
     assert chapter.lines[-1] is note
     assert any(chapter.lines[0] is line for line in parts[0].lines)
     assert cost(chapter.lines) <= 50
-    assert chapter.title == "Brom and the lighthouse"
+    assert chapter.title == "Brom Tully"
 
 
 def assert_faithful(line, source):

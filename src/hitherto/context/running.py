@@ -12,8 +12,8 @@ from hitherto.text.tokens import TokenCounter
 
 _QUOTES_TO_CHOOSE_FROM = 3
 """Quotes stand alone, so it pays to open more of them than fit, and choose. Written lines go whole."""
-_POOL = 10
-_LARGEST_POOL = 16_000
+_POOL = 12
+_LARGEST_POOL = 24_000
 """Closed chapters offer their scenes' quotes too, up to `_POOL` times the budget or this many tokens."""
 _RECENT_SCENES = 4
 """The larger this is, the more evenly old and recent chapters are opened."""
@@ -31,7 +31,7 @@ def running_recap(
         text = "\n\n".join(_render(section) for section in sections)
         if (tokens := count(text)) <= budget:
             return RunningRecap(text, tokens, tuple(sections))
-        room -= tokens - budget  # A caller's counter need not add up line by line.
+        room -= min(tokens - budget, room // 2 + 1)  # A caller's counter need not add up line by line.
     return RunningRecap("", 0, ())
 
 

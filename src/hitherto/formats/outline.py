@@ -26,7 +26,7 @@ class Part:
 
     @property
     def span(self) -> str:
-        return f"Message {self.first}" if self.first == self.last else f"Messages {self.first}–{self.last}"
+        return _span(self.first, self.last)
 
 
 class Outline:
@@ -41,6 +41,9 @@ class Outline:
         if done < len(story.messages):
             self.parts.append(Part(len(self.parts) + 1, None, done + 1, story.messages[done:]))
 
+    def span(self, first_id: int, last_id: int) -> str:
+        return _span(self._numbers[first_id], self._numbers[last_id])
+
     def runs(self, message_ids: Iterable[int]) -> list[tuple[int, int]]:
         """The messages' numbers, as the first and last of each unbroken run."""
         runs: list[tuple[int, int]] = []
@@ -48,6 +51,10 @@ class Outline:
             first = runs.pop()[0] if runs and runs[-1][1] == number - 1 else number
             runs.append((first, number))
         return runs
+
+
+def _span(first: int, last: int) -> str:
+    return f"Message {first}" if first == last else f"Messages {first}–{last}"
 
 
 def count(number: int, noun: str) -> str:

@@ -3,15 +3,16 @@
 import heapq
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
+from hitherto.memory.newer_facts import outdated
 from hitherto.memory.recaps import Fact, Line
 from hitherto.text.everyday_words import EVERYDAY_WORDS
 from hitherto.text.names import capitalised_words
+from hitherto.text.sentences import is_question
 from hitherto.text.tokens import TokenCounter
 from hitherto.text.words import content_words
 
@@ -20,23 +21,28 @@ DESCRIPTION = "description"
 
 _SHARE_FOR_NAMES = 0.4
 """The plot comes first. This much of the budget may then go to recurring names that it left out."""
-_NAME_IN_PLOT = 3.0
-_NAME_LEFT_OUT = 200.0
+_NAME_IN_PLOT = 1.0
+_NAME_LEFT_OUT = 60.0
+_NAME_OVERHEAD = 10
 _NAME_FROM_FACTS = 0.3
-"""The share of that for a name that recurs within its scene, but is in only one of the lines."""
+"""What a name gains by recurring within its scene, which the lines may not show."""
 
-_ANY_LINE = 3.0
-_ANY_WORD = 0.4
+_ANY_LINE = 12.0
+_ANY_WORD = 0.1
 """A word is worth this much, and more for each group that comes back to it."""
+_WIDELY_TOLD = 3
+"""Groups past this number add nothing, or the main characters' names would outweigh what they do."""
 _ONCE_TOLD = 0.8
 """The share of its value that a word keeps each time a chosen line has it."""
 
-_LINE_OVERHEAD = 10
+_LINE_OVERHEAD = 40
 """Tokens added to each line's cost, so that a few full lines beat many scraps."""
-_CROWDING = 0.1
+_CROWDING = 0.05
 """How much each line that a group already has counts against its next."""
 _RECENCY = 0.15
-_PREMISE = 0.4
+_LATEST = 0.4
+"""The bonus for the last two groups' lines, which say how things stand."""
+_PREMISE = 0.5
 """The bonus for the first group's lines, which say what the story is about."""
 _THREAD_GROUPS = 6
 _OPENS_THREAD = 0.4
@@ -57,20 +63,23 @@ class _Wording(NamedTuple):
 class _Candidate:
     position: int
     group: int
-    line: Line
+    lines: Sequence[Line]
+    """One line, or a quoted question and its answer."""
     wording: _Wording
     cost: int
+    weight: float
+    is_note: bool
     appeal: float = 0.0
     chosen: bool = False
 
 
 def condense(
-    groups: Sequence[Sequence[Line]], budget: int, count: TokenCounter, facts: Iterable[Fact] = ()
+    groups: Sequence[Sequence[Line]], budget: int, count: TokenCounter, facts: Sequence[Fact] = ()
 ) -> list[list[Line]]:
     """The chosen lines of each group, in order. A line costs its count and one more.
 
     Each group gets a line if that can be done. Notes come next, then whatever tells most that is new.
-    The groups' `facts` show which names matter more than the lines let on.
+    The groups' `facts` show which names matter more than the lines let on, and which lines are out of date.
     """
     costs = [[count(line.text) + 1 for line in lines] for lines in groups]
     if sum(map(sum, costs)) <= budget:
@@ -80,7 +89,9 @@ def condense(
     choice.fill(leaving=int(budget * _SHARE_FOR_NAMES))
     choice.name_value = _NAME_LEFT_OUT
     choice.fill(leaving=0)
-    return [[candidate.line for candidate in group if candidate.chosen] for group in choice.groups]
+    chosen = [[line for c in group if c.chosen for line in c.lines] for group in choice.groups]
+    dropped = outdated(list(chain(*chosen)), facts)
+    return [[line for line in lines if line not in dropped] for lines in chosen]
 
 
 class _Choice:
@@ -93,19 +104,36 @@ class _Choice:
         self.name_value = _NAME_IN_PLOT
         self._taken = [0] * len(groups)
         for group, lines in enumerate(groups):
-            for line, cost in zip(lines, costs[group], strict=True):
-                self._all.append(_Candidate(len(self._all), group, line, _read(line.text), cost))
+            for unit in _units(lines):
+                last, cost = lines[unit.stop - 1], sum(costs[group][unit])
+                self._all.append(
+                    _Candidate(
+                        len(self._all),
+                        group,
+                        lines[unit],
+                        _read(lines[unit]),
+                        cost,
+                        last.weight,
+                        last.kind == "note",
+                    )
+                )
                 self.groups[group].append(self._all[-1])
         spread = Counter(chain.from_iterable({t for c in g for t in c.wording.terms} for g in self.groups))
-        self._values = {term: _ANY_WORD + math.log(times) ** 2 for term, times in spread.items()}
+        self._values = {
+            term: _ANY_WORD + math.log(min(times, _WIDELY_TOLD)) for term, times in spread.items()
+        }
         self._untold_names = _recurring_names([candidate.wording for candidate in self._all], facts)
+        recurring = {term for term, times in spread.items() if times > 1}
         threads = {term for term, times in spread.items() if times >= _THREAD_GROUPS}
         for candidate in self._all:
             opened = threads & candidate.wording.terms
             threads -= opened
             bonus = _OPENS_THREAD * min(len(opened), 2) + _RECENCY * candidate.position / len(self._all)
-            bonus += _PREMISE * (candidate.group == 0)
-            candidate.appeal = candidate.line.weight**1.5 * (1 + bonus) / (candidate.cost + _LINE_OVERHEAD)
+            bonus += _PREMISE * (candidate.group == 0) + _LATEST * (candidate.group >= len(groups) - 2)
+            # The words of a joke or a digression are heard once; those of the plot come back.
+            terms = candidate.wording.terms
+            focus = math.sqrt((len(terms & recurring) + 1) / (len(terms) + 2)) if recurring else 1
+            candidate.appeal = candidate.weight**2.5 * focus * (1 + bonus) / (candidate.cost + _LINE_OVERHEAD)
 
     def give_each_group_a_line(self) -> None:
         """Where not all can have one, the latest groups are served first."""
@@ -143,16 +171,14 @@ class _Choice:
         news = _ANY_LINE + math.fsum(map(self._values.__getitem__, terms))
         plot = candidate.appeal * news / (1 + _CROWDING * self._taken[candidate.group])
         names = math.fsum(map(self._untold_names.__getitem__, self._untold_names.keys() & terms))
-        cast = (
-            self.name_value * names * math.sqrt(candidate.line.weight) / (candidate.cost + _LINE_OVERHEAD / 2)
-        )
-        return candidate.line.kind != "note", -(plot + cast)
+        cast = self.name_value * names * candidate.weight / (candidate.cost + _NAME_OVERHEAD)
+        return not candidate.is_note, -(plot + cast)
 
     def _last_word(self, candidate: _Candidate) -> _Candidate:
         """The last line that speaks of the same thing as this one. Nothing supersedes a note."""
         words = candidate.wording.words
         needed = max(2, _SAME_MATTER * len(words))
-        if candidate.line.kind != "note":
+        if not candidate.is_note:
             for later in self._all[: candidate.position : -1]:
                 shared = len(words & later.wording.words)
                 if shared >= needed and shared * 2 >= _SAME_MATTER * len(later.wording.words):
@@ -177,16 +203,27 @@ def _recurring_names(wordings: Sequence[_Wording], facts: Iterable[Fact]) -> dic
     speakers = set(content_words(" ".join({wording.speaker for wording in wordings})))
     entities = set(content_words(" ".join({f.entity for f in facts if f.attribute != DESCRIPTION})))
     return {
-        term: 1 if uses[term] > 1 else _NAME_FROM_FACTS
+        term: math.sqrt(math.log2(uses[term])) + _NAME_FROM_FACTS * (term in entities)
         for term, times in capitalised.items()
         # The other uses of a name open a sentence. Too many of them, and it is a common word after all.
-        if (1 < uses[term] <= 4 * times or (uses[term] == 1 and term in entities)) and term not in speakers
+        if uses[term] <= 4 * times and (times > 1 or term in entities) and term not in speakers
     }
 
 
-@lru_cache(maxsize=4096)  # Each turn condenses nearly the same lines as the turn before.
-def _read(text: str) -> _Wording:
-    speaker, _, said = text.partition(": ") if ": " in text[:60] else ("", "", text)
+def _units(lines: Sequence[Line]) -> Iterator[slice]:
+    start = 0
+    while start < len(lines):
+        pair = lines[start : start + 2]
+        end = start + (
+            len(pair) if is_question(pair[0].text) and pair[0].kind == pair[-1].kind == "quote" else 1
+        )
+        yield slice(start, end)
+        start = end
+
+
+def _read(lines: Sequence[Line]) -> _Wording:
+    parts = [line.text.partition(": ") if ": " in line.text[:60] else ("", "", line.text) for line in lines]
+    said = "\n".join(text for _, _, text in parts)
     words = frozenset(content_words(said))
     names = frozenset(content_words(" ".join(capitalised_words(said))))
-    return _Wording(speaker.partition(" (")[0], words, words - EVERYDAY_WORDS | names, names)
+    return _Wording(parts[-1][0].partition(" (")[0], words, words - EVERYDAY_WORDS | names, names)

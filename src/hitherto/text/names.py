@@ -41,6 +41,11 @@ _INTRODUCTION = re.compile(
     r"|(?:[Mm]y|[Hh]is|[Hh]er|[Oo]ur) (?:\w+ )?(?:(?:bro|mo|fa)ther|sister|wife|husband|son|daughter|friend)"
     r"|heiß[et]|зовут) (?:the )?$|叫$"
 )
+_PLACE_BEFORE = re.compile(
+    r"\b(?P<gaze>(?:look|glanc|star|smil|nod|point|wink|grin|shout|wav|glar|sho+t|fir|swing|aim)\w* (?:\w+ )?)?"
+    r"(?:in|into|at|near|aboard|(?:out|up|down) on|towards?|reach(?:ed|es)?|(?:city|town|village) of"
+    r"|nach|в|из|(?:go|going|get|went|way|road|miles?|walk|ride|back|down|travel|head\w*) to) (?:the )?$"
+)
 _GERMAN = re.compile(r" (?:und|nicht|ist|ich|das|der) ")
 _GERMAN_ARTICLE = re.compile(
     r"\b(?:d(?:er|ie|as|e[mns])|(?:[dkms]?ein|ihr|unser|dies|jed|all|viel)(?:e[mnrs]?)?|[aiu]ms?|ins|zu[mr]|vom"
@@ -88,6 +93,12 @@ def is_addressed(sentence: str, mention: Mention) -> bool:
     before = sentence[max(0, mention.start - 2) : mention.start]
     set_apart = before in (", ", "", '"', "“") and sentence[mention.end : mention.end + 1] in ",.!?"
     return set_apart and " " not in mention.name
+
+
+def is_place(sentence: str, mention: Mention) -> bool:
+    """Whether the words around a name make it somewhere to be or to go."""
+    before = _PLACE_BEFORE.search(sentence, max(0, mention.start - 30), mention.start)
+    return bool(before and not before["gaze"]) and not sentence.startswith(("'s", "’s"), mention.end)
 
 
 class _NameWords:

@@ -18,6 +18,10 @@ def split_sentences(text: str) -> list[str]:
     return [sentence for line in text.splitlines() for sentence in _split_line(line.strip()) if sentence]
 
 
+def is_question(text: str) -> bool:
+    return text.rstrip("!\"'”’“»«」』").endswith(("?", "？", "؟"))
+
+
 def _split_line(line: str) -> list[str]:
     sentences, start = [], 0
     for end in _END.finditer(line):

@@ -1,5 +1,6 @@
 """Words that mark a turn in any story. They tip the choice; other languages get by on names and topics."""
 
+from hitherto.text.everyday_words import GAME_TALK, GESTURES
 from hitherto.text.words import content_words
 
 _LIFE_AND_DEATH = """
@@ -12,7 +13,8 @@ _TRUTH_AND_LIES = """
 accuse admit arrest betray blame cheat clue confess crime discover disguise evidence fake false forge forged
 found fraud guilty hid hidden hide hiding innocent lied liar lying mystery pardon pretend prison proof prove
 realise realize recognise recognize reveal secret spy steal stole stolen suspect theft thief traitor trial
-truth verdict witness
+truth verdict witness acquit conspiracy convict culprit forgery judgement judgment robbery sabotage
+scheme testify
 """
 _WORD_GIVEN = """
 accept agree agreed alliance bargain bet bought bribe buy cancel choose chose condemn contract deadline debt
@@ -51,13 +53,17 @@ wahrheit
 答应 发誓 决定 发现 秘密 真相 背叛 失踪 受伤 杀死 去世 偷走 找到 结婚 父亲 母亲 其实 原来 必须
 約束 誓 決 秘密 真実 裏切 死 殺 盗 隠 怪我 結婚 発見 実 行方
 """
+_RULES_TALK = """
+charisma concentration constitution d4 d6 d8 d10 d12 d20 dexterity melee perception proficiency slot stealth
+wisdom
+"""
 _NUMBERS = """
 three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen
 nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million
 """
-TURNING_POINTS = frozenset(
-    content_words(_LIFE_AND_DEATH + _TRUTH_AND_LIES + _WORD_GIVEN + _TIES + _CHANGES + _OTHER_LANGUAGES)
-)
+REVERSALS = frozenset(content_words(_LIFE_AND_DEATH + _TRUTH_AND_LIES + _OTHER_LANGUAGES))
+TURNING_POINTS = REVERSALS | frozenset(content_words(_WORD_GIVEN + _TIES + _CHANGES))
 STAKES = frozenset(content_words(_STAKES)) - TURNING_POINTS
 SCENERY = frozenset(content_words(_SCENERY))
+FILLERS = GESTURES | GAME_TALK | frozenset(content_words(_RULES_TALK))
 NUMBERS = frozenset(content_words(_NUMBERS))

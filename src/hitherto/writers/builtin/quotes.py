@@ -3,11 +3,12 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from hitherto.memory.recaps import Line, Source, cite
 from hitherto.text.clean import one_line
+from hitherto.text.sentences import is_question
 from hitherto.text.tokens import estimate_tokens
 from hitherto.writers.builtin.reading import CLOSING_MARK, Sentence, close_marks
 from hitherto.writers.builtin.salience import independence, worths
@@ -16,61 +17,96 @@ from hitherto.writers.builtin.voices import UNKNOWN
 LONGEST_QUOTE = 130
 """In tokens. A sentence longer than this is cut."""
 
-_MOST_SENTENCES = 3
-_LONGEST_PASSAGE = 65
-_SHORTEST_TELLING = 25
+_MOST_SENTENCES = 5
+_LONGEST_PASSAGE = 85
+_SHORTEST_TELLING = 30
 """Tokens added to every quote's length, so that a scrap does not win by being short."""
 _NO_PROSE = 0.05
 _SCRAP = 11
 """A quote of fewer tokens says too little, and is the last resort."""
-_ORDINARY_SCORE = 0.15
-_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me)\b")
+_ORDINARY_SCORE = 0.005
+
+# What is left of a quote's score for each fault.
+_STARTS_MIDWAY = 0.8
+_STOPS_MIDWAY = 0.97
+_LACKS_ITS_QUESTION = 0.9
+_LACKS_ITS_ANSWER = 0.15
+_SPEAKER_UNKNOWN = 0.85
+_LAST_RESORT = 0.03
+
 _UNSPACED_END = re.compile(r"[。！？][”」』）]*$")
 
 
 class Quote(NamedTuple):
     weight: float
-    start: int
-    end: int
-    """It is the scene's sentences from `start` up to `end`."""
+    passage: range
+    """Which of the scene's sentences it is."""
+    question: range
+    """The sentences that it answers, if they are to go before it."""
+    tokens: int
 
 
 def rank_quotes(sentences: Sequence[Sentence]) -> list[Quote]:
     """Every possible quote, best first. They overlap."""
-    worth = list(worths(sentences))
+    told = [0.0, *accumulate(worths(sentences))]
+    size = [0, *accumulate(sentence.tokens for sentence in sentences)]
+    questions = dict(_questions(sentences))
     has_cast = any(s.voice and s.voice != s.source.speaker for s in sentences)
+    joined = [False, *(_goes_with(*pair) for pair in pairwise(sentences)), False]
     quotes = []
     for start, first in enumerate(sentences):
-        standing = independence(first) * _authority(first.source) / _ORDINARY_SCORE
-        told, size = 0.0, 0
-        for at in range(start, min(start + _MOST_SENTENCES, len(sentences))):
-            sentence = sentences[at]
-            told, size = told + worth[at], size + sentence.tokens
-            if at > start and (size > _LONGEST_PASSAGE or not _goes_with(sentences[at - 1], sentence)):
-                break
-            if has_cast and _hides_its_speaker(sentence):
-                standing *= 0.8
-            score = standing * told / (size + _SHORTEST_TELLING)
-            if (size < _SCRAP and len(first.terms) < 4) or (
-                at > start and (_is_aside(first) or _is_aside(sentence))
-            ):
-                score *= 0.03
-            quotes.append(Quote(math.sqrt(score), start, at + 1))
+        standing = _authority(first.source) / _ORDINARY_SCORE
+        if has_cast and first.voice == UNKNOWN:
+            standing *= _SPEAKER_UNKNOWN
+        openings = [(range(0), independence(first) * (_STARTS_MIDWAY if joined[start] else 1))]
+        if asked := questions.get(start):
+            openings = [
+                (range(0), independence(first) * _LACKS_ITS_QUESTION),
+                *((asked[at:], independence(sentences[asked[at]])) for at in range(len(asked))),
+            ]
+        for end in _ends(sentences, start):
+            ending = _STOPS_MIDWAY if joined[end] else 1
+            if is_question(sentences[end - 1].text):
+                ending *= _LACKS_ITS_ANSWER
+            for question, opening in openings:
+                worth = told[end] - told[start] + told[question.stop] - told[question.start]
+                tokens = size[end] - size[start] + size[question.stop] - size[question.start]
+                score = standing * opening * ending * worth / (tokens + _SHORTEST_TELLING)
+                if tokens < _SCRAP and len(first.terms) < 4:
+                    score *= _LAST_RESORT
+                quotes.append(Quote(math.sqrt(score), range(start, end), question, tokens))
     return sorted(quotes, key=lambda quote: -quote.weight)
+
+
+def _ends(sentences: Sequence[Sentence], start: int) -> Iterator[int]:
+    """Where a passage from `start` may end. It may mix narration with speech, but has one voice."""
+    size, voices = 0, set()
+    for end, sentence in enumerate(sentences[start : start + _MOST_SENTENCES], start + 1):
+        size += sentence.tokens
+        if sentence.has_speech:
+            voices.add(sentence.voice)
+        too_long = size > _LONGEST_PASSAGE and end > start + 1
+        if too_long or len(voices) > 1 or sentence.stretch != sentences[start].stretch:
+            return
+        yield end
+
+
+def _questions(sentences: Sequence[Sentence]) -> Iterator[tuple[int, range]]:
+    """Where each answer starts, and the question that ended the message before, with its lead-up."""
+    for at, (last, following) in enumerate(pairwise(sentences), 1):
+        if last.source.speaker != following.source.speaker and is_question(last.text):
+            reply = (
+                i for i in range(at, min(at + 3, len(sentences))) if sentences[i].source is following.source
+            )
+            answer = next((i for i in reply if sentences[i].has_speech), at)
+            has_lead_up = at > 1 and _goes_with(sentences[at - 2], last)
+            yield answer, range(at - 1 - has_lead_up, at)
 
 
 def runs(sentences: Sequence[Sentence]) -> Iterator[range]:
     """The longest runs of sentences that can share a line."""
     cuts = [at for at in range(1, len(sentences)) if not _goes_with(sentences[at - 1], sentences[at])]
     return (range(start, end) for start, end in pairwise([0, *cuts, len(sentences)]))
-
-
-def without_overlaps(quotes: Sequence[Quote]) -> Iterator[Quote]:
-    used: set[int] = set()
-    for quote in quotes:
-        if used.isdisjoint(span := range(quote.start, quote.end)):
-            used.update(span)
-            yield quote
 
 
 def to_line(sentences: Sequence[Sentence], weight: float, tokens: int = LONGEST_QUOTE) -> Line:
@@ -104,17 +140,9 @@ def _goes_with(previous: Sentence, sentence: Sentence) -> bool:
     return not previous.has_speech and not sentence.has_speech
 
 
-def _is_aside(sentence: Sentence) -> bool:
-    return len(sentence.terms) < 2 and not sentence.names
-
-
-def _hides_its_speaker(sentence: Sentence) -> bool:
-    unsure = sentence.voice == UNKNOWN or (sentence.voice is None and sentence.source.role != "user")
-    return unsure and sentence.has_speech and bool(_FIRST_PERSON.search(sentence.text))
-
-
 def _label(sentences: Sequence[Sentence]) -> str:
-    speaker, voice = one_line(sentences[0].source.speaker), sentences[0].voice
+    speaker = one_line(sentences[0].source.speaker)
+    voice = next((sentence.voice for sentence in sentences if sentence.has_speech), None)
     if not voice or voice.split()[0] in speaker.split() or voice.split()[-1] in speaker.split():
         return speaker
     if any(voice.lower() in sentence.narration.lower() for sentence in sentences):

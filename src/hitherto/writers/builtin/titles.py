@@ -1,16 +1,18 @@
-"""Titles, made of the name and the thing that a recap speaks of most."""
+"""Titles, made of a place and of a thing or a name that recurs."""
 
 import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, groupby
 
 from hitherto.memory.recaps import Draft, Line
 from hitherto.text.everyday_words import EVERYDAY_WORDS
+from hitherto.text.names import Mention, is_place
 from hitherto.text.stop_words import PARTICLES, STOP_WORDS
 from hitherto.text.words import HAN, content_words
 from hitherto.writers.builtin.cues import NUMBERS, SCENERY, TURNING_POINTS
+from hitherto.writers.builtin.entities import defines, entities, kind_by_word
 from hitherto.writers.builtin.reading import Sentence
 
 _ENGLISH_THING = re.compile(
@@ -23,34 +25,73 @@ _UNSPACED_THING = re.compile(
     rf"|(?<=[{PARTICLES}])(?:(?![{PARTICLES}])[{HAN}]){{2,3}}(?![^\W{PARTICLES}])"
 )
 _NO_SUBJECT = EVERYDAY_WORDS | SCENERY | NUMBERS
+_LONG_SCENE = 12
+"""With this many messages, any word may turn up twice."""
+_AT_STAKE = 1.3
+_NEWCOMER = 1.1
+_FAMILIAR = 0.4
+_OFTEN = 5
+"""A name that the scene does not introduce needs this many messages."""
+
+_Candidate = tuple[str, int, float]
+"""A phrase, the number of messages that use it, and how well its kind marks a scene out."""
 
 
 def scene_title(sentences: Sequence[Sentence], lines: Sequence[Line]) -> str:
-    """`lines` are the scene's recap: a title should name what the reader finds under it."""
-    told = _weight_by_term(lines)
-    uses = Counter(chain.from_iterable(sentence.terms for sentence in sentences))
-    speakers = set(content_words(" ".join({sentence.source.speaker for sentence in sentences})))
-
-    def best(phrases: Iterable[str]) -> str:
-        scores = {"": 0.0}
-        for phrase, times in Counter(phrases).items():
-            terms = content_words(phrase)
-            if terms and speakers.isdisjoint(terms) and not _NO_SUBJECT.issuperset(terms):
-                prominence = min(
-                    told.get(term, 0) * math.log2(0.1 + min(uses[term] or 1, 2 * times - 1)) for term in terms
-                )
-                stake = 1 if TURNING_POINTS.isdisjoint(terms) else 2
-                scores[phrase] = prominence * stake * (1 + math.log(times * len(terms)) / 2)
-        return max(scores, key=scores.__getitem__)
-
-    name = best(s.text[name.start : name.end] for s in sentences for name in s.names)
-    speakers.update(content_words(name))
-    text = "\n".join(sentence.text for sentence in sentences)
-    if thing := best(_english_things(text)):
-        return f"{name} and the {thing}" if name else f"The {thing}"
-    recurring = [thing for thing in _UNSPACED_THING.findall(text)[:100] if text.count(thing) > 1]
-    title = best(_GERMAN_THING.findall(text) + recurring) or name
+    """Where a scene is set and what it keeps coming back to, or nothing. `lines` are its recap."""
+    messages = [
+        list(group) for _, group in groupby(sentences, key=lambda sentence: sentence.source.message_id)
+    ]
+    place = _setting(messages[0])
+    subject = _subject(messages, _weight_by_term(lines), apart_from=place)
+    title = f"{place}: {subject}" if place and subject else place or subject
     return title[:1].upper() + title[1:]
+
+
+def _setting(opening: Sequence[Sentence]) -> str:
+    for sentence in opening:
+        for name in sentence.names:
+            narrated = sentence.narration[name.start] != " " and name.name not in sentence.source.speaker
+            if narrated and (is_place(sentence.text, name) or kind_by_word(name.name) == "location"):
+                return _as_written(sentence, name)
+    return ""
+
+
+def _subject(messages: Sequence[Sequence[Sentence]], told: dict[str, float], apart_from: str) -> str:
+    """The thing that most messages name, or somebody whom the scene brings in."""
+    speakers = {message[0].source.speaker for message in messages}
+    taken = set(content_words(" ".join([apart_from, *speakers])))
+    texts = ["\n".join(sentence.text for sentence in message) for message in messages]
+    uses = Counter(chain.from_iterable(dict.fromkeys(_things(text)) for text in texts))
+    scores = {"": 0.0}
+    least = 3 if len(messages) >= _LONG_SCENE else 2
+    for phrase, times, emphasis in chain(_recurring_things(uses), _names(list(chain(*messages)), taken)):
+        terms = content_words(phrase)
+        if times >= least and taken.isdisjoint(terms) and not _NO_SUBJECT.issuperset(terms):
+            scores[phrase] = emphasis * math.log(times) * math.sqrt(max(told.get(term, 0) for term in terms))
+    return max(scores, key=scores.__getitem__)
+
+
+def _recurring_things(uses: Counter[str]) -> Iterator[_Candidate]:
+    for phrase, times in uses.items():
+        terms = content_words(phrase)
+        yield phrase, times, (1 if TURNING_POINTS.isdisjoint(terms) else _AT_STAKE) * len(terms) ** 0.5
+
+
+def _names(sentences: Sequence[Sentence], taken: set[str]) -> Iterator[_Candidate]:
+    for name, places in entities(sentences).items():
+        if not taken.isdisjoint(content_words(name)):
+            continue
+        times = len({sentences[at].source.message_id for at, _ in places})
+        fullest = max((_as_written(sentences[at], mention) for at, mention in places), key=len)
+        is_new = any(defines(sentences[at], mention) for at, mention in places)
+        if is_new or times >= _OFTEN:
+            yield fullest, times, _NEWCOMER if is_new else _FAMILIAR
+
+
+def _as_written(sentence: Sentence, name: Mention) -> str:
+    article = "the " if sentence.text.endswith(("the ", "The "), 0, name.start) else ""
+    return article + sentence.text[name.start : name.end]
 
 
 def chapter_title(parts: Sequence[Draft], lines: Sequence[Line]) -> str:
@@ -72,10 +113,12 @@ def _weight_by_term(lines: Iterable[Line]) -> dict[str, float]:
     return weights
 
 
-def _english_things(text: str) -> Iterator[str]:
-    """A word after an article is a noun if no other content word follows. Two words are one if they recur."""
-    for (first, second), times in Counter(_ENGLISH_THING.findall(text)).items():
-        if first not in STOP_WORDS and (not second or second in STOP_WORDS):
-            yield from [first] * times
-        elif first not in STOP_WORDS and times > 1 and not second.endswith(("s", "ed")):
-            yield from [f"{first} {second}"] * times
+def _things(text: str) -> Iterator[str]:
+    """A word after an article is a noun if no other content word follows, or else the two together may be."""
+    for first, second in _ENGLISH_THING.findall(text):
+        if first not in STOP_WORDS:
+            is_alone = not second or second in STOP_WORDS or second.endswith(("s", "ed"))
+            yield f"the {first}" if is_alone else f"the {first} {second}"
+    yield from (thing[0].lower() + thing[1:] for thing in _GERMAN_THING.findall(text))
+    if not text.isascii():
+        yield from _UNSPACED_THING.findall(text)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from hitherto.memory.recaps import Source
-from hitherto.text.names import SPEECH_VERB, Mention
+from hitherto.text.names import SPEECH_VERB, Mention, is_addressed
 from hitherto.writers.builtin.reading import Sentence
 
 UNKNOWN = ""
@@ -76,18 +76,24 @@ class _Cast:
         self._undecided: str | None = None
         self._source: Source | None = None
         self._on_stage: set[str] = set()
+        self._addressed = ""
 
     def turn_to(self, source: Source) -> None:
-        """A pronoun carries over to the next message only if the last one left no doubt about it."""
+        """A pronoun carries over to the next message if the last one left no doubt, or called on somebody."""
         if source is not self._source:
             for pronoun in list(self._latest):
                 fitting = [name for name in self._on_stage if self._pronouns.get(name, pronoun) == pronoun]
                 if len({name.split()[-1] for name in fitting}) > 1:
                     self._latest[pronoun] = UNKNOWN
-            self._source, self._on_stage = source, set()
+            if self._addressed in self._pronouns:
+                self._latest[self._pronouns[self._addressed]] = self._addressed
+            self._source, self._on_stage, self._addressed = source, set(), ""
 
     def actor(self, sentence: Sentence) -> str | None:
         """The person whom a sentence's narration is about. Call it on each sentence in turn."""
+        if sentence.source.role == "user":
+            called = (name.name for name in sentence.names if is_addressed(sentence.text, name))
+            self._addressed = next(called, self._addressed)
         if not sentence.has_narration:
             return None
         actor = UNKNOWN if sentence.has_speech else None
@@ -135,10 +141,10 @@ def _pronouns_by_name(sentences: Sequence[Sentence]) -> dict[str, str]:
     """A name goes with the pronoun that most often follows it in the narration."""
     votes: defaultdict[str, Counter[str]] = defaultdict(Counter)
     narrated = [sentence for sentence in sentences if sentence.has_narration]
+    for name in (name for sentence in sentences for name in sentence.names):
+        if name.title in _TITLE_PRONOUNS:
+            votes[name.name][_TITLE_PRONOUNS[name.title]] += 3
     for sentence, following in pairwise([*narrated, *narrated[-1:]]):
-        for name in sentence.names:
-            if name.title in _TITLE_PRONOUNS:
-                votes[name.name][_TITLE_PRONOUNS[name.title]] += 3
         if subject := _subject(sentence):
             pronoun = _PRONOUN.search(sentence.narration, subject.end)
             if not pronoun and following.source is sentence.source:

@@ -6,6 +6,7 @@ from itertools import islice
 from hitherto.memory.condense import condense
 from hitherto.memory.recaps import Draft, Line, Source
 from hitherto.text.tokens import estimate_tokens
+from hitherto.writers.builtin.choice import choose_lines
 from hitherto.writers.builtin.facts import find_facts
 from hitherto.writers.builtin.quotes import (
     LONGEST_QUOTE,
@@ -14,7 +15,6 @@ from hitherto.writers.builtin.quotes import (
     rank_quotes,
     runs,
     to_line,
-    without_overlaps,
 )
 from hitherto.writers.builtin.reading import Sentence, read
 from hitherto.writers.builtin.titles import chapter_title, scene_title
@@ -22,10 +22,6 @@ from hitherto.writers.builtin.voices import assign_voices
 
 _QUOTED_WHOLE = 160
 """A scene of no more tokens than this needs no recap. A longer one is cut to half its length or less."""
-_SLIGHT = 0.3
-"""The weight below which a quote is not worth its room."""
-_SHORTLIST = 3
-"""How many times the budget is worth weighing up against each other."""
 
 
 def recap_scene(sources: Sequence[Source], tokens: int) -> Draft:
@@ -40,23 +36,22 @@ def recap_scene(sources: Sequence[Source], tokens: int) -> Draft:
     tokens = min(tokens, max(size // 2, _QUOTED_WHOLE))
     lines = _whole(sentences, quotes) if size <= tokens else []
     if not lines or sum(estimate_tokens(line.text) + 1 for line in lines) > tokens:
-        shortlist = _shortlist(sentences, quotes, tokens)
-        lines = condense([shortlist], tokens, estimate_tokens)[0] or shortlist[:1]
+        lines = choose_lines(sentences, quotes, tokens)
     return Draft(scene_title(sentences, lines), tuple(lines), facts)
 
 
 def recap_message(source: Source) -> Line | None:
     sentences = read([source])
     assign_voices(sentences)
-    best = next((quote for quote in rank_quotes(sentences) if quote.end - quote.start == 1), None)
+    best = next((quote for quote in rank_quotes(sentences) if len(quote.passage) == 1), None)
     return (
-        to_line(sentences[best.start : best.end], best.weight) if best else as_written(source, LONGEST_QUOTE)
+        to_line([sentences[best.passage.start]], best.weight) if best else as_written(source, LONGEST_QUOTE)
     )
 
 
 def recap_chapter(parts: Sequence[Draft], tokens: int) -> Draft:
     """The parts' own lines, as many as fit."""
-    facts = (fact for part in parts for fact in part.facts)
+    facts = [fact for part in parts for fact in part.facts]
     groups = condense([part.lines for part in parts], tokens, estimate_tokens, facts)
     lines = tuple(line for group in groups for line in group)
     return Draft(chapter_title(parts, lines), lines)
@@ -65,19 +60,6 @@ def recap_chapter(parts: Sequence[Draft], tokens: int) -> Draft:
 def _whole(sentences: Sequence[Sentence], quotes: Sequence[Quote]) -> list[Line]:
     lines = []
     for run in runs(sentences):
-        weight = max(quote.weight for quote in quotes if quote.start in run)
+        weight = max(quote.weight for quote in quotes if quote.passage.start in run)
         lines.append(to_line(sentences[run.start : run.stop], weight, _QUOTED_WHOLE))
     return lines
-
-
-def _shortlist(sentences: Sequence[Sentence], quotes: Sequence[Quote], tokens: int) -> list[Line]:
-    lines: dict[int, Line] = {}
-    room = _SHORTLIST * tokens
-    for quote in without_overlaps(quotes):
-        if lines and quote.weight < _SLIGHT:
-            break
-        line = to_line(sentences[quote.start : quote.end], quote.weight, min(tokens - 1, LONGEST_QUOTE))
-        lines[quote.start] = line
-        if (room := room - estimate_tokens(line.text)) <= 0:
-            break
-    return [lines[start] for start in sorted(lines)]

@@ -1,0 +1,90 @@
+"""Who and what a scene names."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from hitherto.text.names import SPEECH_VERB, Mention, is_addressed, is_introduced, is_place
+from hitherto.writers.builtin.cues import NUMBERS
+from hitherto.writers.builtin.reading import Sentence
+
+_DEFINED_AFTER = re.compile(
+    r" (?:is|was) (?:an?|the|my|our|his|her|their) |, (?:an?|the|my|our) "
+    r"| (?:ist|war) (?:ein|mein|d)|, (?:ein|mein|unser)| — |是|は.{0,20}[^ぁ-ん](?:だ|です)"
+)
+_ANNOUNCED = re.compile(r"""(?:, [\w ]{1,30})?\.["”]?$|,["”] s?he sa""")
+_KINDS = {
+    "location": """Abbey Bay Bridge Camp Castle City Creek Falls Forest Fort Gate Hall Harbor Harbour Hill
+        House Inn Island Isle Keep Lake Market Mountain Mountains Pass Port River Road Sea Square Station
+        Street Tavern Temple Tower Town Vale Valley Village Well Wood Woods""",
+    "faction": """Academy Alliance Army Brotherhood Church Circle Clan Company Corporation Council Court Cult
+        Empire Guard Guild Kingdom League Legion Ministry Office Order Republic Society Union Watch""",
+    "item": """Amulet Axe Bag Blade Book Bow Cloak Crown Dagger Gem Key Map Orb Potion Ring Scroll Shield
+        Staff Stone Sword Tome Wand""",
+}
+_KIND_BY_WORD = {word: kind for kind, words in _KINDS.items() for word in words.split()}
+_ACTS = re.compile(r" (?:[a-z]{3,}(?:s|ed)|has|had)\b|['’]s\b")
+_PERSON_BEFORE = re.compile(
+    r"\b(?:I['’]m|I am|(?:[Mm]y|[Hh]is|[Hh]er) (?:\w+|name (?:is|was))|(?:(?:wo)?man|boy|girl) (?:called|named)) $"
+)
+_PERSON_AFTER = re.compile(rf" {SPEECH_VERB}|, (?:an?|the|my|our) \w+(?:er|or|ist)\b|,? who\b|さん|様|[说问]")
+
+Occurrence = tuple[int, Mention]
+"""A sentence's index, and a name in it."""
+
+
+def entities(sentences: Sequence[Sentence]) -> dict[str, list[Occurrence]]:
+    """Where each name occurs. "Finch" counts for "Orla Finch" if no other full name has it."""
+    places = [(at, mention) for at, sentence in enumerate(sentences) for mention in sentence.names]
+    full_names: defaultdict[str, set[str]] = defaultdict(set)
+    for name in {mention.name for _, mention in places}:
+        words = name.split()
+        if len(words) == 2 and _KIND_BY_WORD.keys().isdisjoint(words) and words[1].lower() not in NUMBERS:
+            for word in words:
+                full_names[word].add(name)
+    found = defaultdict(list)
+    for at, mention in places:
+        owners = full_names.get(mention.name, set())
+        found[min(owners) if len(owners) == 1 else mention.name].append((at, mention))
+    return found
+
+
+def _before(text: str, mention: Mention) -> str:
+    return text[max(0, mention.start - 30) : mention.start]
+
+
+def defines(sentence: Sentence, mention: Mention) -> bool:
+    text, before = sentence.text, _before(sentence.text, mention)
+    if "?" in text[-3:] or is_place(text, mention) or text.startswith(("'s ", "’s "), mention.end):
+        return False
+    announced = " " in mention.name and not before.strip('"“') and _ANNOUNCED.match(text, mention.end)
+    if announced or is_introduced(text, mention):
+        return True
+    is_subject = not before.endswith((", ", " of ", " to ", " with ", " from "))
+    return is_subject and bool(_DEFINED_AFTER.match(text, mention.end))
+
+
+def kind_by_word(name: str) -> str | None:
+    """What a name such as "Amber Road" says that it is."""
+    words = name.split()
+    return (_KIND_BY_WORD.get(words[-1]) or _KIND_BY_WORD.get(words[0])) if len(words) > 1 else None
+
+
+def kind_of(name: str, places: Sequence[Occurrence], sentences: Sequence[Sentence]) -> str:
+    if kind := kind_by_word(name):
+        return kind
+    votes = defaultdict(float, lore=0.1)
+    for at, mention in places:
+        text = sentences[at].text
+        before = _before(text, mention)
+        if mention.title or _PERSON_AFTER.match(text, mention.end):
+            votes["character"] += 3
+        elif is_place(text, mention):
+            votes["location"] += 3
+        elif before.lower().endswith(("the ", " a ")):
+            votes["lore"] += 1
+        elif before.endswith((" to ", " from ", " of ")):
+            votes["location"] += 0.5
+        elif is_addressed(text, mention) or _ACTS.match(text, mention.end) or _PERSON_BEFORE.search(before):
+            votes["character"] += 1
+    return max(votes, key=votes.__getitem__)
