@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -11,7 +11,6 @@ from hitherto.cli.files import Force, check_output
 from hitherto.cli.home import ChatName, find_chat, library_file, open_chat, open_library, read_text
 from hitherto.cli.output import Json, counted, say, show, show_json, show_table
 from hitherto.errors import HithertoError, NotFoundError
-from hitherto.settings.base import Position, PromptRole
 
 app = typer.Typer()
 books = typer.Typer(help="List, attach, export or delete the lorebooks that you imported.")
@@ -114,19 +113,18 @@ def authors_note(
     text: Annotated[
         str | None, typer.Argument(help='The text, - for standard input, or "" to remove it.')
     ] = None,
-    position: Annotated[Position | None, typer.Option(help="Where it goes in a prompt.")] = None,
+    position: Annotated[str | None, typer.Option(help="in_chat, before_prompt, in_prompt or none.")] = None,
     depth: Annotated[int | None, typer.Option(help="With in_chat, how many messages follow it.")] = None,
-    role: Annotated[PromptRole | None, typer.Option(help="The role that it is sent with.")] = None,
+    role: Annotated[str | None, typer.Option(help="system, user or assistant.")] = None,
     interval: Annotated[
         int | None, typer.Option(help="Give it at every Nth message of yours; 0 for never.")
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Show or change a chat's Author's Note."""
+    changes: dict[str, Any] = {"position": position, "depth": depth, "role": role, "interval": interval}
     with open_chat(name) as chat:
-        note = chat.set_authors_note(
-            text and read_text(text), position=position, depth=depth, role=role, interval=interval
-        )
+        note = chat.set_authors_note(text and read_text(text), **changes)
     if as_json:
         show_json(note)
     elif note.text:

@@ -22,7 +22,6 @@ _LOOKALIKES = (
     ({"char_persona"}, "a character card"),
     ({"members", "chats"}, "the description of a SillyTavern group (its chats are in 'group chats')"),
     ({"format", "settings"}, "a settings profile (`hitherto profile import` takes it)"),
-    ({"format", "settings"}, "a settings profile (`hitherto profile import` takes it)"),
     ({"mapping"}, "a ChatGPT export"),
     ({"chat_messages"}, "a Claude export"),
     ({"chat", "title"}, "an Open WebUI export"),

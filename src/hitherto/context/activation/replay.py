@@ -71,7 +71,7 @@ def _replay(
         marks.append((books, mark))
     done = next((count for count in range(len(marks), 0, -1) if marks[count - 1] in memo), 0)
     effects = memo[marks[done - 1]] if done else Effects()
-    exact = {}
+    exact: dict[object, Effects] = {}
     for index in range(done, len(moments)):
         effects = scan(setup, moments[index], effects, allowance).effects
         if not allowance.ran_out:  # If it does, the next turn goes on from here.
