@@ -1,16 +1,17 @@
 """Reads a model's reply as claims, repairing what can be repaired. Nothing here is checked yet."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import json_repair
 
 from hitherto.errors import ModelReplyError
+from hitherto.settings.lore import ANY_OTHER_TYPE, ENTITY_TYPES, EntityType
 from hitherto.text.clean import clean_text, one_line
 from hitherto.text.sentences import split_sentences
-from hitherto.writers.model.prompting import ENTITY_TYPES, TURNING_POINT
+from hitherto.writers.model.prompting import TURNING_POINT
 from hitherto.writers.model.replies import Json, Reply
 
 _LINES = ("lines", "recap", "recap_lines", "scene_recap", "summary", "events", "sentences", "points")
@@ -84,7 +85,7 @@ class Answer:
         )
 
 
-def read_answer(reply: Reply, rows: range) -> Answer:
+def read_answer(reply: Reply, rows: range, types: Sequence[EntityType] = ENTITY_TYPES) -> Answer:
     """`rows` holds the index of what each of the prompt's rows showed."""
     _check_is_whole(reply)
     found = next((item for item in reversed(_objects(reply.text)) if _field(item, _LINES)), None)
@@ -99,7 +100,7 @@ def read_answer(reply: Reply, rows: range) -> Answer:
     return Answer(
         title=_text(_field(found, ("title", "scene_title", "chapter_title", "name"))).strip('"#* '),
         lines=tuple(_claims(split_sentences(lines) if isinstance(lines, str) else lines, rows, _SOURCES)),
-        facts=tuple(_facts(_field(found, ("facts", "lore")), rows)),
+        facts=tuple(_facts(_field(found, ("facts", "lore")), rows, types)),
         message_recaps=tuple(_claims(messages, rows, _NUMBER)),
         end=next(iter(_indexes(_field(found, ("end", "scene_end", "last")), rows)), None),
         reasoning=reply.reasoning,
@@ -176,14 +177,14 @@ def _claims(items: object, rows: range, source_keys: tuple[str, ...]) -> Iterato
             yield Claim(text, cited, weight)
 
 
-def _facts(items: object, rows: range) -> Iterator[FactClaim]:
+def _facts(items: object, rows: range, types: Sequence[EntityType]) -> Iterator[FactClaim]:
     for item in _listed(items):
         if not isinstance(item, dict):
             continue
         entity = _text(_field(item, ("entity", "name", "subject")))
         attribute = _text(_field(item, ("attribute", "property", "key"))).replace("_", " ").lower()
         kind = _text(_field(item, ("type", "entity_type", "kind"))).lower()
-        kind = kind if kind in ENTITY_TYPES else _TYPES.get(kind, "lore")
+        kind = kind if any(kind == known.name for known in types) else _TYPES.get(kind, ANY_OTHER_TYPE)
         aliases = tuple(filter(None, map(_text, _listed(_field(item, ("aliases", "alias"))))))
         if entity and attribute:
             yield from (FactClaim(c, entity, kind, attribute, aliases) for c in _claims(item, rows, _SOURCES))
