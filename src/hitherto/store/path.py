@@ -148,7 +148,7 @@ class Path(ChatTable):
             self._connection.execute(delete(messages).where(messages.c.id.in_(batch), ~used))
 
     def _store(self, batch: Sequence[Message]) -> dict[int, int]:
-        rows = [{"message_id": m.id, "key": m.key, "body": _body(m)} for m in batch]
+        rows = [{"message_id": m.id, "key": m.key, "role": m.role, "body": _body(m)} for m in batch]
         return {row.message_id: row.id for row in self._connection.execute(_STORE, rows)}
 
     def _load(self, query: Executable, **values: object) -> list[Message]:

@@ -19,7 +19,7 @@ _USER_COUNT = select(func.count()).where(
     _mine,
     _with_revision,
     path.c.position > bindparam("after"),
-    revisions.c.body.startswith('{"role":"user"'),  # The role is a revision's first field.
+    revisions.c.role == "user",
 )
 
 

@@ -95,6 +95,7 @@ revisions = _numbered(
     "revisions",
     _required("message_id", BigInteger),
     _required("key", BigInteger),
+    _required("role", Text),
     _required("body", Text),
     Index("revisions_by_message", "message_id"),
 )
