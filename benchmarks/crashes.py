@@ -117,9 +117,18 @@ def examine(file, allowed, tally):
     return state
 
 
+def modules_in_use():
+    """Children start with these loaded, so that they are killed at work and not while importing."""
+    with hitherto.open(None, model=stand_in) as library:
+        chat = library.create_chat()
+        chat.end_scene(chat.append("user", "Mara takes the lamp down to the harbour.").id)
+        chat.build()
+    return [name for name in sys.modules if name.startswith(("hitherto.", "sqlalchemy.", "support."))]
+
+
 def main():
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["hitherto.library", "hitherto.writers.model.writer"])
+    context.set_forkserver_preload(modules_in_use())
     tally = Counter()
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "crashes.db"

@@ -4,6 +4,7 @@
 
 Every library is a file, and the model is the tests' stand-in. Times are medians of CPU time, taken in turns
 from the two sides. `turns` and `chain` use messages of about 80 characters; `branch` and `edit` use 1,000.
+Building the memory of 100,000 messages for `turns` takes several minutes.
 """
 
 import random
@@ -140,18 +141,19 @@ def branch(folder):
 
 def edit(folder):
     file, chat_id = long_chat(folder)
+    print("50 edits of old messages among 10,000 (target: 1 scene and at most 4 chapters each)")
     with hitherto.open(file, model=model) as library:
-        chat, costs = library.chat(chat_id), []
+        chat, costs = library.chat(chat_id), Counter()
         for message in rng.sample(chat.messages()[:9000], 50):
             calls.clear()
             chat.edit(message.id, text_of(1000))
+            scenes = sum(job.type == "scene" for job in chat.queue.status().jobs)
             assert chat.build().left == 0
-            costs.append((calls["scene"], calls["chapter"]))
-        print(
-            f"50 edits of old messages among 10,000, in {len(chat.scenes())} scenes (target: 1 scene, 4 chapters)"
-        )
-    for (scenes, chapters), count in sorted(Counter(costs).items()):
-        print(f"  {count:2} cost {scenes} scene and {chapters} chapter calls", flush=True)
+            costs[scenes, calls["scene"], calls["chapter"]] += 1
+    print("  edits  scenes  scene calls  chapter calls")
+    for (scenes, scene_calls, chapter_calls), count in sorted(costs.items()):
+        print(f"{count:7}{scenes:8}{scene_calls:13}{chapter_calls:15}")
+    print("  A scene that does not fit the model's 16,384 tokens takes a call for each part.", flush=True)
 
 
 def main():
