@@ -5,6 +5,8 @@ from hitherto.chat.history import History
 from hitherto.chat.library_lorebooks import Attachments, Lorebook, LorebookEntry
 from hitherto.chat.lore import AutoLorebook
 from hitherto.chat.queue import Queue
+from hitherto.commands.command import CommandResult
+from hitherto.commands.interpreter import Commands
 from hitherto.connections import Connections
 from hitherto.context.activation.note import AuthorsNote
 from hitherto.context.blocks import Block, Context
@@ -44,6 +46,8 @@ __all__ = [
     "Block",
     "BuildReport",
     "Chat",
+    "CommandResult",
+    "Commands",
     "Comparison",
     "Connection",
     "ConnectionProfile",

@@ -144,6 +144,10 @@ class Library(LibraryLorebooks):
             ChatList(transaction, self._owner).update_all()
             return switch
 
+    def count_tokens(self, text: str) -> int:
+        """As budgets count them."""
+        return self._workspace.count_tokens(clean_text(text))
+
     def hard_reset(self) -> None:
         """Put the settings and every memory switch back to their defaults. Chats and their memory stay.
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from hitherto.chat.base import ChatBase, checked_count
-from hitherto.errors import InvalidValueError
+from hitherto.errors import InvalidValueError, NotFoundError
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.memory.spans import END
 from hitherto.operations import message_data
@@ -58,6 +58,21 @@ class ChatMessages(ChatBase):
     def message(self, message_id: int) -> Message:
         with self._workspace.reading(self._id) as chat:
             return chat.path.get(message_id)
+
+    def message_at(self, index: int) -> Message:
+        """By its place in the chat, counted from 0 or back from -1. Unlike an id, that shifts with deletions."""
+        if type(index) is not int:
+            raise InvalidValueError(f"An index is a whole number; got {index!r:.40}.")
+        with self._workspace.reading(self._id) as chat:
+            message, count = chat.path.at(index), chat.row.message_count
+        if message is None:
+            have = f"messages 0 to {count - 1}, so none at index {index}" if count else "no messages"
+            raise NotFoundError(f"This chat has {have}.")
+        return message
+
+    def index_of(self, message_id: int) -> int:
+        with self._workspace.reading(self._id) as chat:
+            return chat.path.count(0, chat.path.get(message_id).position) - 1
 
     def edit(self, message_id: int, text: str, *, minor: bool = False) -> Message:
         """Reword the selected swipe. Memory that cites it goes at once, unless the edit is `minor`."""

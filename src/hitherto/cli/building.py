@@ -9,27 +9,22 @@ from typing import Annotated
 import typer
 
 import hitherto
-from hitherto.cli.output import confirmed, counted, say
+from hitherto.cli.output import confirmed, say
+from hitherto.commands.wording import HOLD_CAUSES, counted, describe_spending
 from hitherto.errors import HithertoError
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Go ahead with a large amount of paid work.")]
 
 INTERRUPTED = 130
-HOLDS = {
-    "memory off": "Memory is off for this chat. `hitherto memory CHAT on` switches it on.",
-    "no model": "No model is set, so the built-in writer does everything. See `hitherto connection`.",
-    "paused": "The queue is paused. `hitherto queue resume CHAT` goes on.",
-    "spending cap": "The spending cap is reached. `hitherto queue resume CHAT` allows as much again.",
-    "needs approval": "This much paid work waits for your go-ahead: `hitherto build CHAT`.",
-    "refused": "The model's server refused the last call.",
-    "rate limit": "The model's server has asked for a pause. Try again later.",
+_REMEDIES = {
+    "memory off": " `hitherto memory CHAT on` switches it on.",
+    "no model": " See `hitherto connection`.",
+    "paused": " `hitherto queue resume CHAT` goes on.",
+    "spending cap": " `hitherto queue resume CHAT` allows as much again.",
+    "needs approval": " `hitherto build CHAT` gives it.",
 }
+HOLDS = {hold: cause + _REMEDIES.get(hold, "") for hold, cause in HOLD_CAUSES.items()}
 _SECONDS_BETWEEN_LINES = 2.0
-
-
-def describe_spending(spending: "hitherto.Spending") -> str:
-    calls = counted(spending.calls, "model call")
-    return f"{calls}, {spending.input_tokens:,} tokens in and {spending.output_tokens:,} out"
 
 
 def build_with_progress(chat: "hitherto.Chat", *, yes: bool) -> "hitherto.BuildReport":

@@ -12,7 +12,8 @@ import typer
 
 import hitherto
 from hitherto.cli.home import open_library, read_text
-from hitherto.cli.output import Json, counted, say, show, show_json, show_table
+from hitherto.cli.output import Json, say, show, show_json, show_table
+from hitherto.commands.wording import counted
 from hitherto.errors import HithertoError, InvalidValueError
 from hitherto.settings.connection import TEXT_FIELDS
 from hitherto.settings.connection_profile import FIELDS, revised

@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 import hitherto
-from hitherto.cli.building import INTERRUPTED, Yes, build_with_progress, describe_spending, failure
+from hitherto.cli.building import INTERRUPTED, Yes, build_with_progress, failure
 from hitherto.cli.home import ChatName, library_file, open_chat, open_library
-from hitherto.cli.output import Json, counted, say, show, show_json, to_json
+from hitherto.cli.output import Json, say, show, show_json, to_json
+from hitherto.commands.wording import counted, describe_spending
 from hitherto.errors import FileError
 from hitherto.settings.budgets import RECAP_BUDGET
 

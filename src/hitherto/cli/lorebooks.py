@@ -9,7 +9,8 @@ import typer
 import hitherto
 from hitherto.cli.files import Force, check_output
 from hitherto.cli.home import ChatName, find_chat, library_file, open_chat, open_library, read_text
-from hitherto.cli.output import Json, counted, say, show, show_json, show_table
+from hitherto.cli.output import Json, say, show, show_json, show_table
+from hitherto.commands.wording import counted
 from hitherto.errors import HithertoError, NotFoundError
 
 app = typer.Typer()

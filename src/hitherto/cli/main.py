@@ -10,6 +10,7 @@ import typer
 
 from hitherto.cli import (
     chats,
+    commands,
     connections,
     files,
     lore,
@@ -34,8 +35,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (files, memory, recall, lore, lorebooks, chats, profiles, settings):
-    app.add_typer(commands.app)
+for subject in (files, memory, commands, recall, lore, lorebooks, chats, profiles, settings):
+    app.add_typer(subject.app)
 for name, group in (("message", messages), ("scene", scenes), ("versions", versions), ("queue", queue)):
     app.add_typer(group.app, name=name, no_args_is_help=True, rich_help_panel="Changing a chat")
 app.add_typer(connections.app, name="connection", no_args_is_help=True, rich_help_panel="Settings")

@@ -5,11 +5,12 @@ from typing import Annotated
 import typer
 
 import hitherto
-from hitherto.cli.building import HOLDS, INTERRUPTED, Yes, build_with_progress, describe_spending, failure
+from hitherto.cli.building import HOLDS, INTERRUPTED, Yes, build_with_progress, failure
 from hitherto.cli.home import ChatName, MessageId, find_chat, open_chat, open_library
 from hitherto.cli.messages import message_json, show_message
-from hitherto.cli.output import Json, counted, say, show, show_json
-from hitherto.errors import NotFoundError
+from hitherto.cli.output import Json, say, show, show_json
+from hitherto.commands.lines import find_line
+from hitherto.commands.wording import counted, describe_spending
 from hitherto.settings.budgets import CONTEXT_BUDGET
 
 app = typer.Typer()
@@ -70,7 +71,7 @@ def context(
 def sources(name: ChatName, words: Words, as_json: Json = False) -> None:
     """Take a line of a recap, or a fact, back to its messages."""
     with open_chat(name) as chat:
-        line = _find_line(chat, words)
+        line = find_line(chat, words)
         messages = chat.sources(line)
     if as_json:
         return show_json({"line": line, "messages": [message_json(message) for message in messages]})
@@ -89,7 +90,7 @@ def pin(
     """Make a message or a line always reach the model, and list the pins."""
     with open_chat(name) as chat:
         if what is not None:
-            (chat.unpin if undo else chat.pin)(int(what) if what.isdecimal() else _find_line(chat, what))
+            (chat.unpin if undo else chat.pin)(int(what) if what.isdecimal() else find_line(chat, what))
         for pinned in chat.pins():
             label = "line" if isinstance(pinned, hitherto.Line) else f"message {pinned.id}"
             show(f"{label}: {pinned.text}")
@@ -110,17 +111,3 @@ def _outcome(report: "hitherto.BuildReport") -> str:
     return (
         wrote if report.written else f"{counted(report.left, 'job')} left." if report.left else "Up to date."
     )
-
-
-def _find_line(chat: "hitherto.Chat", words: str) -> "hitherto.Line":
-    lines = [
-        *(pinned for pinned in chat.pins() if isinstance(pinned, hitherto.Line)),
-        *(line for scene in chat.scenes() for line in scene.lines),
-        *(line for section in chat.recap().sections for line in section.lines),
-        *(fact.line for entry in chat.lore() for fact in entry.facts),
-    ]
-    found = {line.text: line for line in reversed(lines) if words.casefold() in line.text.casefold()}
-    if words in found or len(found) == 1:
-        return found.get(words) or found.popitem()[1]
-    how_many = f"{len(found)} lines hold" if found else "No line of this chat's memory holds"
-    raise NotFoundError(f"{how_many} {words!r:.60}. Give words that are in exactly one.")

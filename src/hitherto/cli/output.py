@@ -58,10 +58,6 @@ def show_table(heads: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
         show("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _plain(value: Any) -> object:
     if isinstance(value, datetime):
         return value.isoformat()

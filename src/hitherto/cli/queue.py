@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
-from hitherto.cli.building import HOLDS, describe_spending
+from hitherto.cli.building import HOLDS
 from hitherto.cli.home import ChatName, open_chat
 from hitherto.cli.output import Json, show, show_json, show_table
+from hitherto.commands.wording import describe_spending
 
 app = typer.Typer(help="See and steer the model calls that a chat still needs.")
 

@@ -9,6 +9,7 @@ import typer
 
 from hitherto.cli.home import ChatName, find_chat, open_library
 from hitherto.cli.output import say, show, show_table
+from hitherto.commands.wording import RESET_NOTICE, describe_switch
 from hitherto.errors import InvalidValueError
 from hitherto.text.clean import clean_json
 
@@ -40,9 +41,8 @@ def memory(name: ChatName, state: Annotated[State | None, typer.Argument()] = No
     """Say whether memory is on for a chat, or switch it."""
     with open_library() as library:
         chat = find_chat(library, name)
-        scope = "every chat, since global mode is on" if library.memory_switch.global_mode else "this chat"
         enabled = chat.memory_enabled if state is None else chat.toggle_memory(state == State.ON)
-    show(f"Memory is {'now ' * (state is not None)}{'enabled' if enabled else 'disabled'} for {scope}")
+        show(describe_switch(library, enabled, switched=state is not None))
 
 
 @app.command(rich_help_panel=_PANEL)
@@ -67,7 +67,7 @@ def hard_reset() -> None:
     """Put the settings and every memory switch back to their defaults. Chats and their memory stay."""
     with open_library() as library:
         library.hard_reset()
-    say("The settings and memory switches are back at their defaults.")
+    say(RESET_NOTICE)
 
 
 def _is_on(state: State | None) -> bool | None:

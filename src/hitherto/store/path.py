@@ -45,6 +45,9 @@ _FIND = _messages.where(_having_ids)
 _KEYS = _FIND.with_only_columns(revisions.c.message_id, revisions.c.key).where(~path.c.forgotten)
 _FIRST = _messages.where(_within).order_by(_position).limit(bindparam("limit"))
 _LAST = _messages.where(_within).order_by(_position.desc()).limit(bindparam("limit"))
+# Only the path's own rows are stepped over, so no text is read on the way.
+_positions = select(_position).where(mine(path)).offset(bindparam("skip")).limit(1)
+_FROM_START, _FROM_END = _positions.order_by(_position), _positions.order_by(_position.desc())
 _HIDDEN = _messages.where(_within, path.c.hidden).order_by(_position)
 _COUNT = select(func.count()).where(mine(path), _within)
 _NEW_IDS = insert(messages).returning(messages.c.position, messages.c.id)
@@ -65,6 +68,12 @@ class Path(ChatTable):
         if not found:
             raise NotFoundError(f"This chat has no message {message_id!r:.40}.")
         return found[0]
+
+    def at(self, index: int) -> Message | None:
+        """Counted from 0, or back from -1."""
+        query, skip = (_FROM_START, index) if index >= 0 else (_FROM_END, -index - 1)
+        position = self._run(query, skip=min(skip, _NO_LIMIT)).scalar()
+        return None if position is None else self.between(position - 1, position)[0]
 
     def find(self, message_ids: Iterable[int]) -> list[Message]:
         """Those of the messages that are on the path, in its order."""

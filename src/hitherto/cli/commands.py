@@ -1,0 +1,30 @@
+"""The slash commands, from a terminal."""
+
+from typing import Annotated
+
+import typer
+
+import hitherto
+from hitherto.cli.home import ChatName, find_chat, open_library
+from hitherto.cli.output import Json, say, show, show_json
+
+app = typer.Typer()
+
+
+# An index such as -1 is no option.
+@app.command(rich_help_panel="Steering memory", context_settings={"ignore_unknown_options": True})
+def command(
+    name: ChatName,
+    line: Annotated[list[str], typer.Argument(help='Such as "/toggle_memory false". The slash is optional.')],
+    as_json: Json = False,
+) -> None:
+    """Run a slash command in a chat. /help lists them."""
+    with open_library() as library:
+        result = hitherto.Commands(library).run(find_chat(library, name), " ".join(line))
+    if as_json:
+        show_json({"value": result.value, "notice": result.notice, "chat": result.chat and result.chat.id})
+        return
+    if result.value:
+        show(result.value)
+    if result.notice:
+        say(result.notice)

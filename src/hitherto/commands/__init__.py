@@ -1,0 +1,1 @@
+"""Slash commands: one interpreter over the public objects, with no rules of its own."""

@@ -1,0 +1,28 @@
+"""Sentences that slash commands and the command line share. Importing it loads nothing."""
+
+import hitherto
+
+HOLD_CAUSES = {
+    "memory off": "Memory is off for this chat.",
+    "no model": "No model is set, so the built-in writer does everything.",
+    "paused": "The queue is paused.",
+    "spending cap": "The spending cap is reached.",
+    "needs approval": "This much paid work waits for your go-ahead.",
+    "refused": "The model's server refused the last call.",
+    "rate limit": "The model's server has asked for a pause. Try again later.",
+}
+RESET_NOTICE = "The settings and memory switches are back at their defaults."
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def describe_spending(spending: "hitherto.Spending") -> str:
+    calls = counted(spending.calls, "model call")
+    return f"{calls}, {spending.input_tokens:,} tokens in and {spending.output_tokens:,} out"
+
+
+def describe_switch(library: "hitherto.Library", enabled: bool, *, switched: bool) -> str:
+    scope = "every chat, since global mode is on" if library.memory_switch.global_mode else "this chat"
+    return f"Memory is {'now ' * switched}{'enabled' if enabled else 'disabled'} for {scope}"
