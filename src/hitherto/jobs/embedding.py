@@ -47,7 +47,8 @@ def embed_some(workspace: Workspace, chat_id: str, *, approved: bool) -> bool:
         return False
     from hitherto.recall.embeddings import packed
 
-    passages = [[m.text[start:end] for start, end in passage_bounds(m.text)] for m in messages]
+    said = [chat.stripped(message.text) for message in messages]
+    passages = [[text[start:end] for start, end in passage_bounds(text)] for text in said]
     stored = dict.fromkeys(revisions.values(), b"")
     if texts := [text for of_one in passages for text in of_one]:
         vectors = _embedder(workspace, settings, models, for_a_query=False).embed(texts)

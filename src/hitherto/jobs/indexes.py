@@ -26,11 +26,13 @@ _MESSAGES_IN_A_BATCH = 2000
 
 _Scene = tuple[int, int, int | None]
 """(after, through, recap)"""
+_Kin = tuple[str, tuple[str, ...]]
+"""A family and its patterns. Chats that agree in both see the same text in a revision."""
 
 
 @dataclass(frozen=True, slots=True)
 class _Known:
-    family: str = ""
+    kin: _Kin
     index: Index = field(default_factory=Index)
     changes: int = -1
     scenes: frozenset[_Scene] = frozenset()
@@ -43,13 +45,13 @@ class _Indexes:
         self._lock = threading.Lock()
         self._known: dict[str, _Known] = {}
 
-    def nearest(self, chat_id: str, family: str) -> _Known:
+    def nearest(self, chat_id: str, kin: _Kin) -> _Known:
         """The chat's own index, or a relative's to start from."""
         with self._lock:
-            if chat_id in self._known:
+            if chat_id in self._known and self._known[chat_id].kin == kin:
                 return self._known[chat_id]
-            relative = next((k for k in reversed(self._known.values()) if k.family == family), None)
-            return _Known(family, relative.index, scenes=relative.scenes) if relative else _Known(family)
+            relative = next((k for k in reversed(self._known.values()) if k.kin == kin), None)
+            return _Known(kin, relative.index, scenes=relative.scenes) if relative else _Known(kin)
 
     def keep(self, chat_id: str, known: _Known) -> None:
         with self._lock:
@@ -66,11 +68,11 @@ def current_index(chat: OpenChat, *, committed: bool) -> Index:
     """`committed` says that this transaction has written nothing, and never will."""
     indexes = chat.caches.of(_Indexes)
     row = chat.row if committed else chat.chats.get(chat.row.public_id)  # Writing leaves `changes` behind.
-    known = indexes.nearest(row.public_id, row.family)
+    known = indexes.nearest(row.public_id, (row.family, chat.settings.strip_patterns))
     if known.changes != row.changes:
         known = _updated(chat, known, row.changes)
         if committed and len(known.index.corpus.passages) > 2 * len(known.index.rows) + _SPARE_PASSAGES:
-            known = _updated(chat, _Known(row.family), row.changes)  # Most of the corpus is off this path.
+            known = _updated(chat, _Known(known.kin), row.changes)  # Most of the corpus is off this path.
     if committed:
         indexes.keep(row.public_id, known)
     return known.index
@@ -107,9 +109,10 @@ def _updated(chat: OpenChat, known: _Known, changes: int) -> _Known:
             kept[start:stop] = [now.get(position) == revision for position, revision in before.items()]
             for run in _new_runs(now, before):
                 messages = chat.path.between(run[0] - 1, run[-1])
-                added.append(index.corpus.add([(now[m.position], m) for m in messages if not m.forgotten]))
+                new = [(now[m.position], m) for m in messages if not m.forgotten]
+                added.append(index.corpus.add(new, chat.stripped))
         index = index.changed(kept, np.concatenate(added))
-    return _Known(known.family, index, changes, frozenset(s for s in scenes if s[2] is not None))
+    return _Known(known.kin, index, changes, frozenset(s for s in scenes if s[2] is not None))
 
 
 def _joined(scenes: list[_Scene]) -> list[tuple[int, int]]:

@@ -53,7 +53,7 @@ def recall(workspace: Workspace, chat_id: str, query: str, limit: int) -> list[H
         found = best_messages(index, _ranking(chat, index, [query]), limit)
         messages = {message.id: message for message in chat.path.find(f.message_id for f in found)}
     return [
-        Hit(m.id, m.text[f.start : f.end], f.score, m.speaker, m.sent_at)
+        Hit(m.id, chat.stripped(m.text)[f.start : f.end], f.score, m.speaker, m.sent_at)
         for f in found
         for m in [messages[f.message_id]]
     ]
@@ -75,7 +75,7 @@ def offer(chat: OpenChat, turn: Turn, budget: int, given: Sequence[Block]) -> Of
     unseen &= ~index.among(m.position for m in sent)
     if not unseen.any():
         return Offer()
-    ranking = _ranking(chat, index, _texts(turn.query, latest), unseen)
+    ranking = _ranking(chat, index, _texts(chat, turn.query, latest), unseen)
     found = relevant_passages(index, ranking, min(budget // _TOKENS_IN_A_SHORT_PASSAGE + 1, _MOST_PASSAGES))
     messages = [m for m in chat.path.find(f.message_id for f in found) if not is_excluded(m)]
     sources = {source.message_id: source for source in chat.sources(messages)}
@@ -106,13 +106,13 @@ def _embed(workspace: Workspace, chat_id: str, query: str | None) -> None:
     with workspace.reading(chat_id) as chat:
         if not model_in_use(chat):
             return
-        text = query_of(_texts(query, [] if query else _latest_turns(chat))).text
+        text = query_of(_texts(chat, query, [] if query else _latest_turns(chat))).text
     if text.strip():
         embed_query(workspace, chat, text)
 
 
-def _texts(query: str | None, latest: Sequence[Message]) -> list[str]:
-    return [query] if query else [message.text for message in latest]
+def _texts(chat: OpenChat, query: str | None, latest: Sequence[Message]) -> list[str]:
+    return [query] if query else [chat.stripped(message.text) for message in latest]
 
 
 def _latest_turns(chat: OpenChat) -> list[Message]:

@@ -10,7 +10,7 @@ from hitherto.recall.ranking import Ranking
 
 _PASSAGES_IN_A_HIT = 3
 _ENOUGH_EVIDENCE = 1.0
-_ENOUGH_OF_THE_QUERY = 0.4
+_ENOUGH_OF_THE_QUERY = 0.3
 _LEAST_OF_THE_BEST = 0.2
 
 

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -43,20 +43,20 @@ class Corpus:
         """Each passage's terms, one passage after another."""
         self.embeddings: Embeddings | None = None
 
-    def add(self, messages: Sequence[tuple[int, Message]]) -> Array:
+    def add(self, messages: Sequence[tuple[int, Message]], stripped: Callable[[str], str]) -> Array:
         """Take in messages, each with its revision, and return their entries."""
         entries = []
         passages: list[tuple[int, int, int, int, bool]] = []
         terms: list[int] = []
         first_row, first_term = len(self.passages), len(self.terms)
         for revision, message in messages:
-            bounds = passage_bounds(message.text)
+            bounds = passage_bounds(said := stripped(message.text))
             speaker = self.speakers.setdefault(message.speaker, len(self.speakers))
             day = message.sent_at.toordinal() if message.sent_at else math.nan
             row = first_row + len(passages)
             entries.append((message.position, revision, message.id, speaker, day, row, len(bounds)))
             for start, end in bounds:
-                text = message.text[start:end]
+                text = said[start:end]
                 numbers = self.vocabulary.numbers(text)
                 asks = not _QUESTION_MARKS.isdisjoint(text[-_QUESTION_REACH:])
                 passages.append((start, end, first_term + len(terms), len(numbers), asks))

@@ -11,7 +11,7 @@ _QUESTION_WEIGHT = 1.4
 _ENOUGH_TERMS = 8
 """A turn with this many terms has a subject of its own. A shorter one leans on the turn before it."""
 _EARLIER_WEIGHT = 0.8
-_LEAST_EARLIER_WEIGHT = 0.15
+_LEAST_EARLIER_WEIGHT = 0.1
 
 
 @dataclass(frozen=True, slots=True)

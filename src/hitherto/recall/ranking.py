@@ -14,35 +14,38 @@ from hitherto.text.words import content_words
 
 _MOST_TERMS = 48
 _TERM_WEIGHT_POWER = 0.8
-_SPEAKER_TERM_WEIGHT = 0.3
+_SPEAKER_TERM_WEIGHT = 0.6
 
 # Two words count as related from this cosine on, and never for quite as much as the word itself.
 _RELATED = 0.15
 _RELATED_SLOPE = 2.0
 _MOST_FOR_RELATED = 0.9
-_SYNONYM = 0.5
-_MATCH_POWER = 1.4
+_SYNONYM = 0.35
+_MATCH_POWER = 1.7
 _LENGTH_PENALTY = 0.6
 
-_GIST_WEIGHT = 0.8
-_MODEL_WEIGHT = 1.5
+_GIST_WEIGHT = 0.5
+_MODEL_WEIGHT = 1.7
+_EVIDENCE_WEIGHT = 0.2
+_BEYOND_CHANCE = 0.7
 
 # The shares of a passage's score that its neighbours get.
-_IN_THE_MESSAGE = 0.4
-_TO_THE_ANSWER = 0.6
-_TO_THE_NEXT = 0.3
+_IN_THE_MESSAGE = 0.3
+_TO_THE_ANSWER = 0.7
+_TO_THE_NEXT = 0.45
 _TO_THE_PREVIOUS = 0.3
-_TWO_AWAY = 0.15
+_TWO_AWAY = 0.2
 _SURROUNDINGS = np.bartlett(41) / 20
 _SURROUNDINGS_WEIGHT = 0.5
 
 _DETAIL_WEIGHT = 0.3
+_MOST_DETAIL_FOR_LENT = 1.2
+"""So that no passage overtakes the one that lent it its score."""
 _SPEAKER_FACTOR = 3.0
 _DATE_BONUS = 3.0
 _DAYS_BEFORE, _DAYS_AFTER = 1, 7
 """People tell of a day in the week after it."""
 _BLANKS = 4
-_FLOOR = 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,23 +67,22 @@ def rank(index: Index, query: Query, likeness: Array | None, among: Array | None
     with index.corpus.lock:
         speakers = _named_speakers(index, query)
         words, gist, evidence, asked = _match(index, query, speakers)
-        detail = _standard(index.detail)
+        detail = np.exp(_DETAIL_WEIGHT * np.clip(_standard(index.detail), -2, 2))
     evidence *= wanted
     own = _standard(words * wanted) + _GIST_WEIGHT * _standard(gist * wanted)
-    if likeness is not None:
-        own += _MODEL_WEIGHT * _standard_where_known(np.where(wanted, likeness, np.nan))
+    if likeness is not None and (known := wanted & ~np.isnan(likeness)).any():
+        by_model = (likeness[known] - likeness[known].mean()) / (likeness[known].std() or 1)
+        own[known] += _MODEL_WEIGHT * by_model
+        # Each model has its own scale of cosines, so only one that stands out from the rest is evidence.
+        evidence[known] += by_model > np.sqrt(2 * np.log(len(by_model))) + _BEYOND_CHANCE
     elif not evidence.any():
         own[:] = 0
-    scores = _with_neighbours(index, _positive(_standard(own)) * wanted)
-    scores += _DATE_BONUS * _on_named_days(index, query)[index.owners]
-    scores *= np.exp(_DETAIL_WEIGHT * np.clip(detail, -2, 2))
+    own = (np.maximum(_standard(own), 0) + _EVIDENCE_WEIGHT * evidence) * wanted * detail
+    scores = own + _lent_by_neighbours(index, own) * np.minimum(detail, _MOST_DETAIL_FOR_LENT)
+    scores += _DATE_BONUS * _on_named_days(index, query)[index.owners] * detail
     if len(speakers) == 1:
         scores[index.entries["speaker"][index.owners] == next(iter(speakers))] *= _SPEAKER_FACTOR
     return Ranking(scores * wanted, evidence, asked)
-
-
-def _positive(standard: Array) -> Array:
-    return np.maximum(standard + _FLOOR, 0) if standard.any() else standard
 
 
 def _match(index: Index, query: Query, speakers: dict[int, set[str]]) -> tuple[Array, Array, Array, float]:
@@ -108,11 +110,11 @@ def _match(index: Index, query: Query, speakers: dict[int, set[str]]) -> tuple[A
     return words / (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * lengths), gist, evidence, float(weights @ rarity)
 
 
-def _with_neighbours(index: Index, own: Array) -> Array:
+def _lent_by_neighbours(index: Index, own: Array) -> Array:
     """An answer seldom repeats the words of its question, and a subject runs on for some turns."""
     joined = index.owners[1:] == index.owners[:-1]
     onward = np.where(index.passages["asks"][:-1], _TO_THE_ANSWER, _TO_THE_NEXT)
-    scores = own.copy()
+    scores = np.zeros_like(own)
     scores[1:] += own[:-1] * np.where(joined, _IN_THE_MESSAGE, onward)
     scores[:-1] += own[1:] * np.where(joined, _IN_THE_MESSAGE, _TO_THE_PREVIOUS)
     scores[2:] += own[:-2] * _TWO_AWAY
@@ -143,12 +145,4 @@ def _standard(values: Array) -> Array:
     """Standard scores, as if among a few blanks too, so that the only passages of a short chat can stand out."""
     padded = np.concatenate([values, np.zeros(_BLANKS, values.dtype)])
     standard: Array = (values - padded.mean()) / (padded.std() or 1)
-    return standard
-
-
-def _standard_where_known(values: Array) -> Array:
-    known = ~np.isnan(values)
-    standard = np.zeros_like(values)
-    if known.any():
-        standard[known] = (values[known] - values[known].mean()) / (values[known].std() or 1)
     return standard
