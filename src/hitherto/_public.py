@@ -1,5 +1,6 @@
 """The public names. Each is a promise: later versions keep it working."""
 
+from hitherto.cast.records import Character, Group, Persona
 from hitherto.chat.chat import Chat, Relative, SyncReport
 from hitherto.chat.history import History
 from hitherto.chat.library_lorebooks import Attachments, Lorebook, LorebookEntry
@@ -32,6 +33,7 @@ from hitherto.memory.versions import Coverage, Version
 from hitherto.operations.branches import Comparison
 from hitherto.profiles import Profile, Profiles
 from hitherto.recall.hits import Hit
+from hitherto.rosters import Personas, Roster
 from hitherto.settings.connection import Connection
 from hitherto.settings.connection_profile import ConnectionProfile
 from hitherto.settings.profile import Settings
@@ -45,6 +47,7 @@ __all__ = [
     "AutoLorebook",
     "Block",
     "BuildReport",
+    "Character",
     "Chat",
     "CommandResult",
     "Commands",
@@ -57,6 +60,7 @@ __all__ = [
     "Coverage",
     "Fact",
     "FileError",
+    "Group",
     "History",
     "Hit",
     "HithertoError",
@@ -75,12 +79,15 @@ __all__ = [
     "ModelReplyError",
     "ModelUnavailableError",
     "NotFoundError",
+    "Persona",
+    "Personas",
     "Profile",
     "Profiles",
     "Progress",
     "Queue",
     "QueueStatus",
     "Relative",
+    "Roster",
     "RunningRecap",
     "Scene",
     "Section",

@@ -6,6 +6,9 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
+from sqlalchemy import Connection as Transaction
+
+from hitherto.cast.records import Character, Group, Persona
 from hitherto.chat.base import checked_title
 from hitherto.chat.chat import Chat, SyncReport, sync_report
 from hitherto.chat.library_lorebooks import LibraryLorebooks, Lorebook
@@ -16,18 +19,21 @@ from hitherto.formats.reading import read_file
 from hitherto.jobs.background import Background
 from hitherto.jobs.models import ModelFunction, Models
 from hitherto.jobs.workspace import Workspace
+from hitherto.operations import cast
 from hitherto.operations.branches import delete_chat
 from hitherto.operations.importing import import_chat
 from hitherto.operations.lorebooks_files import adopt_metadata
 from hitherto.profiles import Profiles
+from hitherto.rosters import Personas, Roster
 from hitherto.settings.connection import Connection, connection_from
 from hitherto.settings.profile import Settings
 from hitherto.settings.switch import MemorySwitch
+from hitherto.store.cast import default_persona
 from hitherto.store.chats import ChatList
 from hitherto.store.database import Database
 from hitherto.store.keys import KeyFile
 from hitherto.store.preferences import Preferences
-from hitherto.text.clean import clean_text
+from hitherto.text.clean import clean_json, clean_text
 from hitherto.text.tokens import TokenCounter, estimate_tokens
 
 _BACKGROUND_THREADS = 4
@@ -52,25 +58,35 @@ class Library(LibraryLorebooks):
         self._background = background
 
     def create_chat(
-        self, title: str = "New chat", *, character: str | None = None, user: str | None = None
+        self,
+        title: str = "New chat",
+        *,
+        character: str | None = None,
+        user: str | None = None,
+        greet: bool = True,
     ) -> Chat:
+        """A stored character or group opens it with their greetings. `user` defaults to the default persona."""
         with self._database.writing() as transaction:
-            return self._create(ChatList(transaction, self._owner), title, character, user, None)
+            return self._create(transaction, title, character, user, None, greet)
 
     def get_or_create_chat(
-        self, key: str, title: str | None = None, *, character: str | None = None, user: str | None = None
+        self,
+        key: str | int,
+        title: str | None = None,
+        *,
+        character: str | None = None,
+        user: str | None = None,
+        greet: bool = True,
     ) -> Chat:
         """The chat under your own key, such as a channel's id. The other arguments apply if it is new."""
-        if not clean_text(key).strip():
+        if isinstance(key, bool) or not isinstance(key, str | int):
+            raise InvalidValueError(f"A chat's key is text or a whole number, not {type(key).__name__}.")
+        if not (key := clean_text(key) if isinstance(key, str) else f"{clean_json(key):d}").strip():
             raise InvalidValueError("A chat's key cannot be empty.")
         with self._database.writing() as transaction:
-            chats = ChatList(transaction, self._owner)
-            row = chats.with_key(key := clean_text(key))
-            return (
-                Chat(self._workspace, row.public_id)
-                if row
-                else self._create(chats, title or key, character, user, key)
-            )
+            if row := ChatList(transaction, self._owner).with_key(key):
+                return Chat(self._workspace, row.public_id)
+            return self._create(transaction, title or key, character, user, key, greet)
 
     def chat(self, chat_id: str) -> Chat:
         with self._workspace.reading(clean_text(str(chat_id))) as chat:
@@ -97,6 +113,18 @@ class Library(LibraryLorebooks):
             adopt_metadata(synced.chat, file.foreign)
         report = sync_report(self._workspace, synced)
         return ImportReport([report.chat], list(file.warnings), [report] if known else [])
+
+    @property
+    def characters(self) -> Roster[Character]:
+        return Roster(self._workspace, Character)
+
+    @property
+    def personas(self) -> Personas:
+        return Personas(self._workspace, Persona)
+
+    @property
+    def groups(self) -> Roster[Group]:
+        return Roster(self._workspace, Group)
 
     @property
     def profiles(self) -> Profiles:
@@ -171,14 +199,23 @@ class Library(LibraryLorebooks):
         self.close()
 
     def _create(
-        self, chats: ChatList, title: str, character: str | None, user: str | None, key: str | None
+        self,
+        transaction: Transaction,
+        title: str,
+        character: str | None,
+        user: str | None,
+        key: str | None,
+        greet: bool,
     ) -> Chat:
-        row = chats.create(
+        user = default_persona(transaction, self._owner) if user is None else user
+        row = ChatList(transaction, self._owner).create(
             checked_title(title),
             character=clean_text(character or ""),
             user_name=clean_text(user or ""),
             key=key,
         )
+        if greet:
+            cast.greet(self._workspace.open(transaction, row))
         return Chat(self._workspace, row.public_id)
 
 

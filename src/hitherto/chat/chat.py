@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hitherto.chat.base import checked_title
+from hitherto.chat.cast import ChatCast
 from hitherto.chat.choices import ChatChoices
 from hitherto.chat.lore import ChatLore
 from hitherto.chat.lorebooks import ChatLorebooks
@@ -43,7 +44,7 @@ class SyncReport:
     branched: bool
 
 
-class Chat(ChatMessages, ChatMemory, ChatChoices, ChatLore, ChatLorebooks, ChatProfile, ChatRecall):
+class Chat(ChatMessages, ChatMemory, ChatCast, ChatChoices, ChatLore, ChatLorebooks, ChatProfile, ChatRecall):
     """One chat of a library. A call that changes it is on disk when it returns."""
 
     def branch(self, at: int | None = None, *, swipe: int | None = None, title: str | None = None) -> "Chat":

@@ -14,7 +14,7 @@ from hitherto.jobs.workspace import Progress
 from hitherto.memory.recaps import Fact, Line
 from hitherto.memory.spans import END
 from hitherto.memory.story import RunningRecap, Scene, Story
-from hitherto.operations import reading, recall
+from hitherto.operations import cast, reading, recall
 from hitherto.operations.context import StoredChatReader, context_for
 from hitherto.operations.message_versions import combined_recap
 from hitherto.operations.story import story
@@ -60,14 +60,19 @@ class ChatMemory(ChatBase):
         with self._workspace.settled(self._id) as chat:
             return context_for(chat, query, budget, window_start)
 
-    def prompt(self, max_tokens: int = PROMPT_BUDGET, *, system: str = "") -> list[dict[str, Any]]:
-        """Instructions, memory and the recent messages, as OpenAI-style dicts. Leave room for the reply."""
+    def prompt(
+        self, max_tokens: int = PROMPT_BUDGET, *, system: str = "", speaker: str | None = None
+    ) -> list[dict[str, Any]]:
+        """Instructions, the card, memory and the recent messages, as OpenAI-style dicts.
+
+        Leave room for the reply. In a group it asks for a reply by `speaker`, by default `next_speaker()`.
+        """
         max_tokens, system = checked_count("max_tokens", max_tokens, 1), clean_text(system)
         recall.prepare(self._workspace, self._id, None)
         with self._workspace.settled(self._id) as chat:
-            return build_prompt(StoredChatReader(chat), max_tokens, system, with_memory=chat.memory_enabled)[
-                0
-            ]
+            cast.give_the_turn(chat, speaker)
+            reader, instructions = StoredChatReader(chat), cast.instructions(chat, system)
+            return build_prompt(reader, max_tokens, instructions, with_memory=chat.memory_enabled)[0]
 
     def recap(self, budget: int = RECAP_BUDGET) -> RunningRecap:
         """The story so far, in at most `budget` tokens."""

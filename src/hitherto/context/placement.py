@@ -5,25 +5,34 @@ from itertools import pairwise
 from typing import Any
 
 from hitherto.context.blocks import Block
+from hitherto.context.card import Instructions
 
 Wire = dict[str, Any]
 
-_BEFORE_INSTRUCTIONS = ("before_prompt", "before_card")
-_AFTER_INSTRUCTIONS = ("after_card", "before_examples", "after_examples", "in_prompt")
 _ROLES_AT_ONE_DEPTH = ("assistant", "user", "system")
 _FROM_LOREBOOKS = {"lorebook", "authors_note"}
 
 
-def placed(instructions: Sequence[Wire], history: Sequence[Wire], blocks: Sequence[Block]) -> list[Wire]:
+def system_messages(texts: Sequence[str]) -> list[Wire]:
+    return [{"role": "system", "content": text} for text in texts if text]
+
+
+def placed(
+    main: Sequence[Wire], instructions: Instructions, history: Sequence[Wire], blocks: Sequence[Block]
+) -> list[Wire]:
+    """`main` is the system prompt and the chat's opening system messages."""
     slots = _by_slot(history, blocks)
 
     def at(*names: str | int) -> list[Wire]:
         return [message for name in names for message in slots.get(name, ())]
 
-    prompt = [*at(*_BEFORE_INSTRUCTIONS), *instructions, *at(*_AFTER_INSTRUCTIONS)]
+    # Where there is no card, it is the system prompt that says who the character is.
+    main, card = (main, system_messages(instructions.card)) if instructions.card else ((), main)
+    prompt = [*at("before_prompt"), *main, *at("before_card"), *card, *at("after_card", "before_examples")]
+    prompt += [*system_messages(instructions.examples), *at("after_examples", "in_prompt")]
     for index, message in enumerate(history):
         prompt += [*at(index), message]
-    return prompt + at(len(history))
+    return prompt + at(len(history)) + system_messages(instructions.closing)
 
 
 def memory_messages(history: Sequence[Wire], blocks: Sequence[Block]) -> list[Wire]:

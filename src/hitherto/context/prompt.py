@@ -1,13 +1,14 @@
-"""A whole prompt within a hard budget: instructions, memory and the window."""
+"""A whole prompt within a hard budget: instructions, the card, memory and the window."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import accumulate, takewhile
 
 from hitherto.context.activation.macros import with_outlets
 from hitherto.context.assemble import assemble
 from hitherto.context.blocks import Block, Context, Turn, Window
-from hitherto.context.placement import Wire, memory_messages, outlets, placed
+from hitherto.context.card import Instructions
+from hitherto.context.placement import Wire, memory_messages, outlets, placed, system_messages
 from hitherto.context.reader import ChatReader
 from hitherto.context.window import (
     MESSAGE_OVERHEAD,
@@ -27,10 +28,12 @@ from hitherto.timeline.wire import to_wire
 
 _MOST_OPENING_INSTRUCTIONS = 16
 _LEAST_SHARE_FOR_MEMORY = 0.1
+_MOST_SHARE_FOR_EXAMPLES = 0.4
+_HIDDEN_AT_THE_START = 64
 
 
 def build_prompt(
-    reader: ChatReader, max_tokens: int, system: str, *, with_memory: bool
+    reader: ChatReader, max_tokens: int, instructions: Instructions, *, with_memory: bool
 ) -> tuple[list[Wire], Context]:
     # A chat's opening system messages are its instructions, and never leave the prompt.
     opening = list(
@@ -38,11 +41,12 @@ def build_prompt(
             lambda m: m.role == "system" and is_sent(m), reader.first_messages(_MOST_OPENING_INSTRUCTIONS)
         )
     )
-    frame = _Frame(reader, max_tokens, system)
+    frame = _Frame(reader, max_tokens, instructions)
     room = max_tokens - _cost_of(reader, opening) - frame.cost((), ())
     if room < 0:
+        what = "instructions and the card" if instructions.card else "instructions"
         raise InvalidValueError(
-            f"The instructions alone take {max_tokens - room} tokens, above max_tokens={max_tokens}."
+            f"The {what} alone take {max_tokens - room} tokens, above max_tokens={max_tokens}."
         )
 
     after = opening[-1].position if opening else 0
@@ -53,8 +57,12 @@ def build_prompt(
         recent = newest_that_fit(reader, after, room)[0] or shortened(reader, last_turn(reader, after), room)
     if not recent and last_turn(reader, after):
         raise InvalidValueError(f"max_tokens={max_tokens} leaves no room for the newest message.")
-    instructions = [*frame.system_message(context.blocks), *map(to_wire, opening)]
-    return placed(instructions, _history(recent), context.blocks), context
+    # Memory's whole share is set aside, or the examples would come and go with what each turn calls up.
+    reserved = int(room * reader.settings.memory_share) if with_memory else 0
+    free = room - _cost_of(reader, recent) - max(frame.added_cost(recent, context), reserved)
+    shown = replace(instructions, examples=_examples(frame, recent, after, room, free))
+    main = [*frame.system_message(context.blocks), *map(to_wire, opening)]
+    return placed(main, shown, frame.history(recent), context.blocks), context
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,14 +71,18 @@ class _Frame:
 
     reader: ChatReader
     max_tokens: int
-    system: str
+    instructions: Instructions
 
     def system_message(self, blocks: Sequence[Block]) -> list[Wire]:
-        text = with_outlets(self.system, outlets(blocks))
-        return [{"role": "system", "content": text}] if text else []
+        return system_messages([with_outlets(self.instructions.system, outlets(blocks))])
+
+    def history(self, recent: Sequence[Message]) -> list[Wire]:
+        return _history(recent, in_a_group=self.instructions.in_a_group)
 
     def cost(self, recent: Sequence[Message], blocks: Sequence[Block]) -> int:
-        messages = [*self.system_message(blocks), *memory_messages(_history(recent), blocks)]
+        """Without the examples, which only get what is left."""
+        card = system_messages([*self.instructions.card, *self.instructions.closing])
+        messages = [*self.system_message(blocks), *card, *memory_messages(self.history(recent), blocks)]
         return sum(self.reader.count(message["content"]) + MESSAGE_OVERHEAD for message in messages)
 
     def added_cost(self, recent: Sequence[Message], context: Context) -> int:
@@ -114,11 +126,23 @@ def _window_and_memory(frame: _Frame, after: int, room: int) -> tuple[list[Messa
     return recent, frame.memory(recent, start, min(memory_room, room - _cost_of(reader, recent)))
 
 
+def _examples(frame: _Frame, recent: Sequence[Message], after: int, room: int, free: int) -> tuple[str, ...]:
+    """The first few, by the prompt's size alone. They go all at once, so the prefix changes once for them."""
+    reader, examples = frame.reader, frame.instructions.examples
+    totals = accumulate(reader.count(example) + MESSAGE_OVERHEAD for example in examples)
+    fitting = [total for total in totals if total <= room * _MOST_SHARE_FOR_EXAMPLES]
+    if not fitting or fitting[-1] > free:
+        return ()
+    earlier = reader.messages_before(recent[0].position + 1, _HIDDEN_AT_THE_START) if recent else []
+    nothing_is_cut = all(m == recent[0] for m in earlier if m.position > after and is_sent(m))
+    return examples[: len(fitting)] if nothing_is_cut else ()
+
+
 def _cost_of(reader: ChatReader, messages: Sequence[Message]) -> int:
     return sum(message_cost(reader, message) for message in messages)
 
 
-def _history(recent: Sequence[Message]) -> list[Wire]:
+def _history(recent: Sequence[Message], *, in_a_group: bool) -> list[Wire]:
     """Where several people share a role, each text starts with its speaker, which every server accepts."""
     messages = as_sent(recent)
     speakers = {
@@ -126,7 +150,8 @@ def _history(recent: Sequence[Message]) -> list[Wire]:
     }
 
     def named(message: Message) -> Message:
-        if len(speakers.get(message.role, ())) < 2 or not (message.name and message.text):
+        shared = len(speakers.get(message.role, ())) > 1 or (in_a_group and message.role == "assistant")
+        if not (shared and message.name and message.text):
             return message
         return with_swipe(message, replace(message.swipe, text=f"{message.name}: {message.text}"))
 

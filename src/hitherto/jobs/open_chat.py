@@ -1,19 +1,21 @@
 """One chat inside one transaction. Every change to its path passes through here."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from sqlalchemy import Connection
 
+from hitherto.cast.records import Group, spelled
 from hitherto.jobs.caches import Caches
 from hitherto.memory.message_recaps import is_excluded, own_line
 from hitherto.memory.recaps import Source
 from hitherto.memory.spans import END, MESSAGE, SCENE
 from hitherto.settings.patterns import Stripper
 from hitherto.settings.profile import Settings
+from hitherto.store.cast import ChatGroup
 from hitherto.store.chats import ChatList, ChatRow
 from hitherto.store.documents import chat_documents
 from hitherto.store.links import Links
@@ -44,6 +46,8 @@ class OpenChat:
         self.pins = Pins(connection, row)
         self.jobs = Jobs(connection, row)
         self.queue = QueueState(connection, row)
+        self.speaker: str | None = None
+        """The member of a group whose reply is being prepared."""
 
     def open(self, row: ChatRow) -> "OpenChat":
         """Another chat, in the same transaction."""
@@ -65,7 +69,28 @@ class OpenChat:
     @property
     def names(self) -> dict[str, str]:
         """The values of the `user` and `char` macros."""
-        return {"user": self.row.user_name or "User", "char": self.row.character or "Assistant"}
+        return {
+            "user": self.row.user_name or "User",
+            "char": self.speaker or self.row.character or "Assistant",
+        }
+
+    @cached_property
+    def group(self) -> Group | None:
+        return ChatGroup(self.connection, self.row).get()
+
+    @property
+    def memory_off(self) -> tuple[str, ...]:
+        """The members of its group whose messages memory does not take."""
+        return self.group.memory_off if self.group else ()
+
+    def remembers(self, message: Message) -> bool:
+        off = self.memory_off and message.role == "assistant" and spelled(message.name) in self.memory_off
+        return not (message.forgotten or off)
+
+    def citable_keys(self, message_ids: Iterable[int]) -> frozenset[int]:
+        if self.memory_off:
+            return frozenset(m.key for m in self.path.find(message_ids) if self.remembers(m))
+        return frozenset(self.path.keys(message_ids).values())
 
     @property
     def memory_enabled(self) -> bool:
@@ -78,7 +103,7 @@ class OpenChat:
         """The messages as writers and recall see them: less what the patterns strip, under the same keys."""
         return [
             source if (text := self.stripped(source.text)) is source.text else replace(source, text=text)
-            for source in (Source.of(message) for message in messages if not message.forgotten)
+            for source in (Source.of(message) for message in messages if self.remembers(message))
         ]
 
     def stripped(self, text: str) -> str:

@@ -7,6 +7,7 @@ from hitherto.jobs import patterns
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.operations import lore, lorebooks
 from hitherto.operations.breaks import draw_break
+from hitherto.store.cast import ChatGroup
 from hitherto.store.chats import ChatKind
 from hitherto.timeline.changes import select_swipe
 from hitherto.timeline.messages import Message
@@ -56,6 +57,7 @@ def branch(
     for subject in (lore, lorebooks):
         subject.copy_to_branch(chat, new, through)
     patterns.copy_to_branch(chat, new)
+    ChatGroup(chat.connection, row).copy_to(new.row)
     new.documents.put(FOREIGN, chat.documents.get(FOREIGN, {}))
     if cut and swipe is not None:
         new.replace(cut, select_swipe(cut, swipe))

@@ -1,0 +1,1 @@
+"""Who is in a chat: characters, personas and groups."""

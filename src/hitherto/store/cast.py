@@ -1,0 +1,98 @@
+"""One user's characters, personas and groups, and the group of a chat."""
+
+from typing import Generic
+
+from sqlalchemy import Connection, select
+
+from hitherto.cast.records import Character, Group, Persona, R, Record, spelled
+from hitherto.errors import InvalidValueError, NotFoundError
+from hitherto.store import schema
+from hitherto.store.chats import ChatList, ChatRow
+from hitherto.store.documents import chat_documents, user_documents
+
+_OWN_GROUP, _DEFAULT_PERSONA = "group", "default_persona"
+_RIVALS: dict[type[Record], tuple[type[Record], ...]] = {Character: (Group,), Group: (Character,)}
+"""A chat's `character` names either, so they cannot share a name."""
+
+
+class Records(Generic[R]):
+    def __init__(self, connection: Connection, owner: str, kind: type[R]) -> None:
+        self._connection = connection
+        self._owner = owner
+        self._kind = kind
+        self._documents = user_documents(connection, owner, kind.kind)
+
+    def all(self) -> list[R]:
+        columns = schema.documents.c
+        query = select(columns.body).where(columns.owner == self._owner, columns.kind == self._kind.kind)
+        records = map(self._kind.model_validate_json, self._connection.scalars(query))
+        return sorted(records, key=lambda record: record.name.casefold())
+
+    def find(self, name: str) -> R | None:
+        stored = self._documents.get(spelled(name)) if name else None
+        return None if stored is None else self._kind.model_validate(stored)
+
+    def get(self, name: str) -> R:
+        if (record := self.find(name)) is None:
+            raise NotFoundError(f"There is no {self._kind.kind} {name!r:.80}.")
+        return record
+
+    def add(self, record: R) -> None:
+        for kind in (self._kind, *_RIVALS.get(self._kind, ())):
+            if Records(self._connection, self._owner, kind).find(record.name):
+                raise InvalidValueError(f"Bad name: there is a {kind.kind} {record.name!r:.80} already.")
+        self.put(record)
+
+    def put(self, record: R) -> None:
+        self._documents.put(record.name, record.model_dump(exclude_defaults=True))
+        if isinstance(record, Group):  # Its chats may have new work.
+            ChatList(self._connection, self._owner).update_all()
+
+    def delete(self, record: R) -> None:
+        self._documents.remove(record.name)
+        if isinstance(record, Group):
+            for row in ChatList(self._connection, self._owner).all():
+                if spelled(row.character) == record.name:
+                    ChatGroup(self._connection, row).put(record)
+        elif isinstance(record, Persona) and default_persona(self._connection, self._owner) == record.name:
+            set_default_persona(self._connection, self._owner, None)
+
+
+class ChatGroup:
+    """The library's group that the chat names, else the chat's own: an imported one, or one that was deleted."""
+
+    def __init__(self, connection: Connection, row: ChatRow) -> None:
+        self._connection = connection
+        self._row = row
+        self._stored = Records(connection, row.owner, Group)
+        self._documents = chat_documents(connection, row.id)
+
+    def get(self) -> Group | None:
+        if stored := self._stored.find(self._row.character):
+            return stored
+        own = self._documents.get(_OWN_GROUP)
+        return None if own is None else Group.model_validate(own)
+
+    @property
+    def is_stored(self) -> bool:
+        return self._stored.find(self._row.character) is not None
+
+    def put(self, group: Group) -> None:
+        if self.is_stored:
+            self._stored.put(group)
+        else:
+            self._documents.put(_OWN_GROUP, group.model_dump(exclude_defaults=True))
+            ChatList(self._connection, self._row.owner).update(self._row)
+
+    def copy_to(self, branch: ChatRow) -> None:
+        if own := self._documents.get(_OWN_GROUP):
+            chat_documents(self._connection, branch.id).put(_OWN_GROUP, own)
+
+
+def default_persona(connection: Connection, owner: str) -> str | None:
+    name: str | None = user_documents(connection, owner, "option").get(_DEFAULT_PERSONA)
+    return name
+
+
+def set_default_persona(connection: Connection, owner: str, name: str | None) -> None:
+    user_documents(connection, owner, "option").put(_DEFAULT_PERSONA, name)
