@@ -55,6 +55,8 @@ def claim(workspace: Workspace, chat_id: str, *, approved: bool) -> Claim | Wait
             chat.queue.set(approved=False)
         if step is None or isinstance(step, Wait):
             return step
+        if queue.lease is None and queue.lease_until > now:
+            return Wait(queue.lease_until - now)
         if (
             queue.lease_until > now
             or chat.queue.calls_under_way(access.signature, now) >= access.concurrent_calls
@@ -135,7 +137,9 @@ def _release(chat: OpenChat, job: Claim) -> bool:
         output_tokens=queue.output_tokens + job.spent.output_tokens,
     )
     if queue.lease == job.lease:
-        chat.queue.set(lease=None, lease_connection=None, lease_until=0.0)
+        # Through the delay the chat keeps its place on the connection, or other chats would fill the pause.
+        delay = chat.settings.job_delay_seconds
+        chat.queue.set(lease=None, lease_level=None, lease_until=time.time() + delay if delay else 0.0)
     return queue.lease == job.lease
 
 

@@ -9,6 +9,7 @@ from hitherto.jobs.upkeep import recap_messages
 from hitherto.memory.recaps import Line
 from hitherto.memory.spans import END, SCENE, Part, Span
 from hitherto.operations import lore, lorebooks, pins, reading, recall
+from hitherto.operations.window_strip import WindowStrip
 from hitherto.timeline.messages import Message
 
 
@@ -17,6 +18,7 @@ class StoredChatReader:
         self._chat = chat
         self.settings = chat.settings
         self.names = chat.names
+        self._strip = WindowStrip(chat)
 
     def count(self, text: str) -> int:
         return self._chat.count_tokens(text)
@@ -25,10 +27,10 @@ class StoredChatReader:
         return self._chat.path.between(limit=limit)
 
     def messages_before(self, position: int, limit: int) -> list[Message]:
-        return self._chat.path.before(position, limit)
+        return self._strip(self._chat.path.before(position, limit))
 
     def scene_around(self, position: int) -> list[Message]:
-        return self._chat.path.between(*self._chat.bounds(SCENE, position))
+        return self._strip(self._chat.path.between(*self._chat.bounds(SCENE, position)))
 
     def coarsest_parts(self, before: int) -> list[Part]:
         return reading.coarsest_parts(self._chat, END if before == END else before - 1)

@@ -1,4 +1,6 @@
-"""The settings of how the running recap and the pins reach the model."""
+"""The settings of how the running recap, the pins and the window reach the model."""
+
+from typing import Literal
 
 from pydantic import Field
 
@@ -18,3 +20,7 @@ class ContextSettings(SettingsGroup):
     """The text around the running recap. It takes `{{running_recap}}`, `{{user}}` and `{{char}}`."""
     pins_template: str = Field("[Keep in mind]\n{{pins}}", max_length=4000)
     """The text around what you pinned. It takes `{{pins}}`, `{{user}}` and `{{char}}`."""
+    window_strip: Literal["off", "assistant", "both"] = "off"
+    """Whose messages lose what `strip_patterns` match in the window too, which saves tokens."""
+    window_strip_depth: int = Field(2, ge=1, le=1000)
+    """How many of the newest messages stay whole even so, for the model to see the latest status block."""

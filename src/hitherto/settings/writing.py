@@ -49,6 +49,8 @@ class QueueSettings(SettingsGroup):
     """How often a model call is tried before it counts as failed."""
     retry_seconds: float = Field(1.0, ge=0, le=3600)
     """The wait after a first failed attempt. It doubles with each further one."""
+    job_delay_seconds: float = Field(0.0, ge=0, le=60)
+    """The wait after each of a chat's jobs, for a server that allows few calls a minute."""
     approval_tokens: int = Field(500_000, ge=0, le=_MOST_TOKENS)
     """Pending work of more input tokens than this waits for your go-ahead."""
     spending_cap_tokens: int = Field(0, ge=0, le=_MOST_TOKENS)
