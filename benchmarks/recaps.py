@@ -3,8 +3,9 @@
 On three long role-play transcripts (CRD3), each method has 1,000 words; the recap's titles and speakers count
 towards them. ROUGE is recall against a synopsis that people wrote. "Names" is the share of the synopsis's
 names (capitalised inside a sentence, never in lower case there, present in the transcript) that a text has.
-The writer's weights were chosen on these transcripts and on data/night-shift.txt, so the scores are floors to
-keep, not evidence about other chats.
+On two model-written stories, the recap has its default budget. "Scene words" is the share of the content words
+of each scene's summary (data/*.scenes.json) that a text quotes from that very scene, as a mean over the scenes.
+The writer's weights were chosen on all five, so the scores are floors to keep, not evidence about other chats.
 """
 
 import json
@@ -16,18 +17,23 @@ import tempfile
 import time
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import accumulate
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from rouge_score.rouge_scorer import RougeScorer
 
+import hitherto
 from hitherto.memory.recaps import Source
 from hitherto.text.sentences import split_sentences
+from hitherto.text.tokens import estimate_tokens
 from hitherto.text.words import content_words
 from hitherto.writers.builtin import recap_scene
 
 SHARED = Path(__file__).resolve().parent.parent.parent / "shared"
+DATA = Path(__file__).resolve().parent / "data"
+STORIES = [DATA.parent.parent / "examples" / "the-salt-road.jsonl", DATA / "night-shift.txt"]
 WORDS = 1000
 FLOORS = {"ROUGE-1": 0.50, "names": 0.80}
 ROUGE = RougeScorer(["rouge1", "rouge2"], use_stemmer=True)
@@ -115,6 +121,36 @@ def recap_episodes(episodes: list[dict[str, Any]]) -> dict[str, float]:
     return means
 
 
+def scene_words(quoted: Iterable[tuple[int, str]], scenes: list[dict[str, Any]]) -> float:
+    """`quoted` pairs each piece of text with the index of its message."""
+    words = {(at, word) for at, text in quoted for word in content_words(text)}
+    shares = []
+    for scene in scenes:
+        wanted = set(content_words(scene["summary"]))
+        found = {word for at, word in words if scene["first"] <= at <= scene["last"]}
+        shares.append(len(wanted & found) / len(wanted))
+    return fmean(shares)
+
+
+def recap_story(path: Path) -> None:
+    scenes = json.loads((DATA / f"{path.stem}.scenes.json").read_text("utf-8"))["scenes"]
+    with hitherto.open(None) as library:
+        chat = library.import_file(path).chats[0]
+        chat.toggle_memory(True)
+        recap, messages = chat.recap(), chat.messages()
+    index = {message.id: at for at, message in enumerate(messages)}
+    ours = [(index[line.message_ids[0]], line.text) for section in recap.sections for line in section.lines]
+    sentences = [
+        (at, f"{m.name}: {text}") for at, m in enumerate(messages) for text in split_sentences(m.text)
+    ]
+    shuffled = []
+    for seed in range(5):
+        drawn = random.Random(seed).sample(sentences, len(sentences))
+        sizes = accumulate(estimate_tokens(text) + 1 for _, text in drawn)
+        shuffled.append(scene_words(drawn[: sum(size <= recap.tokens for size in sizes)], scenes))
+    print(f"{path.stem:44}{scene_words(ours, scenes):9.3f}{fmean(shuffled):9.3f}")
+
+
 def time_writer(episode: dict[str, Any]) -> None:
     sources = [Source(at, at, "user", t["speaker"], t["text"]) for at, t in enumerate(episode["turns"])]
     thousands = sum(len(source.text) for source in sources) / 1000
@@ -139,6 +175,9 @@ def main() -> None:
     episodes = [json.loads(path.read_text("utf-8")) for path in paths]
     recap_samples()
     means = recap_episodes(episodes)
+    print(f"\n{'scene words':44}{'built-in':>9}{'random':>9}")
+    for path in STORIES:
+        recap_story(path)
     time_writer(episodes[0])
     if missed := [f"{measure} {floor:.2f}" for measure, floor in FLOORS.items() if means[measure] < floor]:
         sys.exit(f"Below the floor: {', '.join(missed)}.")

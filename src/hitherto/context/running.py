@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 
 from hitherto.memory.condense import condense
 from hitherto.memory.recaps import Draft, Line, join_lines
@@ -23,6 +24,7 @@ _SHARE_FOR_TITLES = 0.2
 def running_recap(
     coarsest: Sequence[Part], parts_of: Callable[[Part], list[Part]], budget: int, count: TokenCounter
 ) -> RunningRecap:
+    count = cache(count)  # A line is weighed several times, and a caller's counter may be slow.
     parts = _opened(coarsest, parts_of, budget, count)
     if all(map(_is_quoted, parts)):
         parts = _with_inner_quotes(parts, parts_of, min(budget * _POOL, _LARGEST_POOL), count)

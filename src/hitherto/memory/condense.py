@@ -19,7 +19,7 @@ from hitherto.text.words import content_words
 DESCRIPTION = "description"
 """The attribute of a fact that only says what something is. Passers-by get one too."""
 
-_SHARE_FOR_NAMES = 0.4
+_SHARE_FOR_NAMES = 0.45
 """The plot comes first. This much of the budget may then go to recurring names that it left out."""
 _NAME_IN_PLOT = 1.0
 _NAME_LEFT_OUT = 60.0
@@ -27,7 +27,7 @@ _NAME_OVERHEAD = 10
 _NAME_FROM_FACTS = 0.3
 """What a name gains by recurring within its scene, which the lines may not show."""
 
-_ANY_LINE = 12.0
+_ANY_LINE = 24.0
 _ANY_WORD = 0.1
 """A word is worth this much, and more for each group that comes back to it."""
 _WIDELY_TOLD = 3
@@ -40,9 +40,9 @@ _LINE_OVERHEAD = 40
 _CROWDING = 0.05
 """How much each line that a group already has counts against its next."""
 _RECENCY = 0.15
-_LATEST = 0.4
+_LATEST = 0.6
 """The bonus for the last two groups' lines, which say how things stand."""
-_PREMISE = 0.5
+_PREMISE = 0.8
 """The bonus for the first group's lines, which say what the story is about."""
 _THREAD_GROUPS = 6
 _OPENS_THREAD = 0.4

@@ -10,7 +10,7 @@ from hitherto.text.names import is_addressed, is_place
 from hitherto.text.tokens import estimate_tokens
 from hitherto.text.words import content_words
 from hitherto.writers.builtin.quotes import LONGEST_QUOTE, Quote, to_line
-from hitherto.writers.builtin.reading import Sentence
+from hitherto.writers.builtin.reading import Sentence, speaker_terms
 
 _SLIGHT = 0.4
 """The share of the best quote's weight below which a quote is not worth its room."""
@@ -18,6 +18,9 @@ _REPETITION = 0.2
 """The share of its value that a quote loses if all its words have been told."""
 _NAME_LEFT_OUT = 20.0
 """A name that is slight in one scene may run through the story, so it is worth some room."""
+_STRONG = 1.5
+"""The weight from which a quote does not give way to one that only brings a name."""
+_BEFORE_ANY_NAME = 10
 _MOST_MENTIONS = 3
 _SHORTEST_LINE = 10
 _LINE_OVERHEAD = 20
@@ -63,6 +66,8 @@ class _Choice:
         terms = self._terms(quote)
         plot = quote.weight**2 * (1 - _REPETITION * len(terms & self._told) / (len(terms) or 1))
         names = sum(map(self._untold_names.__getitem__, self._untold_names.keys() & terms))
+        if quote.weight >= _STRONG:
+            plot *= _BEFORE_ANY_NAME
         return plot + _NAME_LEFT_OUT * names * quote.weight / (quote.tokens + _LINE_OVERHEAD)
 
     def take(self, quote: Quote) -> None:
@@ -80,7 +85,7 @@ class _Choice:
         return to_line(self._sentences[part.start : part.stop], quote.weight, self._longest)
 
     def _terms(self, quote: Quote) -> set[str]:
-        return set[str]().union(*(self._sentences[at].terms for at in (*quote.question, *quote.passage)))
+        return set[str]().union(*[self._sentences[at].terms for at in (*quote.question, *quote.passage)])
 
 
 def _mentions(sentences: Sequence[Sentence]) -> dict[str, int]:
@@ -90,5 +95,5 @@ def _mentions(sentences: Sequence[Sentence]) -> dict[str, int]:
         for name in sentence.names:
             if not is_addressed(sentence.text, name):
                 mentions.update(content_words(name.name) * (1 + is_place(sentence.text, name)))
-    known = EVERYDAY_WORDS.union(content_words(" ".join({sentence.source.speaker for sentence in sentences})))
+    known = EVERYDAY_WORDS | speaker_terms(sentences)
     return {term: min(times, _MOST_MENTIONS) for term, times in mentions.items() if term not in known}

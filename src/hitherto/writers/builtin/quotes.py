@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from hitherto.memory.recaps import Line, Source, cite
@@ -34,6 +35,7 @@ _LACKS_ITS_ANSWER = 0.15
 _SPEAKER_UNKNOWN = 0.85
 _LAST_RESORT = 0.03
 
+_NO_QUESTION = range(0)
 _UNSPACED_END = re.compile(r"[。！？][”」』）]*$")
 
 
@@ -53,29 +55,32 @@ def rank_quotes(sentences: Sequence[Sentence]) -> list[Quote]:
     questions = dict(_questions(sentences))
     has_cast = any(s.voice and s.voice != s.source.speaker for s in sentences)
     joined = [False, *(_goes_with(*pair) for pair in pairwise(sentences)), False]
+    endings = [_ending(sentence, joined[at + 1]) for at, sentence in enumerate(sentences)]
     quotes = []
     for start, first in enumerate(sentences):
         standing = _authority(first.source) / _ORDINARY_SCORE
         if has_cast and first.voice == UNKNOWN:
             standing *= _SPEAKER_UNKNOWN
-        openings = [(range(0), independence(first) * (_STARTS_MIDWAY if joined[start] else 1))]
-        if asked := questions.get(start):
-            openings = [
-                (range(0), independence(first) * _LACKS_ITS_QUESTION),
-                *((asked[at:], independence(sentences[asked[at]])) for at in range(len(asked))),
-            ]
-        for end in _ends(sentences, start):
-            ending = _STOPS_MIDWAY if joined[end] else 1
-            if is_question(sentences[end - 1].text):
-                ending *= _LACKS_ITS_ANSWER
-            for question, opening in openings:
-                worth = told[end] - told[start] + told[question.stop] - told[question.start]
-                tokens = size[end] - size[start] + size[question.stop] - size[question.start]
-                score = standing * opening * ending * worth / (tokens + _SHORTEST_TELLING)
+        asked = questions.get(start, _NO_QUESTION)
+        fault = _LACKS_ITS_QUESTION if asked else _STARTS_MIDWAY if joined[start] else 1
+        openings = [(_NO_QUESTION, independence(first) * fault)]
+        openings += [(range(at, asked.stop), independence(sentences[at])) for at in asked]
+        ends = list(_ends(sentences, start))
+        for question, opening in openings:
+            told_before = told[start] - (told[question.stop] - told[question.start])
+            size_before = size[start] - (size[question.stop] - size[question.start])
+            for end in ends:
+                tokens = size[end] - size_before
+                score = standing * opening * endings[end - 1] * (told[end] - told_before)
                 if tokens < _SCRAP and len(first.terms) < 4:
                     score *= _LAST_RESORT
-                quotes.append(Quote(math.sqrt(score), range(start, end), question, tokens))
-    return sorted(quotes, key=lambda quote: -quote.weight)
+                weight = math.sqrt(score / (tokens + _SHORTEST_TELLING))
+                quotes.append(Quote(weight, range(start, end), question, tokens))
+    return sorted(quotes, key=attrgetter("weight"), reverse=True)
+
+
+def _ending(last: Sentence, goes_on: bool) -> float:
+    return _LACKS_ITS_ANSWER if is_question(last.text) else _STOPS_MIDWAY if goes_on else 1
 
 
 def _ends(sentences: Sequence[Sentence], start: int) -> Iterator[int]:

@@ -45,6 +45,13 @@ def read(sources: Sequence[Source]) -> list[Sentence]:
     return sentences
 
 
+def speaker_terms(sentences: Sequence[Sentence]) -> set[str]:
+    """The words of the speakers' names, with the surnames that the scene gives them."""
+    speakers = {sentence.source.speaker for sentence in sentences}
+    names = {name.name for sentence in sentences for name in sentence.names}
+    return set(content_words(" ".join([*speakers, *(name for name in names if name.split()[0] in speakers)])))
+
+
 def _sentences(sources: Sequence[Source]) -> Iterator[Sentence]:
     paragraph = stretch = 0
     for source in sources:

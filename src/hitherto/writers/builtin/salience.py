@@ -10,7 +10,8 @@ from hitherto.text.everyday_words import EVERYDAY_WORDS
 from hitherto.text.names import is_addressed, is_place
 from hitherto.text.words import content_words
 from hitherto.writers.builtin.cues import FILLERS, NUMBERS, REVERSALS, SCENERY, STAKES, TURNING_POINTS
-from hitherto.writers.builtin.reading import Sentence
+from hitherto.writers.builtin.forms import is_deduction, points_for_form
+from hitherto.writers.builtin.reading import Sentence, speaker_terms
 
 # Points add up to the log-odds that a sentence carries the plot.
 _SMALL_TALK = -2.7
@@ -36,48 +37,9 @@ _STAGE_BUSINESS = -1.8
 _NARRATION = -0.7
 _SPEECH_TAG = -0.3
 
-
 _LONG_NARRATION = 4
+"""In sentences."""
 
-_DEDUCTION = re.compile(r", \w+n['’]t (?:s?he|you|it|we|they)\?")
-_FORMS = {
-    "goal": (
-        1.0,
-        r" (?:(?:supposed|ordered|hired|sent(?: me| us)?|here|c[ao]me|(?:job|plan|mission) is) to (?!the|an? )"
-        r"|(?:looking|searching) for )",
-    ),
-    "inquiry": (1.0, r" (?:find|found|figure|work) out "),
-    "intention": (0.35, r" (?:i|we)(?:'ll| will| must| need| have to| want|(?:'m|'re| am| are) going to) "),
-    "naming": (0.9, r" (?:calls? (?:her|him|it|them|this)|known as) "),
-    "report": (0.2, r"(?:[^e]ed|was|were|had|made|went|took|gave|told|came|sent|kept|found|left) "),
-    "outcome": (
-        0.35,
-        r" (?:(?:be|been|is|are|was|were) \w+(?:ed|en)\b|no longer|from now on|turn(?:s|ed) out)",
-    ),
-    "rule": (0.4, r" (?:every|all|anyone|anybody|whole|only|same|unless|until) "),
-    "date": (0.4, r" (?:(?:year|month|week|day|night)s?|ago|last|since|tomorrow|tonight|later)\b"),
-    "upshot": (0.35, r"^ (?:and|so|then|but) "),
-    "common cause": (0.25, r" (?:we|us|our)\b"),
-    "abstraction": (0.2, r"(?:ion|ment|nce|ity|ure)(?<=[a-z]{7})s?\b"),
-    "chatter": (
-        -0.7,
-        r"(?:^ (?:oh|ah|well|yes|sure|wait)|all right|alright|okay| ok|yeah| u[mh]|i mean|like),| kind of |\(",
-    ),
-    "banter": (-0.4, r" your?\b"),
-    "reminiscence": (-0.25, r" (?:i|my|me)\b"),
-    "manner": (-0.35, r"ly(?<=\w{6})(?<!finally)\b| (?:like an?|as if|as though|with an?) "),
-    "question": (-0.9, r"[?？؟]!?$"),
-    "deduction": (2.2, _DEDUCTION.pattern),
-    "discovery": (0.5, r"(?: is| are|'s|'re) .{8,}!$"),
-    "denial": (0.4, r"(?:(?: is| are| was| were)n't|(?:'s|'re|'m| is| are| was) not) |n't think "),
-    "unfinished": (-0.8, r"(?:--|\.\.\.|[—,:：…])$"),
-    "courtesy": (
-        -1.0,
-        r"^\W*(?:thank|sorry|good (?:question|morning|night)|great question|sure\b|certainly|of course"
-        r"|let me know|feel free|i hope|hope (?:this|that)|(?:i'm |i am )?(?:happy|glad) to|you're welcome)",
-    ),
-}
-_POINTS_BY_FORM = [(points, re.compile(pattern).search) for points, pattern in _FORMS.values()]
 _REFERS_BACK = re.compile(
     r"\W*(?:(?:he|she|they|it|his|her|their|its|that|those|these|this(?! is)|both|neither|and|but|or|so"
     r"|nor|because|which|also|besides|otherwise|instead|not|er|es|aber|und|он[аи]?|это|но|а)\b"
@@ -98,7 +60,7 @@ def worths(sentences: Sequence[Sentence]) -> Iterator[float]:
         points = (
             _SMALL_TALK
             + subjects.points(sentence)
-            + _points_for_form(sentence)
+            + points_for_form(sentence.text)
             + _TURNING_POINT * min(turns, 2)
             + _REVERSAL * (not sentence.terms.isdisjoint(REVERSALS))
             + _STAKE * min(len(sentence.terms & STAKES), 2)
@@ -128,7 +90,7 @@ class _Subjects:
     """The names and topics of a scene. A topic is a word that two different messages use."""
 
     def __init__(self, sentences: Sequence[Sentence]) -> None:
-        speakers = set(content_words(" ".join({sentence.source.speaker for sentence in sentences})))
+        speakers = speaker_terms(sentences)
         said = {
             message_id: set[str]().union(*(sentence.terms for sentence in message))
             for message_id, message in groupby(sentences, key=lambda sentence: sentence.source.message_id)
@@ -145,18 +107,21 @@ class _Subjects:
         terms = sentence.terms - self._ignored
         if sentence.voice and sentence.has_narration:
             terms = terms.difference(content_words(sentence.voice))
+        names = []
         for name in sentence.names:
+            words = terms.intersection(content_words(name.name))
             if is_addressed(sentence.text, name):
-                terms = terms.difference(content_words(name.name))
+                terms -= words
+            elif words:
+                names.append(words)
         new = terms & self._unmentioned
         self._unmentioned -= new
-        names = [set(content_words(name.name)) & terms for name in sentence.names]
         return (
             _WORD * min(len(terms), 8)
             + _TOPIC * min(len(terms & self._topics), 4)
             + _NEW_TOPIC * min(len(new), 3)
-            + _NAME * min(sum(map(bool, names)), 3)
-            + _RECURRING_NAME * min(sum(name <= self._recurring for name in names if name), 2)
+            + _NAME * min(len(names), 3)
+            + _RECURRING_NAME * min(sum(name <= self._recurring for name in names), 2)
             + _PLACE * min(sum(is_place(sentence.text, name) for name in sentence.names), 2)
             + _TAKEN_UP_IN_REPLY * min(len(terms & self._replies[sentence.source.message_id]), 2)
             + _SCENERY * min(len((sentence.terms & SCENERY) - self._names), 3)
@@ -169,15 +134,10 @@ def _repeated(sets: Iterable[Iterable[str]]) -> set[str]:
 
 def independence(sentence: Sentence) -> float:
     """1 for a sentence that a reader can follow without the one before it, and less for the others."""
-    if _DEDUCTION.search(sentence.text):
+    if is_deduction(sentence.text):
         return 1.0
     if _REFERS_BACK.match(sentence.text):
         return 0.5
     end = sentence.names[0].start if sentence.names else len(sentence.text)
     pronoun = _THIRD_PERSON.search(sentence.text, 0, end)
     return 0.6 if pronoun and (pronoun[1] or pronoun.start() < 30) else 1.0
-
-
-def _points_for_form(sentence: Sentence) -> float:
-    text = " " + sentence.text.lower().replace("’", "'").strip('"“”„«»「」')
-    return sum(points for points, has_form in _POINTS_BY_FORM if has_form(text))

@@ -13,7 +13,7 @@ from hitherto.text.stop_words import PARTICLES, STOP_WORDS
 from hitherto.text.words import HAN, content_words
 from hitherto.writers.builtin.cues import NUMBERS, SCENERY, TURNING_POINTS
 from hitherto.writers.builtin.entities import defines, entities, kind_by_word
-from hitherto.writers.builtin.reading import Sentence
+from hitherto.writers.builtin.reading import Sentence, speaker_terms
 
 _ENGLISH_THING = re.compile(
     r"\b(?:[Tt]he|[Aa]n?|[Mm]y|[Yy]our|[Hh]is|[Oo]ur) ([a-z]{3,20})\b(?!['’-]| [A-Z]|, [a-z]+ [a-z]+[.,])"
@@ -59,29 +59,28 @@ def _setting(opening: Sequence[Sentence]) -> str:
 
 def _subject(messages: Sequence[Sequence[Sentence]], told: dict[str, float], apart_from: str) -> str:
     """The thing that most messages name, or somebody whom the scene brings in."""
-    speakers = {message[0].source.speaker for message in messages}
-    taken = set(content_words(" ".join([apart_from, *speakers])))
+    sentences = list(chain(*messages))
+    taken = speaker_terms(sentences).union(content_words(apart_from))
     texts = ["\n".join(sentence.text for sentence in message) for message in messages]
     uses = Counter(chain.from_iterable(dict.fromkeys(_things(text)) for text in texts))
     scores = {"": 0.0}
     least = 3 if len(messages) >= _LONG_SCENE else 2
-    for phrase, times, emphasis in chain(_recurring_things(uses), _names(list(chain(*messages)), taken)):
-        terms = content_words(phrase)
-        if times >= least and taken.isdisjoint(terms) and not _NO_SUBJECT.issuperset(terms):
+    for phrase, times, emphasis in chain(_recurring_things(uses), _names(sentences)):
+        terms = content_words(phrase) if times >= least else []
+        if taken.isdisjoint(terms) and not _NO_SUBJECT.issuperset(terms):
             scores[phrase] = emphasis * math.log(times) * math.sqrt(max(told.get(term, 0) for term in terms))
     return max(scores, key=scores.__getitem__)
 
 
 def _recurring_things(uses: Counter[str]) -> Iterator[_Candidate]:
     for phrase, times in uses.items():
-        terms = content_words(phrase)
-        yield phrase, times, (1 if TURNING_POINTS.isdisjoint(terms) else _AT_STAKE) * len(terms) ** 0.5
+        if times > 1:
+            terms = content_words(phrase)
+            yield phrase, times, (1 if TURNING_POINTS.isdisjoint(terms) else _AT_STAKE) * len(terms) ** 0.5
 
 
-def _names(sentences: Sequence[Sentence], taken: set[str]) -> Iterator[_Candidate]:
-    for name, places in entities(sentences).items():
-        if not taken.isdisjoint(content_words(name)):
-            continue
+def _names(sentences: Sequence[Sentence]) -> Iterator[_Candidate]:
+    for places in entities(sentences).values():
         times = len({sentences[at].source.message_id for at, _ in places})
         fullest = max((_as_written(sentences[at], mention) for at, mention in places), key=len)
         is_new = any(defines(sentences[at], mention) for at, mention in places)
