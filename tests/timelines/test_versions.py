@@ -234,6 +234,12 @@ def test_condensing_keeps_the_fact_that_replaced_an_older_one(chat, model):
     assert [text for text in told if "Ada holds" in text and "Mara holds" not in text] == []
 
 
+def test_leaving_out_outdated_facts_leaves_no_chapter_untold(chat):
+    play(chat, 28)  # The stand-in's facts of each scene replace those of the one before.
+    chat.build()
+    assert markers(chat.recap(300).text) & marked(range(24))
+
+
 def test_memory_is_never_read_back_as_a_source(chat, model):
     model.writer = lambda messages: stand_in(messages, echo_hints=True)
     for _ in range(3):
