@@ -54,10 +54,18 @@ def show_chat(
 
 
 @app.command(rich_help_panel=_CHATS)
-def new(title: str, character: str = "", user: str = "", as_json: Json = False) -> None:
-    """Start an empty chat."""
+def new(
+    title: str,
+    character: Annotated[str, typer.Option(help="A character's or a group's name.")] = "",
+    user: Annotated[
+        str | None, typer.Option(help="Your name or persona; by default the default persona.")
+    ] = None,
+    greet: Annotated[bool, typer.Option(help="Open with a stored character's greeting.")] = True,
+    as_json: Json = False,
+) -> None:
+    """Start a chat."""
     with open_library() as library:
-        _show_new(library.create_chat(title, character=character, user=user), as_json)
+        _show_new(library.create_chat(title, character=character, user=user, greet=greet), as_json)
 
 
 @app.command(rich_help_panel=_CHATS)

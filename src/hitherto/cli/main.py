@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from hitherto.cli import (
+    characters,
     chats,
     commands,
     connections,
@@ -35,7 +36,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for subject in (files, memory, commands, recall, lore, lorebooks, chats, profiles, settings):
+for subject in (files, memory, commands, recall, lore, lorebooks, chats, characters, profiles, settings):
     app.add_typer(subject.app)
 for name, group in (("message", messages), ("scene", scenes), ("versions", versions), ("queue", queue)):
     app.add_typer(group.app, name=name, no_args_is_help=True, rich_help_panel="Changing a chat")
