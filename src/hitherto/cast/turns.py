@@ -45,4 +45,4 @@ def _mentioned(members: Sequence[str], text: str) -> list[str]:
 
 
 def _is_a_name(word: str) -> bool:
-    return word[0].isupper() and bool(content_words(word)) and not is_title(word)
+    return not word[0].islower() and bool(content_words(word)) and not is_title(word)

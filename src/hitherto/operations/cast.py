@@ -77,7 +77,7 @@ def adopt_speakers(chat: OpenChat, messages: Sequence[Message]) -> None:
     spoken = dict.fromkeys(spelled(m.name) for m in messages if m.role == "assistant" and is_name(m.name))
     place, old = ChatGroup(chat.connection, chat.row), chat.group
     name = spelled(chat.row.character) if is_name(chat.row.character) else _IMPORTED_GROUP
-    if place.is_stored or name in spoken or (old is None and len(spoken) < 2):
+    if place.is_stored or name in spoken or (old is None and (len(spoken) < 2 or _card(chat))):
         return
     members = tuple(dict.fromkeys([*(old.members if old else ()), *spoken]))[:MOST_MEMBERS]
     chat.group = old.model_copy(update={"members": members}) if old else Group(name=name, members=members)

@@ -38,7 +38,8 @@ class Records(Generic[R]):
         return record
 
     def add(self, record: R) -> None:
-        for kind in (self._kind, *_RIVALS.get(self._kind, ())):
+        kinds: tuple[type[Record], ...] = (self._kind, *_RIVALS.get(self._kind, ()))
+        for kind in kinds:
             if Records(self._connection, self._owner, kind).find(record.name):
                 raise InvalidValueError(f"Bad name: there is a {kind.kind} {record.name!r:.80} already.")
         self.put(record)
