@@ -48,16 +48,15 @@ def run_recap(path: Path, *options: str) -> dict[str, Any]:
 
 
 def fullest_recap(path: Path) -> tuple[int, str]:
-    """The largest budget, to within ten tokens, whose recap has at most WORDS words; and that recap."""
-    fits, too_large, text = WORDS, 3 * WORDS, ""
-    while too_large - fits > 10:
-        budget = (fits + too_large) // 2
-        attempt = run_recap(path, "--budget", str(budget))["running_recap"]
-        if len(attempt.split()) <= WORDS:
-            fits, text = budget, attempt
-        else:
-            too_large = budget
-    return fits, text
+    """A budget whose recap comes close to WORDS words without passing them; and that recap."""
+    budget, words = 2 * WORDS, 0
+    fitting: list[tuple[int, str]] = []
+    while len(fitting) < 3 and not 0.98 * WORDS <= words <= WORDS:
+        text = run_recap(path, "--budget", str(budget))["running_recap"]
+        if (words := len(text.split())) <= WORDS:
+            fitting.append((budget, text))
+        budget = int(budget * 0.995 * WORDS / words)
+    return max(fitting, key=lambda attempt: len(attempt[1].split()))
 
 
 def first_words(sentences: Iterable[str]) -> str:

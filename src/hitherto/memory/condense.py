@@ -67,10 +67,16 @@ class _Candidate:
     """One line, or a quoted question and its answer."""
     wording: _Wording
     cost: int
-    weight: float
-    is_note: bool
     appeal: float = 0.0
     chosen: bool = False
+
+    @property
+    def weight(self) -> float:
+        return self.lines[-1].weight
+
+    @property
+    def is_note(self) -> bool:
+        return self.lines[-1].kind == "note"
 
 
 def condense(
@@ -90,8 +96,10 @@ def condense(
     choice.name_value = _NAME_LEFT_OUT
     choice.fill(leaving=0)
     chosen = [[line for c in group if c.chosen for line in c.lines] for group in choice.groups]
-    dropped = outdated(list(chain(*chosen)), facts)
-    return [[line for line in lines if line not in dropped] for lines in chosen]
+    stale = outdated(list(chain(*chosen)), facts)
+    # An old state is better left out than told without the new one, but better told than a gap.
+    fresh = [[line for line in lines if line not in stale] or lines for lines in groups]
+    return chosen if sum(map(len, fresh)) == sum(map(len, groups)) else condense(fresh, budget, count, facts)
 
 
 class _Choice:
@@ -105,18 +113,8 @@ class _Choice:
         self._taken = [0] * len(groups)
         for group, lines in enumerate(groups):
             for unit in _units(lines):
-                last, cost = lines[unit.stop - 1], sum(costs[group][unit])
-                self._all.append(
-                    _Candidate(
-                        len(self._all),
-                        group,
-                        lines[unit],
-                        _read(lines[unit]),
-                        cost,
-                        last.weight,
-                        last.kind == "note",
-                    )
-                )
+                cost = sum(costs[group][unit])
+                self._all.append(_Candidate(len(self._all), group, lines[unit], _read(lines[unit]), cost))
                 self.groups[group].append(self._all[-1])
         spread = Counter(chain.from_iterable({t for c in g for t in c.wording.terms} for g in self.groups))
         self._values = {
