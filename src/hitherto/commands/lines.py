@@ -1,4 +1,4 @@
-"""Finds the line of memory that a person means by some of its words. Importing it loads nothing."""
+"""Finds and pins the line of memory that a person means by some of its words. Importing it loads nothing."""
 
 from collections.abc import Iterable
 
@@ -6,8 +6,31 @@ import hitherto
 from hitherto.errors import NotFoundError
 
 
+def all_pins(chat: "hitherto.Chat") -> list["hitherto.Line | hitherto.Message"]:
+    return [*(fact.line for entry in chat.lore() for fact in entry.pinned_facts), *chat.pins()]
+
+
 def pinned_lines(chat: "hitherto.Chat") -> list["hitherto.Line"]:
-    return [pinned for pinned in chat.pins() if isinstance(pinned, hitherto.Line)]
+    return [pinned for pinned in all_pins(chat) if isinstance(pinned, hitherto.Line)]
+
+
+def pin_words(chat: "hitherto.Chat", words: str) -> "hitherto.Line":
+    line = find_line(chat, words)
+    facts = (fact for entry in chat.lore() for fact in entry.facts if fact.line == line)
+    # A note in the lore is in no recap, so only its entry can hold the pin.
+    if line.kind == "note" and (fact := next(facts, None)):
+        chat.auto_lorebook.pin_fact(fact)
+    else:
+        chat.pin(line)
+    return line
+
+
+def unpin_words(chat: "hitherto.Chat", words: str) -> "hitherto.Line":
+    line = _only_line(pinned_lines(chat), words, "pinned line")
+    for fact in (fact for entry in chat.lore() for fact in entry.pinned_facts if fact.line == line):
+        chat.auto_lorebook.pin_fact(fact, pinned=False)
+    chat.unpin(line)
+    return line
 
 
 def find_line(chat: "hitherto.Chat", words: str) -> "hitherto.Line":
@@ -17,10 +40,10 @@ def find_line(chat: "hitherto.Chat", words: str) -> "hitherto.Line":
         *(line for section in chat.recap().sections for line in section.lines),
         *(fact.line for entry in chat.lore() for fact in entry.facts),
     ]
-    return only_line(lines, words, "line of this chat's memory")
+    return _only_line(lines, words, "line of this chat's memory")
 
 
-def only_line(lines: Iterable["hitherto.Line"], words: str, kind: str) -> "hitherto.Line":
+def _only_line(lines: Iterable["hitherto.Line"], words: str, kind: str) -> "hitherto.Line":
     found = {line.text: line for line in reversed(list(lines)) if words.casefold() in line.text.casefold()}
     if words in found or len(found) == 1:
         return found.get(words) or found.popitem()[1]

@@ -1,7 +1,7 @@
 """Commands for scenes, branches and pins."""
 
 from hitherto.commands.command import Call, Command, CommandResult, Text
-from hitherto.commands.lines import find_line, only_line, pinned_lines
+from hitherto.commands.lines import all_pins, pin_words, pinned_lines, unpin_words
 from hitherto.errors import InvalidValueError
 from hitherto.memory.recaps import Line
 from hitherto.text.clean import one_line
@@ -29,8 +29,7 @@ def _cut(call: Call) -> int | None:
 
 def _pin(call: Call) -> CommandResult:
     if _names_a_line(call):
-        call.chat.pin(line := find_line(call.chat, call.text))
-        return CommandResult(notice=f"Pinned: {line.text}")
+        return CommandResult(notice=f"Pinned: {pin_words(call.chat, call.text).text}")
     call.chat.pin((message := call.message()).id)
     caveat = " While it is forgotten, the model does not get it." if message.forgotten else ""
     return CommandResult(notice=f"Message #{call.chat.index_of(message.id)} is pinned.{caveat}")
@@ -38,8 +37,7 @@ def _pin(call: Call) -> CommandResult:
 
 def _unpin(call: Call) -> CommandResult:
     if _names_a_line(call):
-        call.chat.unpin(line := only_line(pinned_lines(call.chat), call.text, "pinned line"))
-        return CommandResult(notice=f"Unpinned: {line.text}")
+        return CommandResult(notice=f"Unpinned: {unpin_words(call.chat, call.text).text}")
     call.chat.unpin((message := call.message()).id)
     return CommandResult(notice=f"Message #{call.chat.index_of(message.id)} is not pinned now.")
 
@@ -56,7 +54,7 @@ def _names_a_line(call: Call) -> bool:
 def _pins(call: Call) -> CommandResult:
     rows = [
         pin.text if isinstance(pin, Line) else f"#{call.chat.index_of(pin.id)} {pin.speaker}: {pin.text}"
-        for pin in call.chat.pins()
+        for pin in all_pins(call.chat)
     ]
     return CommandResult("\n".join(map(one_line, rows)), "" if rows else "Nothing is pinned.")
 

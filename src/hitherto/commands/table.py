@@ -16,9 +16,12 @@ def command_named(name: str) -> Command:
     if command := BY_NAME.get(name.casefold()):
         return command
     typed = name.casefold()[:80]
-    longer = [known for known in BY_NAME if typed and known.startswith(typed)]
-    nearest = get_close_matches(typed, BY_NAME, n=1, cutoff=0.7) or longer
-    hint = f"Did you mean /{nearest[0]}?" if nearest else "/help lists them."
+    # A slip in the first word alone, as in /togle, is far from any whole name.
+    starts = {known[: len(typed) + 1]: known for known in reversed(BY_NAME)}
+    close = get_close_matches(typed, BY_NAME, cutoff=0.8) or [
+        starts[start] for start in get_close_matches(typed, starts, cutoff=0.7)
+    ]
+    hint = f"Did you mean /{close[0]}?" if close else "/help lists them."
     raise NotFoundError(f"There is no command {'/' + name!r:.60}. {hint}")
 
 
