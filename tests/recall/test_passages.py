@@ -122,3 +122,14 @@ def test_the_budget_is_hard_for_a_counter_that_does_not_add_up(example):
             assert count(context.text) == context.tokens <= budget
             assert context.blocks[0].kind == "recap"
         assert passages(context)
+
+
+def test_an_alias_finds_what_was_said_under_the_name(long_chat):
+    long_chat.extend(
+        {"role": "user", "content": f"Zorvath buried {n} sextants by the mill."} for n in range(12)
+    )
+    long_chat.extend({"role": "user", "content": f"We row past rock {n}."} for n in range(80))
+    assert passages(long_chat.context("Quibbet", 500)) is None
+    long_chat.auto_lorebook.write("Zorvath", "A smuggler.")
+    long_chat.auto_lorebook.edit("Zorvath", aliases=["Quibbet"])
+    assert "Zorvath buried" in passages(long_chat.context("Quibbet", 500)).text

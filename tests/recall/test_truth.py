@@ -8,7 +8,20 @@ from hitherto.operations.context import context_for
 from hitherto.recall.corpus import Corpus
 from hitherto.timeline.changes import edit
 
-WORDS = "amber basket candle dagger ember falcon garnet harbour ivory jasmine kettle lantern".split()
+WORDS = [
+    "amber",
+    "basket",
+    "candle",
+    "dagger",
+    "ember",
+    "falcon",
+    "garnet",
+    "harbour",
+    "ivory",
+    "jasmine",
+    "kettle",
+    "lantern",
+]
 
 
 def texts(chat, query):

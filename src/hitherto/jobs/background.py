@@ -7,7 +7,7 @@ import time
 from hitherto.errors import ModelError, NotFoundError, StorageError
 from hitherto.jobs.embedding import embed_some
 from hitherto.jobs.runner import Claim, claim, run
-from hitherto.jobs.schedule import Wait
+from hitherto.jobs.schedule import Wait, revive
 from hitherto.jobs.workspace import Workspace
 from hitherto.store.chats import ChatList
 
@@ -27,6 +27,7 @@ class Background:
         self._seen: dict[str, object] = {}
         self._due: dict[str, float] = {}
         self._busy: set[str] = set()
+        self._changed: set[str] = set()
         self._looked_at = 0.0
         self._threads = [
             threading.Thread(target=self._work, name="hitherto-queue", daemon=True) for _ in range(threads)
@@ -47,7 +48,10 @@ class Background:
             if chat_id is None:
                 self._stopping.wait(_LOOK_SECONDS / 5)
                 continue
-            delay = self._run_one_job(chat_id)
+            with self._lock:
+                changed = chat_id in self._changed
+                self._changed.discard(chat_id)
+            delay = self._run_one_job(chat_id, changed=changed)
             with self._lock:
                 self._busy.remove(chat_id)
                 if delay is not None:
@@ -76,12 +80,16 @@ class Background:
             return  # The next look may find it mended; a writer gets the error itself.
         for chat_id, stamp in stamps.items():
             if self._seen.get(chat_id) != stamp:
+                self._changed.add(chat_id)
                 self._due[chat_id] = min(now, self._due.get(chat_id, now))
         self._seen = dict(stamps)
 
-    def _run_one_job(self, chat_id: str) -> float | None:
+    def _run_one_job(self, chat_id: str, *, changed: bool) -> float | None:
         """Seconds until this chat has more to do, or None until it changes."""
         try:
+            if changed:  # The server may be back by now.
+                with self._workspace.writing(chat_id) as chat:
+                    revive(chat, outages_only=True)
             job = claim(self._workspace, chat_id, approved=False)
             if isinstance(job, Claim):
                 run(self._workspace, job)

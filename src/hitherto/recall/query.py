@@ -8,6 +8,7 @@ from hitherto.text.sentences import split_sentences
 
 _LONGEST_TEXT = 2000
 _QUESTION_WEIGHT = 1.4
+_ALIAS_WEIGHT = 0.6
 _ENOUGH_TERMS = 8
 """A turn with this many terms has a subject of its own. A shorter one leans on the turn before it."""
 _EARLIER_WEIGHT = 0.8
@@ -21,8 +22,8 @@ class Query:
     weights: dict[Term, float]
 
 
-def query_of(turns: Sequence[str]) -> Query:
-    """From some turns, the latest last."""
+def query_of(turns: Sequence[str], other_names: Sequence[str] = ()) -> Query:
+    """From some turns, the latest last, and the other names of whomever and whatever they name."""
     weights: dict[Term, float] = {}
     subject: list[str] = []
     turn_weight = 1.0
@@ -34,7 +35,8 @@ def query_of(turns: Sequence[str]) -> Query:
             for term in terms_of(sentence):
                 weights[term] = max(weight, weights.get(term, 0))
         turn_weight *= max(_EARLIER_WEIGHT * (1 - len(weights) / _ENOUGH_TERMS), _LEAST_EARLIER_WEIGHT)
-    return Query("\n".join(subject), weights)
+    aliases = dict.fromkeys(terms_of(" ".join(other_names)), _ALIAS_WEIGHT)
+    return Query("\n".join(subject), aliases | weights)
 
 
 def _ends_of(text: str) -> str:

@@ -18,16 +18,19 @@ _SPEAKER_TERM_WEIGHT = 0.6
 
 # Two words count as related from this cosine on, and never for quite as much as the word itself.
 _RELATED = 0.15
-_RELATED_SLOPE = 2.0
+_RELATED_SLOPE = 3.0
 _MOST_FOR_RELATED = 0.9
 _SYNONYM = 0.35
 _MATCH_POWER = 1.7
 _LENGTH_PENALTY = 0.6
 
 _GIST_WEIGHT = 0.5
+"""The gist compares the sum of a passage's word vectors with that of the query's."""
 _MODEL_WEIGHT = 1.7
 _EVIDENCE_WEIGHT = 0.2
-_BEYOND_CHANCE = 0.7
+"""So that a word which most passages have still finds them."""
+_BEYOND_CHANCE = 0.3
+"""In standard deviations, above the highest cosine that chance would give."""
 
 # The shares of a passage's score that its neighbours get.
 _IN_THE_MESSAGE = 0.3
