@@ -359,10 +359,10 @@ def test_a_chapter_too_big_for_the_context_is_condensed_in_parts():
     assert all(f"mk{kept.message_ids[0] - 1}x" in kept.text for kept in chapter.lines)
 
 
-@pytest.mark.parametrize("reply", [{"text": "Ada finds Corwin's key."}, "Ada finds Corwin's key."])
-def test_a_message_recap_is_one_line_that_cites_its_message_first(reply):
-    (kept,) = writer_with(reply).recap_message(SCENE[2], SCENE[:2]).draft.lines
-    assert (kept.text, kept.message_ids) == ("Ada finds Corwin's key.", (3, 2))
+@pytest.mark.parametrize("reply", [{"text": "Ada finds a key."}, "Ada finds a key."])
+def test_a_message_recap_is_one_line_that_cites_its_message_alone(reply):
+    (kept,) = writer_with(reply).recap_message(SCENE[2]).draft.lines
+    assert (kept.text, kept.message_ids) == ("Ada finds a key.", (3,))
 
 
 @pytest.mark.parametrize(
@@ -370,7 +370,7 @@ def test_a_message_recap_is_one_line_that_cites_its_message_first(reply):
 )
 def test_a_bad_message_recap_is_an_error(reply):
     with pytest.raises(ModelReplyError):
-        writer_with(reply).recap_message(SCENE[2], SCENE[:2])
+        writer_with(reply).recap_message(SCENE[2])
 
 
 @pytest.mark.parametrize("context_size", [4096, 16_384])

@@ -110,15 +110,17 @@ def _whole_chat(frame: _Frame, after: int, room: int) -> tuple[list[Message], Co
     if not (whole and recent):
         return None
     free = room - _cost_of(frame.reader, recent)
-    context = frame.memory(recent, 0, max(free, int(room * frame.reader.settings.memory_share)))
+    hidden_before = any(m.position > after for m in frame.reader.messages_before(recent[0].position, 1))
+    start = recent[0].position if hidden_before else 0
+    context = frame.memory(recent, start, max(free, int(room * frame.reader.settings.memory_share)))
     return (recent, context) if frame.added_cost(recent, context) <= free else None
 
 
 def _window_and_memory(frame: _Frame, after: int, room: int) -> tuple[list[Message], Context]:
     reader = frame.reader
     memory_room = int(room * reader.settings.memory_share)
-    fitting, _ = newest_that_fit(reader, after, room - memory_room)
-    recent = from_a_stable_start(reader, fitting, room - memory_room)
+    fitting, whole = newest_that_fit(reader, after, room - memory_room)
+    recent = fitting if whole else from_a_stable_start(reader, fitting, room - memory_room)
     start = recent[0].position if recent else END
     if not recent and (turn := last_turn(reader, after)):
         recent = shortened(reader, turn, room - int(room * _LEAST_SHARE_FOR_MEMORY))

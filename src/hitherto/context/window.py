@@ -34,17 +34,14 @@ def message_cost(reader: ChatReader, message: Message) -> int:
 
 
 def newest_that_fit(reader: ChatReader, after: int, budget: int) -> tuple[list[Message], bool]:
-    """The longest run of newest messages within the budget, and whether it reaches back to `after`."""
+    """The longest run of newest messages within the budget, and whether the budget was enough for all."""
     run: list[Message] = []
     for message in _newest_first(reader, after):
         budget -= message_cost(reader, message)
         if budget < 0:
             return _from_a_turn(run[::-1]), False
         run.append(message)
-    whole = _from_a_turn(run[::-1])
-    return whole, not whole or not any(
-        m.position > after for m in reader.messages_before(whole[0].position, 1)
-    )
+    return _from_a_turn(run[::-1]), True
 
 
 def from_a_stable_start(reader: ChatReader, run: Sequence[Message], budget: int) -> list[Message]:

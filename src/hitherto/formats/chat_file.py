@@ -16,6 +16,8 @@ class FileScene:
     recaps: tuple[str, ...] = ()
     """Oldest first. Empty where the file has only the break."""
     selected: int = 0
+    notes: tuple[str, ...] = ()
+    """Lines that a person wrote, where the file tells them apart."""
 
 
 @dataclass(frozen=True, slots=True)

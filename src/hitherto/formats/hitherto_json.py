@@ -56,6 +56,12 @@ class _Message(BaseModel):
     foreign: dict[str, Any] = Field(default_factory=dict)
 
 
+class _Line(BaseModel):
+    text: str
+    kind: str = "written"
+    message_ids: tuple[int, ...] = ()
+
+
 class _Scene(BaseModel):
     last_id: int
     title: str = ""
@@ -63,6 +69,7 @@ class _Scene(BaseModel):
     closed: bool = True
     writer: Writer = "imported"
     named: bool = False
+    lines: tuple[_Line, ...] = ()
 
 
 class _Chat(BaseModel):
@@ -148,9 +155,14 @@ def read(records: Records, title: str) -> ChatFile:
 
 
 def _scene(scene: _Scene, last_index: int) -> FileScene:
-    if scene.writer == "builtin":  # Quotations are made again for free, and a copy would outlive an edit.
-        return FileScene(last_index, scene.title if scene.named else "")
-    return FileScene(last_index, scene.title, (scene.recap,) if scene.recap else ())
+    # Quotations are made again for free, and a copy would outlive an edit.
+    written = (
+        "\n".join(line.text for line in scene.lines if line.kind == "written") if scene.lines else scene.recap
+    )
+    notes = tuple(line.text for line in scene.lines if line.kind == "note" and not line.message_ids)
+    if scene.writer == "builtin" or not written:
+        return FileScene(last_index, scene.title if scene.named else "", notes=notes)
+    return FileScene(last_index, scene.title, (written,), notes=notes)
 
 
 def _cause(error: ValidationError) -> str:

@@ -28,7 +28,7 @@ def move_break(chat: OpenChat, scene: Span, end: int) -> None:
 
 
 def _move(chat: OpenChat, span: Span, end: int) -> None:
-    chat.links.move_back(span.level, span.end, end)
+    # Its links stay where they are, or a branch from the new end would get what was written later.
     chat.spans.save(span, replace(span, end=end))
     chat.jobs.remove((span.level, span.end))
 

@@ -138,6 +138,7 @@ class OpenChat:
     def remove(self, message: Message) -> None:
         self.path.remove(message)
         self.pins.remove_message(message.position)
+        self._move_notes_back(message.position)
         self.touch(message.position)
         self.update(message_count=self.row.message_count - 1, updated_at=time.time())
 
@@ -149,6 +150,13 @@ class OpenChat:
             self.spans.clear_recap(span)
             self.jobs.start_over((level, span.end))
             level += 1
+
+    def _move_notes_back(self, position: int) -> None:
+        """When a scene loses its last message, its notes go to the nearest earlier scene that has one."""
+        after, through = self.bounds(SCENE, position)
+        if not self.path.between(after, through, limit=1) and (earlier := self.path.before(position, 1)):
+            self.links.move_back(SCENE, through, self.bounds(SCENE, earlier[0].position)[1])
+            self.touch(earlier[0].position)
 
     def _add(self, messages: Sequence[Message], positions: Sequence[int], **counters: int) -> list[Message]:
         ids = self.path.new_ids(positions)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Literal
 
 from hitherto.errors import ModelError, ModelRejectedError, ModelUnavailableError
@@ -40,8 +41,8 @@ def hold_on(
     if 0 < settings.spending_cap_tokens <= queue.input_tokens + queue.output_tokens - queue.cap_start:
         return "spending cap"
     if not (approved or queue.approved):
-        expected = expected_spending(chat, steps, access.model.context_size)
-        if expected.input_tokens > settings.approval_tokens:
+        costs = (expected_spending(chat, [step], access.model.context_size).input_tokens for step in steps)
+        if any(total > settings.approval_tokens for total in accumulate(costs)):
             return "needs approval"
     return "refused" if queue.refused_by == access.signature else None
 
@@ -97,6 +98,10 @@ def try_again(chat: OpenChat, *, outages_only: bool = False) -> None:
     queue = chat.queue.get()
     if queue.outages or queue.refused_by:
         chat.queue.set(outages=0, refused_by=None)
+    revive(chat, outages_only=outages_only)
+
+
+def revive(chat: OpenChat, *, outages_only: bool) -> None:
     for place, intent in chat.jobs.all().items():
         if has_failed(intent, chat.settings) and (intent.outage or not outages_only):
             chat.jobs.put(place, replace(intent, attempts=chat.settings.max_attempts - 1, not_before=0.0))

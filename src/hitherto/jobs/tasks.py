@@ -4,6 +4,7 @@ A task is read in one transaction, written with none open, and applied in anothe
 """
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hitherto.jobs.break_moves import move_break
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 
 _BREAK_REACH = 3
 """By how many messages a model may move a detected break."""
-_MESSAGES_OF_BACKGROUND = 2
 
 
 class Task(ABC):
@@ -42,6 +42,9 @@ class Task(ABC):
         level, asked_for = self.step.need.level, self.step.intent.regenerate
         if asked_for:
             chat.links.clear_choice(level, *chat.bounds(level, position))
+        for link in chat.links.between(level, *chat.bounds(level, position)):
+            if link.choice == "chosen" and link.provisional:
+                chat.links.mark(level, link, "notes")
         chat.links.add(level, position, artifact, "chosen" if asked_for else "none")
         chat.touch(position, level)
 
@@ -80,6 +83,8 @@ class SceneTask(Task):
         last = next(message for message in messages if message.id == covered[-1].message_id)
         if moved:
             move_break(chat, scene, last.position)
+        if len(covered) < len(self._sources) + len(self._ahead or ()):
+            provenance = replace(provenance, reasoning="")  # It may quote messages past the scene's end.
         self._link(chat, last.position, Artifact(written.draft, tuple(keys), provenance))
         return True
 
@@ -127,12 +132,10 @@ class MessageTask(Task):
         super().__init__(chat, step)
         message = chat.path.get(step.need.last_id)
         self._recap_before = own_recap(message.swipe)
-        *self._before, self._source = chat.sources(
-            [*chat.path.before(message.position, _MESSAGES_OF_BACKGROUND), message]
-        )
+        (self._source,) = chat.sources([message])
 
     def write(self, writer: "ModelWriter") -> "Written":
-        return writer.recap_message(self._source, self._before)
+        return writer.recap_message(self._source)
 
     def apply(self, chat: OpenChat, written: "Written", provenance: Provenance) -> bool:
         found = chat.path.find([self._source.message_id])

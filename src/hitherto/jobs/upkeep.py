@@ -93,9 +93,6 @@ def _derive_scene(chat: OpenChat, span: Span, after: int, links: Sequence[Link])
         bool(messages) and messages[-1].position != span.end and not chat.path.between(span.end, limit=1)
     )
     if not messages or (rewound and not span.by_person):
-        if after and not messages:  # Notes move back to the scene before.
-            chat.links.move_back(SCENE, span.end, after)
-            chat.touch(after)
         remove_break(chat, span)
         return False
     recap, current = recap_messages(chat, messages, links)

@@ -41,7 +41,8 @@ def scene_recap(
     lines = {line.key: line for line in resolved.draft.lines if not only_cites(line, excluded)}
     lines |= {line.key: line for line in own.values() if line.kind == "note"}
     first, last = messages[0], messages[-1]
-    checksum = (sum(source.key for source in sources) + sum(excluded)) % END
+    notes = (key for key, line in lines.items() if line.kind == "note")
+    checksum = (sum(source.key for source in sources) + sum(excluded) + sum(notes)) % END
     extent = Extent(first.id, last.id, first.position, last.position, len(messages), 1, checksum)
     draft = replace(resolved.draft, lines=tuple(lines.values()))
     return Recap(extent, draft, resolved.writer, resolved.artifact_id), resolved.current

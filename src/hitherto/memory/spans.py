@@ -22,7 +22,7 @@ PARTS_IN_A_CHAPTER = 6
 class Span:
     """A closed scene or a chapter: the positions after the end of the one before it, up to `end`.
 
-    A chapter ends where one of its parts does. Positions are never used twice, so a span keeps its
+    A chapter ends where one of its parts does. A message never changes its position, so a span keeps its
     place whatever is deleted or inserted.
     """
 
@@ -44,7 +44,7 @@ class Extent:
     message_count: int
     scene_count: int
     checksum: int
-    """A sum that changes when any of them is reworded, added, removed or excluded."""
+    """A sum that changes when any of them is reworded, added, removed, excluded or given a note."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,8 @@ from typing import Literal
 from hitherto.memory.recaps import Artifact, Draft, Line
 from hitherto.memory.story import Writer
 
-Choice = Literal["none", "chosen", "retired"]
+Choice = Literal["none", "chosen", "notes", "retired"]
+"""A person chose the version; or only its notes still count; or it is set aside, to be written afresh."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +19,11 @@ class Link:
     position: int
     artifact: Artifact
     choice: Choice = "none"
-    """A person chose this version, or asked for it to be written afresh."""
+
+    @property
+    def provisional(self) -> bool:
+        """A person edited it before the model had written its scene, so the rest of it is still quotes."""
+        return any(line.kind == "quote" for line in self.artifact.draft.lines)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,13 +47,18 @@ def resolve(
     keys = frozenset(inputs)
     used = _best_versions(keys, links)
     notes = [
-        _own_note(line, link, keys) for link in links if link.choice == "chosen" for line in _notes(link)
+        _own_note(line, link, keys)
+        for link in links
+        if link.choice in ("chosen", "notes")
+        for line in _notes(link)
     ]
     drafts = [_what_holds(link, keys) for link in used]
 
     if used and frozenset(used[0].artifact.inputs) == keys:
         draft = replace(drafts[0], lines=_with_notes(drafts[0].lines, notes))
-        return Resolved(draft, used[0].artifact.provenance.writer, True, used[0].artifact_id)
+        finished = (link for link in links if _is_in_play(link) and not link.provisional)
+        current = any(frozenset(link.artifact.inputs) == keys for link in finished)
+        return Resolved(draft, used[0].artifact.provenance.writer, current, used[0].artifact_id)
 
     missing = keys - {key for link in used for key in _still_covered(link, keys)}
     drafts.append(stand_in(missing) if missing else Draft("", ()))
@@ -64,6 +74,10 @@ def resolve(
     return Resolved(draft, "builtin", False)
 
 
+def _is_in_play(link: Link) -> bool:
+    return link.choice in ("none", "chosen")
+
+
 def _best_versions(keys: frozenset[int], links: Sequence[Link]) -> list[Link]:
     """The best version first, then any that cover other inputs, as after two scenes were joined."""
 
@@ -75,7 +89,7 @@ def _best_versions(keys: frozenset[int], links: Sequence[Link]) -> list[Link]:
     covered: set[int] = set()
     for link in sorted(links, key=merit, reverse=True):
         overlap = keys.intersection(link.artifact.inputs)
-        if link.choice != "retired" and overlap and covered.isdisjoint(overlap):
+        if _is_in_play(link) and overlap and covered.isdisjoint(overlap):
             used.append(link)
             covered |= overlap
     return used

@@ -58,7 +58,7 @@ def _is_from(chat: OpenChat, file: ChatFile) -> bool:
 def _adopt_scenes(synced: Synced, file: ChatFile, seen_before: set[int]) -> None:
     """Only what is new in the file, so that a break removed or a version deleted here does not come back."""
     chat = synced.chat
-    marks = [digest(synced.ids[s.last_index], s.title, s.selected, *s.recaps) for s in file.scenes]
+    marks = [digest(synced.ids[s.last_index], s.title, s.selected, *s.recaps, *s.notes) for s in file.scenes]
     starts = [0, *(scene.last_index + 1 for scene in file.scenes)]
     for scene, start, mark in zip(file.scenes, starts, marks, strict=False):
         found = [] if mark in seen_before else chat.path.find([synced.ids[scene.last_index] or 0])
@@ -71,6 +71,8 @@ def _adopt_scenes(synced: Synced, file: ChatFile, seen_before: set[int]) -> None
             draw_break(chat, found[0])  # Its title may quote what has been changed here, too.
         else:
             end_scene(chat, found[0], scene.title or None)
+        if scene.notes:
+            SceneVersions(chat, found[0]).adopt_notes(scene.notes)
     chat.documents.put(_SCENES_SEEN, marks)
 
 

@@ -6,9 +6,11 @@ from datetime import UTC, datetime
 
 from hitherto.errors import InvalidValueError
 from hitherto.jobs.open_chat import OpenChat
+from hitherto.memory.message_recaps import is_excluded
 from hitherto.memory.notes import edited_lines
 from hitherto.memory.plan import Place
 from hitherto.memory.recaps import Artifact, Draft, cite
+from hitherto.memory.scenes import only_cites
 from hitherto.memory.spans import END, SCENE
 from hitherto.memory.validity import Link, holds
 from hitherto.memory.versions import Version, describe
@@ -51,7 +53,11 @@ class SceneVersions:
         lines = (
             line for line in edited_lines(recap.draft.lines, text) if not (line.kind == "note" and line.basis)
         )
-        draft = replace(recap.draft, lines=tuple(lines))
+        # What an exclusion hides was not shown, so the person did not strike it out.
+        excluded = {m.id for m in self._chat.path.between(*self._bounds) if is_excluded(m)}
+        in_use = (link.artifact.draft for link in self._links if link.artifact_id == recap.artifact_id)
+        hidden = (line for draft in in_use for line in draft.lines if only_cites(line, excluded))
+        draft = replace(recap.draft, lines=(*lines, *hidden))
         self._add(Artifact(draft, self._keys(), Provenance("person", datetime.now(UTC))))
         self.select(len(self) - 1)
 
@@ -79,6 +85,15 @@ class SceneVersions:
             if index == selected and not persons_choice:
                 self.select(known.index(lines))
 
+    def adopt_notes(self, notes: Sequence[str]) -> None:
+        """Add a person's notes from an export, beside whichever version is in use."""
+        known = {line.text for link in self._links for line in link.artifact.draft.lines}
+        if new := [note for note in notes if note.strip() and note not in known]:
+            self._add(
+                Artifact(Draft("", edited_lines((), "\n".join(new))), self._keys(), Provenance("person"))
+            )
+            self._chat.links.mark(SCENE, self._links[-1], "notes")
+
     def _add(self, artifact: Artifact) -> None:
         position = self._chat.path.before(self._bounds[1] + 1, 1)[0].position
         self._chat.links.add(SCENE, position, artifact)
@@ -92,10 +107,13 @@ class SceneVersions:
 def rebuild_from(chat: OpenChat, message: Message) -> None:
     """Set aside what the model wrote from this message's scene on, since a stale hint may have shaped it."""
     for link in chat.links.between(SCENE, after=chat.bounds(SCENE, message.position)[0]):
-        if link.artifact.provenance.writer == "model":
-            chat.links.mark(SCENE, link, "retired")
+        writer = link.artifact.provenance.writer
+        if writer == "model" or (
+            writer == "person" and any(line.basis for line in link.artifact.draft.lines)
+        ):
+            chat.links.mark(SCENE, link, "notes" if _is_a_persons_choice(link) else "retired")
             chat.touch(link.position)
 
 
 def _is_a_persons_choice(link: Link) -> bool:
-    return link.choice == "chosen" and link.artifact.provenance.writer == "person"
+    return link.choice in ("chosen", "notes") and link.artifact.provenance.writer == "person"

@@ -54,16 +54,12 @@ class Links(ChatTable):
         )
 
     def clear_choice(self, level: int, after: int, through: int) -> None:
-        self._run(
-            update(links).where(_within, _is_chosen),
-            on_level=level,
-            after=after,
-            through=through,
-            choice="none",
-        )
+        for old, new in (("chosen", "none"), ("notes", "retired")):
+            statement = update(links).where(_within, links.c.choice == old)
+            self._run(statement, on_level=level, after=after, through=through, choice=new)
 
     def move_back(self, level: int, old_end: int, new_end: int) -> None:
-        """Keep a span's versions with it when its end moves back past them."""
+        """For the versions of a scene whose messages are all gone."""
         self._run(
             update(links).where(_within), on_level=level, after=new_end, through=old_end, position=new_end
         )

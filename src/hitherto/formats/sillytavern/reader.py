@@ -51,6 +51,8 @@ def read(records: Records, title: str) -> ChatFile:
     running_recap.blank_ours(as_dict(header.get("chat_metadata")))
     enabled = as_dict(as_dict(header.get("chat_metadata")).get("auto_recap")).get("enabled")
     kept = {"header": header, "recapped": [scene.last_index for scene in scenes if scene.recaps]}
+    if "combined_recap" in as_dict(as_dict(header.get("chat_metadata")).get("auto_recap")):
+        kept["combined"] = [len(messages), running_recap.wording_of(messages)]
     return ChatFile(
         FORMAT,
         title,

@@ -1,10 +1,12 @@
 """The versions of the running recap that auto-recap keeps in a chat's header."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from hitherto.formats.loose import as_dict, as_index, as_list
 from hitherto.memory.story import Scene, Story
 from hitherto.text.hashing import digest
+from hitherto.timeline.messages import Message
 
 KEY = "auto_recap_running_scene_recaps"
 _OURS = "written_by_hitherto"
@@ -62,3 +64,15 @@ def _hash(version: dict[str, Any]) -> int:
 
 def _number(value: Any) -> int:
     return as_index(value) or 0
+
+
+def wording_of(messages: Sequence[Message]) -> int:
+    return digest(*(message.swipe.fingerprint for message in messages))
+
+
+def combined_recap_holds(story: Story, written_from: list[Any]) -> bool:
+    """A file's combined recap names no sources, so it holds while all the file's messages stand."""
+    match written_from:
+        case [int(count), int(wording)]:
+            return wording_of(story.messages[:count]) == wording
+    return False

@@ -73,6 +73,8 @@ def _header(story: Story, name: str, closed: dict[int, Scene]) -> dict[str, Any]
     # The extension erases a recap whose chat_id is not the file's name.
     if running:
         metadata[running_recap.KEY] = running | {"chat_id": name or running.get("chat_id") or story.title}
+    if not running_recap.combined_recap_holds(story, as_list(kept.get("combined"))):
+        switch.pop("combined_recap", None)
     if name and isinstance(switch.get("combined_recap"), dict):
         switch["combined_recap"] = switch["combined_recap"] | {"chat_id": name}
     return header | {"chat_metadata": metadata}

@@ -131,11 +131,10 @@ def chapter_prompt(wording: Wording, lower: Sequence[Line], *, tokens: int) -> P
     return Prompt(instructions, f"{material}\n\n{task}", schema, lines * _LINE_COST)
 
 
-def message_prompt(wording: Wording, source: Source, before: Sequence[Source]) -> Prompt:
-    material = _sections(("Messages:", _message_rows([*before, source])))
-    task = f"Recap message {len(before) + 1} alone."
+def message_prompt(wording: Wording, source: Source) -> Prompt:
+    material = _sections(("Messages:", _message_rows([source])))
     instructions = wording.filled(wording.settings.message_prompt, answer='{"text":""}')
-    return Prompt(instructions, f"{material}\n\n{task}", _object(text=_TEXT), 2 * _LINE_COST)
+    return Prompt(instructions, f"{material}\n\nRecap it.", _object(text=_TEXT), 2 * _LINE_COST)
 
 
 def entity_row(entity: KnownEntity) -> str:

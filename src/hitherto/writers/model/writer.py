@@ -128,24 +128,16 @@ class ModelWriter:
         )
         return Written(with_newer_facts(draft, parts), _reasoning(answers), len(parts))
 
-    def recap_message(self, source: Source, before: Sequence[Source]) -> Written:
-        """`before` helps to tell who is meant. The line cites the message, then any of those it needs."""
-        before = leading(reversed(before), lambda earlier: earlier.text, self._model.context_size // 8)[::-1]
-        shown = [*before, source]
+    def recap_message(self, source: Source) -> Written:
+        """The model sees no other message, since the recap holds for as long as this one does."""
 
         def ask(part: Part, _: Sequence[Answer]) -> Answer:
-            reply = self._call(
-                message_prompt(self._wording, replace(source, text=part.texts[0]), before), part
-            )
-            claim = Claim(read_sentence(reply), (len(before),))
+            reply = self._call(message_prompt(self._wording, replace(source, text=part.texts[0])), part)
+            claim = Claim(read_sentence(reply), (0,))
             return Answer("", (claim,), message_recaps=(claim,), reasoning=reply.reasoning)
 
         answers = _in_parts(_whole([source]), ask)
-        draft = checked_draft(
-            answers,
-            Evidence(_passages(shown)),
-            lambda text, cited, _: cite(text, (shown[at] for at in cited)),
-        )
+        draft = checked_draft(answers, Evidence(_passages([source])), lambda text, *_: cite(text, [source]))
         return Written(Draft("", draft.message_recaps or draft.lines[:1]), _reasoning(answers), 1)
 
     def _call(self, prompt: Prompt, part: Part) -> Reply:
@@ -183,7 +175,7 @@ def expected_usage(
     elif kind == "chapter":
         prompt = chapter_prompt(wording, [Line("")] * source_count, tokens=settings.chapter_recap_tokens)
     else:
-        prompt = message_prompt(wording, Source(0, 0, "user", "", ""), ())
+        prompt = message_prompt(wording, Source(0, 0, "user", "", ""))
     each_call = estimate_tokens(prompt.instructions) + hints
     material = source_tokens + estimate_tokens(prompt.material)
     calls = math.ceil((material + prompt.answer_tokens) / max(context_size - each_call, 1))
