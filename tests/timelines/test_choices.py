@@ -132,7 +132,7 @@ def test_a_pinned_line_outlives_its_version_but_not_its_sources(chat, ids):
 def test_a_chapters_line_is_pinned_at_its_sources(chat):
     ids = play(chat, 28)
     chat.build()
-    line = next(line for line in chat.recap(200).sections[0].lines if len(line.message_ids) > 1)
+    line = next(line for line in chat.recap(320).sections[0].lines if len(line.message_ids) > 1)
     chat.pin(line)
     assert pinned(chat) == markers(line.text)
     assert chat.branch(at=line.message_ids[0]).pins() == []

@@ -134,7 +134,7 @@ def chapter_prompt(wording: Wording, lower: Sequence[Line], *, tokens: int) -> P
 def message_prompt(wording: Wording, source: Source) -> Prompt:
     material = _sections(("Messages:", _message_rows([source])))
     instructions = wording.filled(wording.settings.message_prompt, answer='{"text":""}')
-    return Prompt(instructions, f"{material}\n\nRecap it.", _object(text=_TEXT), 2 * _LINE_COST)
+    return Prompt(instructions, f"{material}\n\nRecap message 1.", _object(text=_TEXT), 2 * _LINE_COST)
 
 
 def entity_row(entity: KnownEntity) -> str:
