@@ -10,7 +10,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 
 from support.family_game import Game
 
-STEPS_IN_A_GAME = 200
+STEPS_IN_A_GAME = 125
 
 
 def play(seed: int) -> Counter[str]:
@@ -28,7 +28,7 @@ def main(steps: int = 100_000, processes: int = 2) -> int:
     with ProcessPoolExecutor(processes) as pool:
         for games, result in enumerate(pool.map(play, range(steps // STEPS_IN_A_GAME)), 1):
             tally += result
-            if games % 10 == 0:
+            if games % 20 == 0:
                 print(f"{games * STEPS_IN_A_GAME:,} steps, {tally['failures']} failed games", flush=True)
     for name, number in tally.most_common():
         print(f"{name:22}{number:>8,}")
