@@ -98,7 +98,7 @@ def test_markdown_has_the_path_and_the_recap_alone_has_no_messages(story):
     whole, recap = render(story, "markdown"), recap_markdown(story)
     assert "**Mara:** The key is *gone*." in whole
     assert "Rejected" not in whole
-    assert "## The story so far\n\n### The key\n\n- Ada finds the key." in recap
+    assert "## The story so far\n\n### The key (messages 1–2)\n\n- Ada finds the key." in recap
     assert ("Ada finds the key." in recap, "Ada has it." in recap, "gone" in recap) == (True, True, False)
 
 

@@ -12,7 +12,7 @@ from hitherto.chat.choices import ChatChoices
 from hitherto.chat.lore import ChatLore
 from hitherto.chat.lorebooks import ChatLorebooks
 from hitherto.chat.memory import ChatMemory
-from hitherto.chat.messages import ChatMessages, read_wire, with_default_name
+from hitherto.chat.messages import ChatMessages, read_wire
 from hitherto.chat.profile import ChatProfile
 from hitherto.chat.recall import ChatRecall
 from hitherto.errors import InvalidValueError
@@ -20,6 +20,7 @@ from hitherto.formats.writing import FORMATS, render, write_file
 from hitherto.jobs.workspace import Workspace
 from hitherto.memory.spans import END
 from hitherto.operations import branches
+from hitherto.operations.cast import with_default_names
 from hitherto.operations.sync import Synced, sync
 from hitherto.store.chats import ChatKind, ChatRow
 
@@ -77,9 +78,7 @@ class Chat(ChatMessages, ChatMemory, ChatCast, ChatChoices, ChatLore, ChatLorebo
         """Follow another program, given its whole chat as OpenAI-style messages. What is unchanged keeps its memory."""
         theirs = read_wire(messages)
         with self._workspace.writing(self._id) as chat:
-            return sync_report(
-                self._workspace, sync(chat, [with_default_name(chat, message) for message in theirs])
-            )
+            return sync_report(self._workspace, sync(chat, with_default_names(chat, theirs, appended=False)))
 
     def export(
         self, path: str | os.PathLike[str], format: str = "sillytavern", *, overwrite: bool = False

@@ -7,9 +7,9 @@ from typing import Any
 
 from hitherto.chat.base import ChatBase, checked_count
 from hitherto.errors import InvalidValueError, NotFoundError
-from hitherto.jobs.open_chat import OpenChat
 from hitherto.memory.spans import END
 from hitherto.operations import message_data
+from hitherto.operations.cast import with_default_names
 from hitherto.timeline import changes
 from hitherto.timeline.messages import Message, Role
 from hitherto.timeline.wire import from_wire
@@ -28,7 +28,7 @@ class ChatMessages(ChatBase):
         tool_calls: Iterable[dict[str, Any]] | None = None,
         tool_call_id: str | None = None,
     ) -> Message:
-        """Add a message. The name defaults to the chat's user or character, and the time to now."""
+        """Add a message. The name defaults to the chat's user, character or next speaker, and the time to now."""
         swipe = changes.new_swipe(
             text,
             sent_at=sent_at,
@@ -39,13 +39,13 @@ class ChatMessages(ChatBase):
         )
         message = changes.new_message(role, swipe, name)
         with self._workspace.writing(self._id) as chat:
-            return chat.append([with_default_name(chat, message)])[0]
+            return chat.append(with_default_names(chat, [message], appended=True))[0]
 
     def extend(self, messages: Iterable[Mapping[str, Any]]) -> list[Message]:
         """Add OpenAI-style messages, all or none. Each may also have a `name` and a `sent_at`."""
         new = read_wire(messages)
         with self._workspace.writing(self._id) as chat:
-            return chat.append([with_default_name(chat, message) for message in new])
+            return chat.append(with_default_names(chat, new, appended=True))
 
     def messages(self, *, last: int | None = None, before: int | None = None) -> list[Message]:
         """The path, hidden messages included; or its `last` few, `before` a message or before the end."""
@@ -141,8 +141,3 @@ def read_wire(items: Iterable[Mapping[str, Any]]) -> list[Message]:
         except InvalidValueError as error:
             raise InvalidValueError(f"Item {index}: {error}") from None
     return messages
-
-
-def with_default_name(chat: OpenChat, message: Message) -> Message:
-    default = {"user": chat.row.user_name, "assistant": chat.row.character}.get(message.role, "")
-    return message if message.name else replace(message, name=default)

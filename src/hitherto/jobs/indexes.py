@@ -26,8 +26,8 @@ _MESSAGES_IN_A_BATCH = 2000
 
 _Scene = tuple[int, int, int | None]
 """(after, through, recap)"""
-_Kin = tuple[str, tuple[str, ...]]
-"""A family and its patterns. Chats that agree in both see the same text in a revision."""
+_Kin = tuple[str, tuple[str, ...], tuple[str, ...]]
+"""A family, its patterns and its members with memory off. Chats that agree in these see the same text in a revision."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +68,7 @@ def current_index(chat: OpenChat, *, committed: bool) -> Index:
     """`committed` says that this transaction has written nothing, and never will."""
     indexes = chat.caches.of(_Indexes)
     row = chat.row if committed else chat.chats.get(chat.row.public_id)  # Writing leaves `changes` behind.
-    known = indexes.nearest(row.public_id, (row.family, chat.settings.strip_patterns))
+    known = indexes.nearest(row.public_id, (row.family, chat.settings.strip_patterns, chat.memory_off))
     if known.changes != row.changes:
         known = _updated(chat, known, row.changes)
         if committed and len(known.index.corpus.passages) > 2 * len(known.index.rows) + _SPARE_PASSAGES:
@@ -109,7 +109,7 @@ def _updated(chat: OpenChat, known: _Known, changes: int) -> _Known:
             kept[start:stop] = [now.get(position) == revision for position, revision in before.items()]
             for run in _new_runs(now, before):
                 messages = chat.path.between(run[0] - 1, run[-1])
-                new = [(now[m.position], m) for m in messages if not m.forgotten]
+                new = [(now[m.position], m) for m in messages if chat.remembers(m)]
                 added.append(index.corpus.add(new, chat.stripped))
         index = index.changed(kept, np.concatenate(added))
     return _Known(known.kin, index, changes, frozenset(s for s in scenes if s[2] is not None))

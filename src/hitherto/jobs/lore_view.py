@@ -37,7 +37,7 @@ def open_lore(chat: OpenChat, through: int, unclosed: Part | None = None) -> Ite
     ledger = kept.ledgers[through == END]
     ledger.hold(scenes)
     choices = load_choices(chat.documents).through(through)
-    keys = frozenset(chat.path.keys(choices.message_ids()).values())
+    keys = chat.citable_keys(choices.message_ids())
     lore = Lore(Registry(ledger, choices, keys), len(scenes), chat.settings, chat.count_tokens)
     try:
         yield lore

@@ -1,4 +1,4 @@
-"""Keeps a chat's derived recaps true to its patterns, which change with its profile in many ways."""
+"""Keeps a chat's derived recaps true to its patterns and to the members with memory off, which change from outside."""
 
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.memory.spans import SCENE, Span
@@ -9,7 +9,7 @@ _DERIVED_WITH = "patterns"
 
 def follow_patterns(chat: OpenChat) -> None:
     """Drop the recaps that were derived under other patterns. What a model wrote holds still: no key changes."""
-    patterns = digest(*chat.settings.strip_patterns)
+    patterns = digest(*chat.settings.strip_patterns, *chat.memory_off)
     if chat.documents.get(_DERIVED_WITH) == patterns:
         return
     for level in range(SCENE, chat.spans.top_level() + 1):

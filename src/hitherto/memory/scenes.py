@@ -24,7 +24,8 @@ def scene_recap(
 ) -> tuple[Recap, bool]:
     """The recap, and whether a stored version is current. `quote` is the built-in writer."""
     excluded = {message.id for message in messages if is_excluded(message)}
-    own = {m.id: line for m in messages if not m.forgotten and m.id not in excluded and (line := own_line(m))}
+    told = {source.message_id for source in sources} - excluded
+    own = {m.id: line for m in messages if m.id in told and (line := own_line(m))}
     place = {message.id: index for index, message in enumerate(messages)}
 
     def stand_in(missing: frozenset[int]) -> Draft:

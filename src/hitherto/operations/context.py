@@ -8,7 +8,7 @@ from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.upkeep import recap_messages
 from hitherto.memory.recaps import Line
 from hitherto.memory.spans import END, SCENE, Part, Span
-from hitherto.operations import lore, lorebooks, pins, reading, recall
+from hitherto.operations import cast, lore, lorebooks, pins, reading, recall
 from hitherto.operations.window_strip import WindowStrip
 from hitherto.timeline.messages import Message
 
@@ -68,6 +68,7 @@ class StoredChatReader:
 def context_for(chat: OpenChat, query: str | None, budget: int, window_start: int | None) -> Context:
     if not chat.memory_enabled:
         return Context()
+    chat.speaker = cast.next_speaker(chat)
     window = Window()
     if window_start is not None:
         start = chat.path.get(window_start).position

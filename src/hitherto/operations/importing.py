@@ -11,6 +11,7 @@ from hitherto.jobs.workspace import Workspace
 from hitherto.memory.spans import SCENE
 from hitherto.operations.branches import FOREIGN
 from hitherto.operations.breaks import draw_break, end_scene
+from hitherto.operations.cast import adopt_speakers
 from hitherto.operations.exported_memory import without_exported_memory
 from hitherto.operations.scene_versions import SceneVersions
 from hitherto.operations.sync import Synced, last_seen, sync
@@ -39,6 +40,7 @@ def import_chat(workspace: Workspace, transaction: Transaction, file: ChatFile) 
     # A line that was never readable is no damage, and must not keep deletions from arriving.
     damaged = known is not None and len(file.warnings) > chat.documents.get(_LINES_SKIPPED, 0)
     synced = sync(chat, file.messages, damaged=damaged)
+    adopt_speakers(synced.chat, file.messages)
     if not damaged:
         synced.chat.documents.put(_LINES_SKIPPED, len(file.warnings))
     scenes_seen = chat.documents.get(_SCENES_SEEN, [])

@@ -57,7 +57,7 @@ class LoreEditor:
             replace(self._here, timeless=timeless),
             self._registry.subject(root) if root else (),
             Fact(name, attribute, Line(text, kind="note"), kind or ""),
-            () if timeless else tuple((m.id, m.key) for m in self._scene if not m.forgotten),
+            () if timeless else tuple((m.id, m.key) for m in self._scene if self._chat.remembers(m)),
             pinned=any(attribute_of(fact) == attribute for fact in entry.pinned_facts) if entry else False,
         )
         typed = [EntryChoice(note.place, note.subject or (name,), Edits(type=kind))] if kind else []

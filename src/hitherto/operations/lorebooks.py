@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from hitherto.context.activation.book import Book
@@ -13,6 +14,7 @@ from hitherto.context.blocks import Block, Offer, Turn
 from hitherto.context.window import MESSAGE_OVERHEAD
 from hitherto.formats import lorebook
 from hitherto.jobs.open_chat import OpenChat
+from hitherto.operations.cast import scanned_texts
 from hitherto.operations.lorebooks_note import authors_note, note_for_turn, set_authors_note
 from hitherto.settings.budgets import PROMPT_BUDGET
 from hitherto.settings.lorebooks import LorebooksSettings
@@ -50,13 +52,14 @@ class _Cache:
 
 
 def books_in_force(chat: OpenChat) -> dict[str, int]:
-    """The names of the books on the chat, its character and everything, each with its rank."""
+    """The names of the books on the chat, its character or group, its speaker and everything, each with its rank."""
     store = Lorebooks(chat.connection, chat.row.owner)
     of_character, of_everything = _RANKS[chat.settings.lorebook_priority]
     ranks: dict[str, int] = {}
     for attached, rank in (
         (store.of_chat(chat.row.id), 0),
         (store.of_character(chat.row.character), of_character),
+        (store.of_character(chat.speaker or chat.row.character), of_character),
         (store.of_everything(), of_everything),
     ):
         for name in attached.names():
@@ -69,6 +72,7 @@ def offer(chat: OpenChat, turn: Turn, budget: int, given: Sequence[Block]) -> Of
     setup = Setup(_compiled_books(chat, cache), chat.settings, chat.names, chat.count_tokens)
     if not (setup.books or authors_note(chat).text):
         return Offer()
+    setup = replace(setup, sources=scanned_texts(chat))
     query = _as_message(chat, turn.query)
     share = _budget(chat.settings, round(chat.settings.lorebook_share * (turn.max_tokens or PROMPT_BUDGET)))
     # Where the size of the prompt is not known, there is no share to keep to.

@@ -41,7 +41,7 @@ def combined_recap(chat: OpenChat, after: int, through: int) -> str:
     for message in chat.path.between(after, through):
         if scene is None or message.position > scene.span.end:
             scene = scene_at(chat, message)
-        if not (message.forgotten or is_excluded(message)):
+        if chat.remembers(message) and not is_excluded(message):
             recap = own_recap(message.swipe) or recap_from_scene(chat, message, scene)
             texts.append(_text(recap) if recap else "")
     return "\n".join(text for text in texts if text)

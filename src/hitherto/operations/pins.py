@@ -25,7 +25,7 @@ def pinned_lines(chat: OpenChat) -> list[Line]:
 
 def pinned_messages(chat: OpenChat) -> list[Message]:
     positions = (position for position, line in chat.pins.all() if line is None)
-    return [m for position in positions for m in chat.path.between(position - 1, position) if not m.forgotten]
+    return [m for at in positions for m in chat.path.between(at - 1, at) if chat.remembers(m)]
 
 
 def _as_it_is_now(chat: OpenChat, line: Line) -> Line:

@@ -133,7 +133,7 @@ def grounded(chat: OpenChat, line: Line) -> Line:
 
 def standing_lines(chat: OpenChat, lines: Sequence[Line]) -> list[Line]:
     """Those of some grounded lines that still hold."""
-    keys = frozenset(chat.path.keys(id_ for line in lines for id_ in line.message_ids).values())
+    keys = chat.citable_keys(id_ for line in lines for id_ in line.message_ids)
     return [line for line in lines if holds(line, keys)]
 
 
