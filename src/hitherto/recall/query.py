@@ -8,7 +8,7 @@ from hitherto.text.sentences import split_sentences
 
 _LONGEST_TEXT = 2000
 _QUESTION_WEIGHT = 1.4
-_ALIAS_WEIGHT = 0.6
+_ALIAS_WEIGHT = 0.8
 _ENOUGH_TERMS = 8
 """A turn with this many terms has a subject of its own. A shorter one leans on the turn before it."""
 _EARLIER_WEIGHT = 0.8
@@ -20,6 +20,8 @@ class Query:
     text: str
     """The part that sets the subject."""
     weights: dict[Term, float]
+    aliases: frozenset[Term]
+    """Those of the terms that the text itself does not have."""
 
 
 def query_of(turns: Sequence[str], other_names: Sequence[str] = ()) -> Query:
@@ -36,7 +38,7 @@ def query_of(turns: Sequence[str], other_names: Sequence[str] = ()) -> Query:
                 weights[term] = max(weight, weights.get(term, 0))
         turn_weight *= max(_EARLIER_WEIGHT * (1 - len(weights) / _ENOUGH_TERMS), _LEAST_EARLIER_WEIGHT)
     aliases = dict.fromkeys(terms_of(" ".join(other_names)), _ALIAS_WEIGHT)
-    return Query("\n".join(subject), aliases | weights)
+    return Query("\n".join(subject), aliases | weights, frozenset(aliases.keys() - weights.keys()))
 
 
 def _ends_of(text: str) -> str:

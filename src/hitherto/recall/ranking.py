@@ -58,7 +58,7 @@ class Ranking:
     evidence: Array
     """For each passage, the worth of the query's words and their synonyms in it: about 1 for a rare word."""
     asked: float
-    """The worth of all the query's words."""
+    """The worth of all the query's own words."""
 
 
 def rank(index: Index, query: Query, likeness: Array | None, among: Array | None) -> Ranking:
@@ -101,6 +101,7 @@ def _match(index: Index, query: Query, speakers: dict[int, set[str]]) -> tuple[A
     findable = (index.passages_with(stems) > 0) | directions.any(axis=1)
     best = np.argsort(-weights * rarity * findable, kind="stable")[:_MOST_TERMS]
     stems, directions, weights, rarity = stems[best], directions[best], weights[best], rarity[best]
+    asked = float(weights * rarity @ [terms[at] not in query.aliases for at in best])
 
     cosines = products(vocabulary.directions.values, directions).T
     exact = stems[:, None] == vocabulary.stems.values
@@ -110,7 +111,7 @@ def _match(index: Index, query: Query, speakers: dict[int, set[str]]) -> tuple[A
     words = index.sum_over(worth.max(axis=0, initial=0) ** _MATCH_POWER)
     gist = index.sum_over((given * says)[best] @ cosines * vocabulary.weights.values) / index.spread
     evidence = index.sum_over((worth * (exact | (cosines >= _SYNONYM))).max(axis=0, initial=0))
-    return words / (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * lengths), gist, evidence, float(weights @ rarity)
+    return words / (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * lengths), gist, evidence, asked
 
 
 def _lent_by_neighbours(index: Index, own: Array) -> Array:
