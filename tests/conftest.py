@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from support.played import Model, open_library
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -26,3 +27,19 @@ def shared():
 @pytest.fixture
 def example():
     return ROOT / "examples" / "the-salt-road.jsonl"
+
+
+@pytest.fixture
+def model():
+    return Model()
+
+
+@pytest.fixture
+def library(model):
+    with open_library(None, model) as library:
+        yield library
+
+
+@pytest.fixture
+def chat(library):
+    return library.create_chat("The lamp", character="Mara", user="Ada")

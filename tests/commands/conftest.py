@@ -1,19 +1,7 @@
 import pytest
-from support.played import Model, open_library
 from support.turns import add_turns
 
 import hitherto
-
-
-@pytest.fixture
-def model():
-    return Model()
-
-
-@pytest.fixture
-def library(model):
-    with open_library(None, model) as library:
-        yield library
 
 
 @pytest.fixture

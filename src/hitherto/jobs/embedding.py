@@ -113,7 +113,7 @@ def _embedder(workspace: Workspace, settings: Settings, models: _Models, *, for_
     access = workspace.access(settings.memory_connection)
     if access is None or not isinstance(access.model, ServerModel):
         raise ModelRejectedError(
-            "embedding_source is 'connection', but there is none. Set HITHERTO_BASE_URL."
+            "embedding_source is 'connection', but there is none. Add one with `hitherto connection add`."
         )
     connection = access.model.connection
     timeout = min(connection.timeout, _QUERY_SECONDS) if for_a_query else connection.timeout
