@@ -42,6 +42,12 @@ def test_nothing_is_added_when_nothing_is_relevant(long_chat):
     assert passages(long_chat.context("How is a quarterly tax return amended?", 600)) is None
 
 
+def test_a_strange_query_with_a_chance_word_gets_only_the_few_passages_that_have_it(story):
+    block = passages(story.context("Is this kettle compatible with Bluetooth firmware?", 2000))
+    assert 0 < len(block.lines) <= 4
+    assert all("kettle" in line.text.lower() for line in block.lines)
+
+
 def test_passages_are_in_story_order_and_cite_their_messages(story):
     block = passages(story.context("the key and the ledger"))
     ids = [line.message_ids[0] for line in block.lines]

@@ -1,6 +1,7 @@
 """Commands for whole chats and their families."""
 
 from collections.abc import Sequence
+from difflib import get_close_matches
 from typing import Annotated
 
 import typer
@@ -65,6 +66,9 @@ def new(
 ) -> None:
     """Start a chat."""
     with open_library() as library:
+        stored = [one.name for one in (*library.characters.all(), *library.groups.all())]
+        if character not in stored and (close := get_close_matches(character, stored, n=1)):
+            say(f"warning: no character or group is called {character!r}. Did you mean {close[0]!r}?")
         _show_new(library.create_chat(title, character=character, user=user, greet=greet), as_json)
 
 

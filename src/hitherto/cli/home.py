@@ -48,7 +48,11 @@ def find_chat(library: "hitherto.Library", name: str) -> "hitherto.Chat":
         or [chat for chat in chats if len(name) >= 3 and chat.id.startswith(name)]
     )
     if not found:
-        raise NotFoundError(f"There is no chat {name!r:.80}. `hitherto chats` lists them.")
+        similar = next(
+            (chat.title for chat in chats if name and name.casefold() in chat.title.casefold()), None
+        )
+        hint = f" Did you mean {similar!r:.80}?" if similar else ""
+        raise NotFoundError(f"There is no chat {name!r:.80}.{hint} `hitherto chats` lists them.")
     if len(found) > 1:
         ids = ", ".join(chat.id for chat in found[:5])
         raise InvalidValueError(f"{name!r:.80} names {len(found)} chats. Give an id: {ids}.")

@@ -46,12 +46,15 @@ def settings(
     with open_library() as library:
         profiles = library.profiles
         profile = profiles.active if profile is None else profile
+        several = len(profiles.all()) > 1
         current = profiles.configure(profile, **changes) if changes else profiles.get(profile).settings
     values = current.model_dump(mode="json")
     if as_json:
         show_json({name: values[name] for name in names or values})
     elif changes:
         show(_listing(names, values))
+        if several:
+            say(f"Changed in the profile {profile}. Chats that load another profile keep its settings.")
     elif names:
         show("\n".join(value if isinstance(value := values[name], str) else _json(value) for name in names))
     else:

@@ -25,7 +25,7 @@ def recall(
         return show_json({"hits": hits})
     for hit in hits:
         when = f", {hit.sent_at:%Y-%m-%d}" if hit.sent_at else ""
-        show(one_line(f"#{hit.message_id} {hit.speaker}{when}: {hit.text}"))
+        show(one_line(f"[{hit.message_id}] {hit.speaker}{when}: {hit.text}"))
     if not hits:
         say("No message bears on that.")
     return None

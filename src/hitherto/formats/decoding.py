@@ -31,7 +31,7 @@ def read_text(path: Path) -> str:
 def _read_bytes(path: Path) -> bytes:
     try:
         if path.is_dir():
-            raise FileError("is a folder, not a chat file.")
+            raise FileError("is a folder, not a chat file. Name the files in it, as in chats/*.jsonl.")
         size = path.stat().st_size
         if size <= MAX_BYTES:
             with path.open("rb") as file:

@@ -45,7 +45,8 @@ def scene_recap(
     notes = (key for key, line in lines.items() if line.kind == "note")
     checksum = (sum(source.key for source in sources) + sum(excluded) + sum(notes)) % END
     extent = Extent(first.id, last.id, first.position, last.position, len(messages), 1, checksum)
-    draft = replace(resolved.draft, lines=tuple(lines.values()))
+    facts = tuple(fact for fact in resolved.draft.facts if not only_cites(fact.line, excluded))
+    draft = replace(resolved.draft, lines=tuple(lines.values()), facts=facts)
     return Recap(extent, draft, resolved.writer, resolved.artifact_id), resolved.current
 
 

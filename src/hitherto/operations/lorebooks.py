@@ -72,7 +72,8 @@ def offer(chat: OpenChat, turn: Turn, budget: int, given: Sequence[Block]) -> Of
     setup = Setup(_compiled_books(chat, cache), chat.settings, chat.names, chat.count_tokens)
     if not (setup.books or authors_note(chat).text):
         return Offer()
-    setup = replace(setup, sources=scanned_texts(chat))
+    recaps = [block.text for block in given if block.kind == "recap" and chat.settings.lorebook_scan_recap]
+    setup = replace(setup, sources=scanned_texts(chat), recap="".join(recaps))
     query = _as_message(chat, turn.query)
     share = _budget(chat.settings, round(chat.settings.lorebook_share * (turn.max_tokens or PROMPT_BUDGET)))
     # Where the size of the prompt is not known, there is no share to keep to.

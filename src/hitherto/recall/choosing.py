@@ -12,6 +12,8 @@ _PASSAGES_IN_A_HIT = 3
 _ENOUGH_EVIDENCE = 1.0
 _ENOUGH_OF_THE_QUERY = 0.3
 _LEAST_OF_THE_BEST = 0.2
+_ON_THE_CHATS_SUBJECTS = 0.6
+_MOST_FOR_A_STRANGE_QUERY = 4
 
 
 class Found(NamedTuple):
@@ -43,6 +45,9 @@ def relevant_passages(index: Index, ranking: Ranking, limit: int) -> list[Found]
         _ENOUGH_EVIDENCE, _ENOUGH_OF_THE_QUERY * ranking.asked
     ):
         return []
+    if ranking.familiar < _ON_THE_CHATS_SUBJECTS:  # What it shares may be chance, so it gets little room.
+        direct = _best_first(ranking.scores * ranking.direct, min(limit, _MOST_FOR_A_STRANGE_QUERY))
+        return [_found(index, at, at, ranking.scores[at]) for at in direct]
     scores = ranking.scores * (ranking.scores >= _LEAST_OF_THE_BEST * ranking.scores.max())
     return [_found(index, at, at, scores[at]) for at in _best_first(scores, limit)]
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,7 @@ _RELATED = 0.15
 _RELATED_SLOPE = 3.0
 _MOST_FOR_RELATED = 0.9
 _SYNONYM = 0.35
+_NEARLY_THE_SAME = 0.55
 _MATCH_POWER = 1.7
 _LENGTH_PENALTY = 0.6
 
@@ -59,6 +61,10 @@ class Ranking:
     """For each passage, the worth of the query's words and their synonyms in it: about 1 for a rare word."""
     asked: float
     """The worth of all the query's own words."""
+    familiar: float
+    """The share of that worth which the chat has anywhere, word for word or nearly."""
+    direct: Array
+    """For each passage, whether it has such a word, or stands out by an embedding model."""
 
 
 def rank(index: Index, query: Query, likeness: Array | None, among: Array | None) -> Ranking:
@@ -69,7 +75,7 @@ def rank(index: Index, query: Query, likeness: Array | None, among: Array | None
     wanted = np.ones(len(index.rows), np.bool_) if among is None else among[index.owners]
     with index.corpus.lock:
         speakers = _named_speakers(index, query)
-        words, gist, evidence, asked = _match(index, query, speakers)
+        words, gist, evidence, asked, familiar, direct = _match(index, query, speakers)
         detail = np.exp(_DETAIL_WEIGHT * np.clip(_standard(index.detail), -2, 2))
     evidence *= wanted
     own = _standard(words * wanted) + _GIST_WEIGHT * _standard(gist * wanted)
@@ -77,7 +83,9 @@ def rank(index: Index, query: Query, likeness: Array | None, among: Array | None
         by_model = (likeness[known] - likeness[known].mean()) / (likeness[known].std() or 1)
         own[known] += _MODEL_WEIGHT * by_model
         # Each model has its own scale of cosines, so only one that stands out from the rest is evidence.
-        evidence[known] += by_model > np.sqrt(2 * np.log(len(by_model))) + _BEYOND_CHANCE
+        stands_out = by_model > np.sqrt(2 * np.log(len(by_model))) + _BEYOND_CHANCE
+        evidence[known] += stands_out
+        direct[known] |= stands_out
     elif not evidence.any():
         own[:] = 0
     own = (np.maximum(_standard(own), 0) + _EVIDENCE_WEIGHT * evidence) * wanted * detail
@@ -85,10 +93,19 @@ def rank(index: Index, query: Query, likeness: Array | None, among: Array | None
     scores += _DATE_BONUS * _on_named_days(index, query)[index.owners] * detail
     if len(speakers) == 1:
         scores[index.entries["speaker"][index.owners] == next(iter(speakers))] *= _SPEAKER_FACTOR
-    return Ranking(scores * wanted, evidence, asked)
+    return Ranking(scores * wanted, evidence, asked, familiar, direct)
 
 
-def _match(index: Index, query: Query, speakers: dict[int, set[str]]) -> tuple[Array, Array, Array, float]:
+class _Match(NamedTuple):
+    words: Array
+    gist: Array
+    evidence: Array
+    asked: float
+    familiar: float
+    direct: Array
+
+
+def _match(index: Index, query: Query, speakers: dict[int, set[str]]) -> _Match:
     """Each measure gives every word of the vocabulary a value, and a passage the sum over its words."""
     vocabulary, terms = index.corpus.vocabulary, list(query.weights)
     names = set().union(*speakers.values())
@@ -111,7 +128,11 @@ def _match(index: Index, query: Query, speakers: dict[int, set[str]]) -> tuple[A
     words = index.sum_over(worth.max(axis=0, initial=0) ** _MATCH_POWER)
     gist = index.sum_over((given * says)[best] @ cosines * vocabulary.weights.values) / index.spread
     evidence = index.sum_over((worth * (exact | (cosines >= _SYNONYM))).max(axis=0, initial=0))
-    return words / (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * lengths), gist, evidence, asked
+    same = (exact | (cosines >= _NEARLY_THE_SAME)) & (index.passages_with(vocabulary.stems.values) > 0)
+    familiar = float(weights * rarity @ same.any(axis=1)) / (float(weights @ rarity) or 1)
+    direct = index.sum_over(same.any(axis=0).astype("f4")) > 0
+    words /= 1 - _LENGTH_PENALTY + _LENGTH_PENALTY * lengths
+    return _Match(words, gist, evidence, asked, familiar, direct)
 
 
 def _lent_by_neighbours(index: Index, own: Array) -> Array:

@@ -14,6 +14,8 @@ class LorebooksSettings(SettingsGroup):
     """How many of the newest messages are searched for lorebook keys."""
     lorebook_scan_names: bool = True
     """Whether the speakers' names are searched too."""
+    lorebook_scan_recap: bool = False
+    """Whether the running recap is searched too."""
     lorebook_case_sensitive: bool = False
     """Whether a key must match in case."""
     lorebook_whole_words: bool = True

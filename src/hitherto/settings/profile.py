@@ -77,6 +77,10 @@ def parse_settings(values: Mapping[str, object]) -> Settings:
     except ValidationError as error:
         first = error.errors()[0]
         name = str(first["loc"][0]) if first["loc"] else "settings"
-        cause = "Input should be a list" if first["type"] == "tuple_type" else first["msg"]
+        cause = (
+            'Input should be a list, such as ["one", "two"]'
+            if first["type"] == "tuple_type"
+            else first["msg"]
+        )
         cause = one_line(clean_text(cause.removeprefix("Value error, ")))
         raise InvalidValueError(f"Bad {name}: {cause}.") from None

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import BigInteger, Executable, bindparam, delete, exists, func, insert, select, update
 
-from hitherto.errors import NotFoundError
+from hitherto.errors import InvalidValueError, NotFoundError
 from hitherto.memory.spans import END
 from hitherto.store.chats import ChatRow
 from hitherto.store.codec import Codec
@@ -64,6 +64,8 @@ class Path(ChatTable):
     table = path
 
     def get(self, message_id: int) -> Message:
+        if isinstance(message_id, Message):
+            raise InvalidValueError("Give the message's id, as in message.id, not the message.")
         found = self.find([message_id])
         if not found:
             raise NotFoundError(f"This chat has no message {message_id!r:.40}.")

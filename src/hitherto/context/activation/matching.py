@@ -27,7 +27,7 @@ class Matcher:
     def text_at(self, depth: int | None, sources: tuple[str, ...] = ()) -> ScanText:
         depth = self._depth if depth is None else depth
         if (depth, sources) not in self._texts:
-            asked_for = filter(None, map(self._setup.sources.get, sources))
+            asked_for = filter(None, [*map(self._setup.sources.get, sources), self._setup.recap])
             parts = [*reversed(self._messages[-depth:]), *asked_for, *self._recursed] if depth else []
             self._texts[depth, sources] = ScanText("\n".join(_MARK + part for part in parts))
         return self._texts[depth, sources]

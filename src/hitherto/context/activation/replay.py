@@ -64,7 +64,7 @@ def activate(
 def _replay(
     setup: Setup, moments: Sequence[Moment], allowance: Allowance, memo: MutableMapping[object, Effects]
 ) -> Effects:
-    marks, mark = [], digest(setup.settings, setup.names, setup.sources)
+    marks, mark = [], digest(setup.settings, setup.names, setup.sources, setup.recap)
     books = tuple(setup.books.items())
     for moment in moments:
         mark = hash((mark, moment.now, moment.seed, moment.budget, *moment.texts))

@@ -20,6 +20,8 @@ class Setup:
     count: TokenCounter
     sources: Mapping[str, str] = field(default_factory=dict)
     """Texts of the card and the persona, for the entries that ask for them."""
+    recap: str = ""
+    """The running recap, where it is to be searched too."""
 
     @property
     def reach(self) -> int:

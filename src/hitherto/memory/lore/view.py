@@ -132,6 +132,7 @@ def _pieces(span: range) -> set[range]:
 
 
 def _is_established(placed: Sequence[Placed], headings: Sequence[Heading]) -> bool:
-    """The built-in writer takes any capitalised phrase for a name, so one quote alone makes no entry."""
+    """The built-in writer takes any capitalised phrase for a name, so one quote alone makes no entry of a thing."""
     titled = any(name.titles and name.core for heading in headings for name in heading.names)
-    return len(placed) > 1 or titled or placed[0].pinned or placed[0].fact.line.kind != "quote"
+    someone = titled or type_of(headings) == CHARACTER
+    return len(placed) > 1 or someone or placed[0].pinned or placed[0].fact.line.kind != "quote"

@@ -24,7 +24,7 @@ class LocalEmbedder:
             import onnxruntime  # type: ignore[import-untyped, import-not-found, unused-ignore]
         except ImportError:
             raise ModelRejectedError(
-                "A local embedding model needs an extra: pip install 'hitherto[embeddings]'."
+                "A local embedding model needs an extra: in Hitherto's folder, pip install '.[embeddings]'."
             ) from None
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
