@@ -1,4 +1,7 @@
-"""The game of tests/timelines/test_truth.py, played long: python3 scripts/dev.py bench truth [STEPS] [PROCESSES]"""
+"""The game of tests/timelines/test_truth.py, played long.
+
+python3 scripts/dev.py bench truth [STEPS] [PROCESSES] [FIRST_SEED]
+"""
 
 import sys
 import tempfile
@@ -23,12 +26,14 @@ def play(seed: int) -> Counter[str]:
             return Counter(failures=1)
 
 
-def main(steps: int = 100_000, processes: int = 2) -> int:
+def main(steps: int = 100_000, processes: int = 2, first_seed: int = 0) -> int:
     tally: Counter[str] = Counter()
     with ProcessPoolExecutor(processes) as pool:
-        for games, result in enumerate(pool.map(play, range(steps // STEPS_IN_A_GAME)), 1):
+        for games, result in enumerate(
+            pool.map(play, range(first_seed, first_seed + steps // STEPS_IN_A_GAME)), 1
+        ):
             tally += result
-            if games % 20 == 0:
+            if games % 8 == 0:
                 print(f"{games * STEPS_IN_A_GAME:,} steps, {tally['failures']} failed games", flush=True)
     for name, number in tally.most_common():
         print(f"{name:22}{number:>8,}")

@@ -56,7 +56,7 @@ def test(arguments: list[str]) -> int:
         [PYTHON, "-m", "ruff", "format", "--check"],
         [PYTHON, "-m", "mypy"],
         [str(PROGRAMS / "lint-imports")],
-        [PYTHON, "-m", "pytest", *arguments],
+        [PYTHON, "-m", "pytest", "--quiet", *(arguments or ["--numprocesses=auto", "--maxprocesses=4"])],
     ]
     failed = [check for check in checks if subprocess.call(check, cwd=ROOT)]
     for check in failed:

@@ -148,3 +148,11 @@ def test_a_job_that_an_outage_used_up_is_tried_again_when_the_chat_goes_on():
         chat.end_scene(chat.append("user", "Ada carries a crate.").id)
         assert failed.wait(30)
         assert any(chat.append("user", "Anyone?") and answered.wait(0.5) for _ in range(60))
+
+
+def test_a_hidden_message_that_no_line_of_its_scene_cites_is_still_remembered(story):
+    _, chat, ids = story
+    chat.build()
+    cited = {id_ for line in chat.scenes()[0].lines for id_ in line.message_ids}
+    passed_over = chat.hide(next(id_ for id_ in ids[1:6] if id_ not in cited))
+    assert passed_over.text in chat.prompt(100_000)[0]["content"]

@@ -61,6 +61,8 @@ def resolve(
         return Resolved(draft, used[0].artifact.provenance.writer, current, used[0].artifact_id)
 
     missing = keys - {key for link in used for key in _still_covered(link, keys)}
+    if not any(line.basis for draft in drafts for line in draft.lines):
+        missing = keys  # A version that says nothing of them covers none of them.
     drafts.append(stand_in(missing) if missing else Draft("", ()))
     place = {key: index for index, key in enumerate(inputs)}
     lines = _in_story_order([draft.lines for draft in drafts], place)

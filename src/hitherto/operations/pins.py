@@ -42,6 +42,4 @@ def _part_with(chat: OpenChat, line: Line) -> Part:
     for part in (*reading.scene_parts(chat), *chapters, *reading.coarsest_parts(chat, END)[:1]):
         if any(other.key == line.key for other in part.recap.draft.lines):
             return part
-    raise NotFoundError(
-        "That line is in none of this chat's recaps now. For a note in the lore, use pin_fact."
-    )
+    raise NotFoundError("That line is no longer in this chat's recaps. For a note in the lore, use pin_fact.")
