@@ -43,6 +43,7 @@ def test_a_shared_first_name_calls_up_both_and_a_full_name_only_one(tale):
 
 
 def test_with_no_query_the_newest_turn_counts_most_and_the_window_is_not_repeated(tale):
+    tale.wording = "It is so: {}"  # The recap quotes a hidden message, and lore does not repeat the recap.
     tale.scene("Orla sells rope.", "Orla")
     recent = tale.scene("Bram sells eels.", "Bram")
     tale.chat.append("user", "I owe Orla.")
