@@ -22,11 +22,12 @@ from hitherto.errors import (
     NotFoundError,
     StorageError,
 )
+from hitherto.importing.library import ImportReport
 from hitherto.jobs.build import BuildReport
 from hitherto.jobs.planning import Spending
 from hitherto.jobs.status import Job, QueueStatus
 from hitherto.jobs.workspace import Progress
-from hitherto.library import ImportReport, Library, open
+from hitherto.library import Library, open
 from hitherto.memory.recaps import Fact, Line
 from hitherto.memory.story import LoreEntry, RunningRecap, Scene, Section, Story
 from hitherto.memory.versions import Coverage, Version

@@ -1,7 +1,7 @@
 """The Library: one user's chats and settings."""
 
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
@@ -10,19 +10,15 @@ from sqlalchemy import Connection as Transaction
 
 from hitherto.cast.records import Character, Group, Persona
 from hitherto.chat.base import checked_title
-from hitherto.chat.chat import Chat, SyncReport, sync_report
-from hitherto.chat.library_lorebooks import LibraryLorebooks, Lorebook
+from hitherto.chat.chat import Chat
 from hitherto.connections import Connections
 from hitherto.errors import InvalidValueError
-from hitherto.formats.lorebook import LorebookFile
-from hitherto.formats.reading import read_file
+from hitherto.importing.library import LibraryImports
 from hitherto.jobs.background import Background
 from hitherto.jobs.models import ModelFunction, Models
 from hitherto.jobs.workspace import Workspace
 from hitherto.operations import cast
 from hitherto.operations.branches import delete_chat
-from hitherto.operations.importing import import_chat
-from hitherto.operations.lorebooks_files import adopt_metadata
 from hitherto.profiles import Profiles
 from hitherto.rosters import Personas, Roster
 from hitherto.settings.connection import Connection, connection_from
@@ -39,16 +35,7 @@ from hitherto.text.tokens import TokenCounter, estimate_tokens
 _BACKGROUND_THREADS = 4
 
 
-@dataclass(frozen=True, slots=True)
-class ImportReport:
-    chats: list[Chat]
-    warnings: list[str]
-    updates: list[SyncReport]
-    """What changed in those of the chats that were here already."""
-    lorebooks: list[Lorebook] = field(default_factory=list)
-
-
-class Library(LibraryLorebooks):
+class Library(LibraryImports):
     """Get one from `hitherto.open`. Any thread may use it, and several processes may open one file."""
 
     def __init__(self, workspace: Workspace, background: Background | None) -> None:
@@ -102,17 +89,6 @@ class Library(LibraryLorebooks):
         with self._workspace.writing(self.chat(chat_id).id) as chat:
             delete_chat(chat)
         self._database.scrub()
-
-    def import_file(self, path: str | os.PathLike[str]) -> ImportReport:
-        """Read a chat or a lorebook, in any known format. A file that was imported before updates what it made."""
-        file = read_file(Path(path))
-        if isinstance(file, LorebookFile):
-            return ImportReport([], list(file.warnings), [], [self.save_lorebook(file.name, file.data)])
-        with self._database.writing() as transaction:
-            synced, known = import_chat(self._workspace, transaction, file)
-            adopt_metadata(synced.chat, file.foreign)
-        report = sync_report(self._workspace, synced)
-        return ImportReport([report.chat], list(file.warnings), [report] if known else [])
 
     @property
     def characters(self) -> Roster[Character]:

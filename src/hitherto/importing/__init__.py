@@ -1,0 +1,1 @@
+"""Brings files, folders and archives into a library."""

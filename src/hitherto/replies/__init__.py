@@ -1,0 +1,1 @@
+"""Has the chat's model write a reply, and stores it as it comes."""
