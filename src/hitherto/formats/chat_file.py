@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from hitherto.timeline.messages import Message, Role
 
@@ -34,6 +34,11 @@ class ChatFile:
     foreign: dict[str, Any] = field(default_factory=dict)
     """What the file held that Hitherto has no field for, under the format's name."""
     warnings: tuple[str, ...] = ()
+    parent: str = ""
+    """The title of the chat that it forked from."""
+    kind: Literal["chat", "branch", "checkpoint"] = "chat"
+    source_id: str = ""
+    """An export's own id for the conversation."""
 
 
 def sole_speaker(messages: Iterable[Message], role: Role) -> str:
