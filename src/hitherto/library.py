@@ -33,16 +33,18 @@ from hitherto.text.clean import clean_json, clean_text
 from hitherto.text.tokens import TokenCounter, estimate_tokens
 
 _BACKGROUND_THREADS = 4
+_SECONDS_TO_STOP = 1.0
 
 
 class Library(LibraryImports):
     """Get one from `hitherto.open`. Any thread may use it, and several processes may open one file."""
 
-    def __init__(self, workspace: Workspace, background: Background | None) -> None:
+    def __init__(self, workspace: Workspace, *, borrowed: bool = False) -> None:
         self._workspace = workspace
         self._database = workspace.database
         self._owner = workspace.owner
-        self._background = background
+        self._borrowed = borrowed
+        self._background: Background | None = None
 
     def create_chat(
         self,
@@ -162,9 +164,9 @@ class Library(LibraryImports):
             ChatList(transaction, self._owner).update_all(memory_enabled=None)
 
     def close(self) -> None:
-        if self._background is not None:
-            self._background.stop()
-        self._workspace.close()
+        if not self._borrowed:
+            self._stop_background()
+            self._workspace.close()
 
     def __enter__(self) -> Self:
         return self
@@ -173,6 +175,20 @@ class Library(LibraryImports):
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         self.close()
+
+    def _of(self, owner: str) -> "Library":
+        """An owner's library in the same database. Closing it closes nothing."""
+        return Library(self._workspace.of(owner), borrowed=True)
+
+    def _start_background(self, threads: int = _BACKGROUND_THREADS) -> None:
+        """Work on every owner's chats, on as many at once as there are threads."""
+        self._background = self._background or Background(self._workspace, threads)
+
+    def _stop_background(self, seconds: float = _SECONDS_TO_STOP) -> None:
+        """Calls to the model that are under way get this long to finish."""
+        background, self._background = self._background, None
+        if background is not None:
+            background.stop(seconds)
 
     def _create(
         self,
@@ -216,5 +232,7 @@ def open(
         )
     file = None if path is None or path == ":memory:" else Path(path).expanduser().absolute()
     models = Models(model or connection_from(os.environ), KeyFile(file))
-    workspace = Workspace(Database(file), count_tokens or estimate_tokens, models)
-    return Library(workspace, Background(workspace, _BACKGROUND_THREADS) if background else None)
+    library = Library(Workspace(Database(file), count_tokens or estimate_tokens, models))
+    if background:
+        library._start_background()
+    return library

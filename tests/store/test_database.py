@@ -71,7 +71,7 @@ def test_ctrl_c_in_the_middle_of_a_write_undoes_it_and_keeps_a_library_in_memory
     with hitherto.open() as library:
         chat = library.create_chat("Kept")
         chat.append("user", "First.")
-        event.listen(library._database._engine, "do_execute", interrupt)
+        event.listen(library._database.backend.engine, "do_execute", interrupt)
         with pytest.raises(KeyboardInterrupt):
             chat.append("user", "Second.")
         assert [message.text for message in chat.messages()] == ["First."]

@@ -1,108 +1,90 @@
-"""Works through the queues of a library's chats in threads, so that chatting never waits."""
+"""Works through the queues of every owner's chats in this process's threads, so that chatting never waits."""
 
-import logging
+import math
 import threading
 import time
 
-from hitherto.errors import ModelError, NotFoundError, StorageError
-from hitherto.jobs.embedding import embed_some
-from hitherto.jobs.runner import Claim, claim, run
-from hitherto.jobs.schedule import Wait, revive
+from hitherto.errors import StorageError
+from hitherto.jobs.rota import Rota
+from hitherto.jobs.schedule import Wait
+from hitherto.jobs.turns import take_turn
 from hitherto.jobs.workspace import Workspace
-from hitherto.store.chats import ChatList
+from hitherto.store.wakes import ChatAddress, woken_since
 
-_log = logging.getLogger("hitherto")
-_LOOK_SECONDS = 0.25
-_SECONDS_AFTER_A_FAULT = 30.0
-_SECONDS_TO_STOP = 1.0
+LOOK_SECONDS = 0.25
 
 
 class Background:
-    """Watches the database, not the callers, so that it also sees what other processes change."""
+    """Watches a SQLite database, not the callers, so that it also sees what other processes change.
+
+    It keeps one thread, and one more for each turn under way. No other process writes to a database in memory,
+    so there it sleeps until a write.
+    """
 
     def __init__(self, workspace: Workspace, threads: int) -> None:
         self._workspace = workspace
-        self._stopping = threading.Event()
-        self._lock = threading.Lock()
-        self._seen: dict[str, object] = {}
-        self._due: dict[str, float] = {}
-        self._busy: set[str] = set()
-        self._changed: set[str] = set()
-        self._looked_at = 0.0
-        self._threads = [
-            threading.Thread(target=self._work, name="hitherto-queue", daemon=True) for _ in range(threads)
-        ]
-        for thread in self._threads:
-            thread.start()
+        self._most_turns = threads
+        self._rota = Rota()
+        self._changed = threading.Condition()
+        self._stirred = threading.Event()
+        self._stopping = False
+        self._unseen_writes = True
+        self._stamp: int | None = None
+        workspace.database.listeners.append(self._hear_write)
+        self._watcher = threading.Thread(target=self._watch, name="hitherto-watch", daemon=True)
+        self._watcher.start()
 
-    def stop(self) -> None:
-        """A call that is under way is not waited for. Its job stays in the plan."""
-        self._stopping.set()
-        deadline = time.monotonic() + _SECONDS_TO_STOP
-        for thread in self._threads:
-            thread.join(max(deadline - time.monotonic(), 0))
+    def stop(self, seconds: float) -> None:
+        """Start no more turns, and wait a while for those under way. An unfinished job stays in the plan."""
+        deadline = time.monotonic() + seconds
+        self._workspace.database.listeners.remove(self._hear_write)
+        self._stopping = True
+        self._stirred.set()
+        self._watcher.join(seconds)
+        with self._changed:
+            self._changed.wait_for(lambda: not self._rota.in_turn, deadline - time.monotonic())
 
-    def _work(self) -> None:
-        while not self._stopping.is_set():
-            chat_id = self._take_turn()
-            if chat_id is None:
-                self._stopping.wait(_LOOK_SECONDS / 5)
-                continue
-            with self._lock:
-                changed = chat_id in self._changed
-                self._changed.discard(chat_id)
-            delay = self._run_one_job(chat_id, changed=changed)
-            with self._lock:
-                self._busy.remove(chat_id)
-                if delay is not None:
-                    self._due.setdefault(chat_id, time.monotonic() + delay)
+    def _hear_write(self) -> None:
+        if not self._unseen_writes:
+            self._unseen_writes = True
+            self._stirred.set()
 
-    def _take_turn(self) -> str | None:
-        """The chat that has waited longest, so that one backlog starves no other chat."""
-        with self._lock:
-            now = time.monotonic()
-            if now - self._looked_at >= _LOOK_SECONDS:
-                self._looked_at = now
-                self._notice_changes(now)
-            due = [chat_id for chat_id, at in self._due.items() if at <= now and chat_id not in self._busy]
-            if not due:
-                return None
-            chat_id = min(due, key=self._due.__getitem__)
-            del self._due[chat_id]
-            self._busy.add(chat_id)
-            return chat_id
+    def _watch(self) -> None:
+        next_look = 0.0
+        while not self._stopping:
+            if self._unseen_writes and time.monotonic() >= next_look:
+                self._look()
+                next_look = time.monotonic() + LOOK_SECONDS
+            until = min(self._begin_turns(), next_look if self._unseen_writes else math.inf)
+            self._stirred.wait(None if until == math.inf else until - time.monotonic())
+            self._stirred.clear()
 
-    def _notice_changes(self, now: float) -> None:
+    def _look(self) -> None:
+        self._unseen_writes = not self._workspace.database.in_memory
         try:
             with self._workspace.database.reading() as transaction:
-                stamps = ChatList(transaction, self._workspace.owner).stamps()
+                woken, self._stamp = woken_since(transaction, self._stamp)
         except StorageError:
             return  # The next look may find it mended; a writer gets the error itself.
-        for chat_id, stamp in stamps.items():
-            if self._seen.get(chat_id) != stamp:
-                self._changed.add(chat_id)
-                self._due[chat_id] = min(now, self._due.get(chat_id, now))
-        self._seen = dict(stamps)
+        with self._changed:
+            for chat in woken:
+                self._rota.wake(chat)
 
-    def _run_one_job(self, chat_id: str, *, changed: bool) -> float | None:
-        """Seconds until this chat has more to do, or None until it changes."""
-        try:
-            if changed:  # The server may be back by now.
-                with self._workspace.writing(chat_id) as chat:
-                    revive(chat, outages_only=True)
-            job = claim(self._workspace, chat_id, approved=False)
-            if isinstance(job, Claim):
-                run(self._workspace, job)
-                return 0.0
-            if embed_some(self._workspace, chat_id, approved=False):
-                return 0.0
-        except ModelError as error:
-            _log.warning("Recall does without its embedding model for now. %s", error)
-            return _SECONDS_AFTER_A_FAULT
-        except NotFoundError:
-            return None
-        except Exception:
-            if not self._stopping.is_set():
-                _log.exception("Background work on chat %s failed; it will be tried again.", chat_id)
-            return _SECONDS_AFTER_A_FAULT
-        return job.seconds if isinstance(job, Wait) else None
+    def _begin_turns(self) -> float:
+        """When another can begin, if no turn ends and no chat is woken before."""
+        with self._changed:
+            while len(self._rota.in_turn) < self._most_turns and not self._stopping:
+                turn = self._rota.begin_turn(time.monotonic())
+                if turn is None:
+                    return self._rota.next_time() or math.inf
+                threading.Thread(target=self._take_turn, args=turn, name="hitherto-turn", daemon=True).start()
+        return math.inf
+
+    def _take_turn(self, chat: ChatAddress, woken: bool) -> None:
+        outcome = take_turn(self._workspace.of(chat.owner), chat.chat_id, woken=woken)
+        with self._changed:
+            self._rota.end_turn(
+                chat, time.monotonic() + outcome.seconds if isinstance(outcome, Wait) else None
+            )
+            self._changed.notify_all()
+        self._stirred.set()

@@ -21,6 +21,8 @@ from hitherto.jobs.schedule import Hold, Wait, hold_on, next_step, record_failur
 from hitherto.jobs.tasks import Task, read_task
 from hitherto.jobs.workspace import Workspace
 from hitherto.memory.plan import Intent
+from hitherto.store.chats import ChatList
+from hitherto.store.queue import QueueState
 from hitherto.timeline.messages import Provenance
 
 if TYPE_CHECKING:
@@ -57,10 +59,10 @@ def claim(workspace: Workspace, chat_id: str, *, approved: bool) -> Claim | Wait
             return step
         if queue.lease is None and queue.lease_until > now:
             return Wait(queue.lease_until - now)
-        if (
-            queue.lease_until > now
-            or chat.queue.calls_under_way(access.signature, now) >= access.concurrent_calls
-        ):
+        if queue.lease_until > now:
+            return Wait(_POLL_SECONDS)
+        workspace.database.lock(chat.connection, f"calls to {access.signature}")
+        if chat.queue.calls_under_way(access.signature, now) >= access.concurrent_calls:
             return Wait(_POLL_SECONDS)
         lease = secrets.token_hex(8)
         level, position = step.need.place
@@ -150,9 +152,10 @@ def _renewing(workspace: Workspace, job: Claim) -> Iterator[None]:
     def renew() -> None:
         while not done.wait(LEASE_SECONDS / 4):
             # If this fails the lease may run out, which costs a call and nothing else.
-            with suppress(HithertoError), workspace.writing(job.chat_id) as chat:
-                if chat.queue.get().lease == job.lease:
-                    chat.queue.set(lease_until=time.time() + LEASE_SECONDS)
+            with suppress(HithertoError), workspace.database.writing() as transaction:
+                queue = QueueState(transaction, ChatList(transaction, workspace.owner).get(job.chat_id))
+                if queue.get().lease == job.lease:
+                    queue.set(lease_until=time.time() + LEASE_SECONDS)
 
     threading.Thread(target=renew, name="hitherto-lease", daemon=True).start()
     try:

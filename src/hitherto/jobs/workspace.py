@@ -1,5 +1,6 @@
 """What all the chats of a library share: the database, the model and the token counter."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from hitherto.store.database import Database
 from hitherto.text.tokens import TokenCounter
 
 _TURN_SECONDS = 0.05
+_MOST_OWNERS = 128
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,10 +32,25 @@ class Progress:
 class Workspace:
     def __init__(self, database: Database, count_tokens: TokenCounter, models: Models) -> None:
         self.database = database
-        self.owner = ""
+        self.owner = database.owner
         self.count_tokens = count_tokens
         self.models = models
         self._caches = Caches()
+        self._others: dict[str, Workspace] = {}
+        self._lock = threading.Lock()
+
+    def of(self, owner: str) -> "Workspace":
+        """Another owner's, with caches of its own. They are kept for those who were here last."""
+        if owner == self.owner:
+            return self
+        with self._lock:
+            other = self._others.pop(owner, None) or Workspace(
+                self.database.of(owner), self.count_tokens, self.models
+            )
+            self._others[owner] = other
+            if len(self._others) > _MOST_OWNERS:
+                del self._others[next(iter(self._others))]
+            return other
 
     def model_for(self, chat: OpenChat) -> ModelAccess | None:
         """The model that writes this chat's memory, if one does."""
@@ -57,8 +74,13 @@ class Workspace:
 
     @contextmanager
     def writing(self, chat_id: str) -> Iterator[OpenChat]:
+        """Whatever is written counts as a change of this chat. Only `OpenChat.update` wakes background work."""
         with self.database.writing() as transaction:
-            yield self.open(transaction, ChatList(transaction, self.owner).get(chat_id))
+            chats = ChatList(transaction, self.owner)
+            row = chats.get(chat_id)
+            yield (chat := self.open(transaction, row))
+            if chat.row.changes == row.changes and self.database.has_written(transaction):
+                chats.count_change(row)
 
     @contextmanager
     def settled(self, chat_id: str, progress: Callable[[Progress], None] | None = None) -> Iterator[OpenChat]:

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, sel
 
 from hitherto.errors import NotFoundError
 from hitherto.store.schema import chats
+from hitherto.store.wakes import wake_chat, wake_owner
 
 ChatKind = Literal["chat", "branch", "checkpoint", "sequel"]
 
@@ -36,6 +37,7 @@ class ChatRow:
     detect_after: int
     """A person removed a break here, so none is detected up to it."""
     changes: int
+    """Grows with every change to the chat, its memory or its queue."""
     created_at: float
     updated_at: float
 
@@ -43,6 +45,7 @@ class ChatRow:
 _GET = select(chats).where(chats.c.owner == bindparam("owner"), chats.c.public_id == bindparam("public_id"))
 _UPDATE = update(chats).values(changes=chats.c.changes + 1)
 _UPDATE_ONE = _UPDATE.where(chats.c.id == bindparam("this_chat"))
+_COUNT_CHANGE = _UPDATE_ONE.where(chats.c.changes == bindparam("as_read"))
 _UPDATE_ALL = _UPDATE.where(chats.c.owner == bindparam("this_owner"))
 
 
@@ -64,7 +67,9 @@ class ChatList:
             "updated_at": now,
         }
         self._connection.execute(insert(chats), row | counters | values)
-        return self.get(public_id)
+        created = self.get(public_id)
+        wake_chat(self._connection, created.id)
+        return created
 
     def get(self, public_id: str) -> ChatRow:
         found = self._connection.execute(_GET, {"owner": self._owner, "public_id": public_id}).first()
@@ -86,21 +91,28 @@ class ChatList:
         return self._where(chats.c.family == family)
 
     def update(self, row: ChatRow, **values: Any) -> ChatRow:
+        """Wakes background work too."""
         self._connection.execute(_UPDATE_ONE, {"this_chat": row.id, **values})
+        wake_chat(self._connection, row.id)
         return replace(row, changes=row.changes + 1, **values)
 
     def update_all(self, **values: Any) -> None:
         self._connection.execute(_UPDATE_ALL, {"this_owner": self._owner, **values})
+        wake_owner(self._connection, self._owner)
+
+    def count_change(self, row: ChatRow) -> None:
+        """Wakes nothing. It does nothing either if the chat has counted a change since this row was read."""
+        self._connection.execute(_COUNT_CHANGE, {"this_chat": row.id, "as_read": row.changes})
 
     def stamps(self) -> dict[str, int]:
-        """For each chat, a number that grows whenever it may have new work."""
+        """For each chat, its count of changes."""
         query = select(chats.c.public_id, chats.c.changes).where(chats.c.owner == self._owner)
         return {row.public_id: row.changes for row in self._connection.execute(query)}
 
     def delete(self, row: ChatRow) -> None:
         """Its branches move up to its own parent."""
         children = (chats.c.family == row.family) & (chats.c.parent_id == row.public_id)
-        self._connection.execute(update(chats).where(children), {"parent_id": row.parent_id})
+        self._connection.execute(_UPDATE.where(children), {"parent_id": row.parent_id})
         self._connection.execute(delete(chats).where(chats.c.id == row.id))
 
     def _where(self, *conditions: ColumnElement[bool]) -> list[ChatRow]:

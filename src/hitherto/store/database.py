@@ -1,130 +1,78 @@
 """Opens the database, and hands out transactions."""
 
-import sqlite3
-import threading
-import time
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from copy import copy
 from pathlib import Path
-from typing import Any, cast
+from typing import Self
 
-from sqlalchemy import URL, Connection, ExceptionContext, QueuePool, StaticPool, create_engine, event
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy import Connection
 
-from hitherto.errors import StorageError
-from hitherto.store.migrating import is_current, migrate
-
-_BUSY_SECONDS = 60.0
-_BUSY_POLL_SECONDS = 0.002
+from hitherto.store.backend import Backend
+from hitherto.store.sqlite import Sqlite
+from hitherto.store.stamps import advance_stamp, read_stamps
 
 
 class Database:
-    """One SQLite file, or one in memory. Safe for many threads, and a file for many processes too."""
+    """A SQLite file, or with None one in memory. Safe for many threads, and a file for many processes too."""
 
-    def __init__(self, file: Path | None) -> None:
-        self.name = "the library in memory" if file is None else str(file)
-        self._file = file
-        self._lock = threading.Lock()
-        self._closed = False
-        options: dict[str, Any] = (
-            {"poolclass": StaticPool} if file is None else {"poolclass": QueuePool, "max_overflow": -1}
-        )
-        self._engine = create_engine(
-            URL.create("sqlite", database=None if file is None else str(file)),
-            connect_args={"check_same_thread": False, "isolation_level": None, "timeout": 0},
-            hide_parameters=True,  # Or an error would quote the chat.
-            **options,
-        )
-        event.listen(self._engine, "connect", _configure)
-        event.listen(self._engine, "handle_error", _keep_connection)
+    def __init__(self, location: Path | None) -> None:
+        self.backend: Backend = Sqlite(location)
+        self.name = self.backend.name
+        self.in_memory = location is None
+        self.owner = ""
+        self.listeners: list[Callable[[], None]] = []
+        """Called after each write that this process commits."""
         try:
-            self._prepare()
+            self.backend.prepare()
         except BaseException:
             self.close()
             raise
 
-    def reading(self) -> AbstractContextManager[Connection]:
-        """A consistent snapshot. On a file it waits for no writer."""
-        return self._transaction("BEGIN", "PRAGMA schema_version", exclusive=self._file is None)
+    def of(self, owner: str) -> Self:
+        """The same database, for writing another owner's rows."""
+        other = copy(self)
+        other.owner = owner
+        return other
 
-    def writing(self) -> AbstractContextManager[Connection]:
-        """All or nothing, and on disk when the block ends."""
-        return self._transaction("BEGIN IMMEDIATE", exclusive=True)
+    def reading(self) -> AbstractContextManager[Connection]:
+        """A consistent snapshot. Except in memory, it waits for no writer."""
+        return self.backend.reading()
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """All or nothing, and on disk when the block ends. Meanwhile nobody else writes this owner's rows."""
+        with self.backend.writing(self.owner) as connection:
+            yield connection
+            if written := self.has_written(connection):
+                advance_stamp(connection, self.owner)
+        if written:
+            for listener in tuple(self.listeners):
+                listener()
+
+    def lock(self, connection: Connection, name: str) -> None:
+        """Hold something that owners share, until a writing transaction ends. One such lock to a transaction."""
+        self.backend.lock(connection, name)
+
+    def has_written(self, connection: Connection) -> bool:
+        return self.backend.has_written(connection)
+
+    def stamps(self, owners: Iterable[str]) -> dict[str, int]:
+        """For each, a number that grows whenever anything in their library is made, changed or deleted."""
+        with self.reading() as connection:
+            return read_stamps(connection, owners)
 
     def let_others_write(self) -> None:
-        """Call between the batches of long work: neither the lock nor SQLite takes turns by itself."""
-        time.sleep(2 * _BUSY_POLL_SECONDS)
+        """Call between the batches of long work."""
+        self.backend.let_others_write()
 
     def scrub(self) -> None:
-        """Empty the write-ahead log, which still holds the text of deleted rows."""
-        with self._lock, self._connection() as connection:
-            for _ in range(20):
-                if not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
-                    return
-                time.sleep(0.05)  # A reader still needs the log.
+        """Call after deleting text, with no transaction open."""
+        self.backend.scrub()
+
+    @property
+    def closed(self) -> bool:
+        return self.backend.closed
 
     def close(self) -> None:
-        with self._lock:
-            self._closed = True
-            self._engine.dispose()
-
-    def _prepare(self) -> None:
-        if self._file is not None:
-            try:
-                self._file.parent.mkdir(parents=True, exist_ok=True)
-                if not self._file.exists():
-                    self._file.touch(mode=0o600)
-            except OSError as error:
-                raise StorageError(f"Cannot open {self.name}: {error.strerror}.") from error
-        with self.reading() as connection:
-            if is_current(connection, self.name):
-                return
-        with self._connection() as connection:
-            _when_free(_driver(connection), "PRAGMA journal_mode=WAL")
-        with self.writing() as connection:
-            migrate(connection, self.name)
-
-    @contextmanager
-    def _transaction(self, *opening: str, exclusive: bool) -> Iterator[Connection]:
-        with self._lock if exclusive else nullcontext(), self._connection() as connection, connection.begin():
-            for statement in opening:
-                _when_free(_driver(connection), statement)
-            yield connection
-
-    @contextmanager
-    def _connection(self) -> Iterator[Connection]:
-        if self._closed:
-            raise StorageError("The library is closed.")
-        try:
-            with self._engine.connect() as connection:
-                yield connection
-        except (DBAPIError, sqlite3.Error) as error:
-            raise StorageError(f"Cannot use {self.name}: {getattr(error, 'orig', error)}.") from error
-
-
-def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    # temp_store keeps large sorts out of temporary files; secure_delete overwrites deleted text.
-    for pragma in ("foreign_keys=ON", "temp_store=MEMORY", "secure_delete=ON", "synchronous=FULL"):
-        _when_free(connection, f"PRAGMA {pragma}")
-
-
-def _keep_connection(context: ExceptionContext) -> None:
-    # SQLAlchemy drops a connection that Ctrl-C interrupted, and a library in memory would go with it.
-    context.is_disconnect = False
-
-
-def _driver(connection: Connection) -> sqlite3.Connection:
-    return cast(sqlite3.Connection, connection.connection.driver_connection)
-
-
-def _when_free(connection: sqlite3.Connection, statement: str) -> None:
-    """Wait for another process. SQLite's own wait backs off so far that it misses the gaps between batches."""
-    deadline = time.monotonic() + _BUSY_SECONDS
-    while True:
-        try:
-            connection.execute(statement).close()
-            return
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(_BUSY_POLL_SECONDS)
+        self.backend.close()

@@ -21,7 +21,7 @@ from sqlalchemy import (
     text,
 )
 
-VERSION = "0001"
+VERSION = "0002"
 
 metadata = MetaData()
 
@@ -57,6 +57,15 @@ documents = Table(
     _required("kind", Text, key=True),
     _required("name", Text, key=True),
     _required("body", Text),
+)
+
+owners = Table(
+    "owners",
+    metadata,
+    _required("owner", Text, key=True),
+    _required("stamp", BigInteger),
+    Index("owners_by_stamp", "stamp"),
+    sqlite_with_rowid=False,
 )
 
 chats = _numbered(
@@ -162,6 +171,15 @@ jobs = _of_chat(
     _required("not_before", Double),
     Column("error", Text),
     _required("outage", Boolean),
+)
+
+# Each process on SQLite follows the stamps by itself. Workers on PostgreSQL share one rota, which they keep here.
+wakes = _of_chat(
+    "wakes",
+    Column("stamp", BigInteger),
+    Column("due_at", Double),
+    Index("wakes_by_stamp", "stamp"),
+    Index("wakes_by_due_at", "due_at"),
 )
 
 queues = _of_chat(

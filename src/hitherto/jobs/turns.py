@@ -1,0 +1,38 @@
+"""One turn of background work on one chat."""
+
+import logging
+
+from hitherto.errors import ModelError, NotFoundError, StorageError
+from hitherto.jobs.embedding import embed_some
+from hitherto.jobs.runner import Claim, claim, run
+from hitherto.jobs.schedule import Hold, Wait, revive
+from hitherto.jobs.workspace import Workspace
+
+_log = logging.getLogger("hitherto")
+_SECONDS_AFTER_A_FAULT = 30.0
+_SECONDS_AFTER_A_STORAGE_FAULT = 5.0
+
+
+def take_turn(workspace: Workspace, chat_id: str, *, woken: bool) -> Wait | Hold | None:
+    """Run one job at most. Unless told to wait, the chat needs no other turn until it is woken."""
+    try:
+        if woken:  # The server may be back by now.
+            with workspace.writing(chat_id) as chat:
+                revive(chat, outages_only=True)
+        job = claim(workspace, chat_id, approved=False)
+        if isinstance(job, Claim):
+            run(workspace, job)
+            return Wait(0.0)
+        return Wait(0.0) if embed_some(workspace, chat_id, approved=False) else job
+    except ModelError as error:
+        _log.warning("Recall does without its embedding model for now. %s", error)
+    except NotFoundError:
+        return None
+    except StorageError as error:
+        if not workspace.database.closed:
+            _log.warning("Background work on chat %s will be tried again. %s", chat_id, error)
+        return Wait(_SECONDS_AFTER_A_STORAGE_FAULT)
+    except Exception:
+        if not workspace.database.closed:
+            _log.exception("Background work on chat %s failed; it will be tried again.", chat_id)
+    return Wait(_SECONDS_AFTER_A_FAULT)

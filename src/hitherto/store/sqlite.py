@@ -1,0 +1,115 @@
+"""A SQLite file, or a database in memory. It has one writer at a time, whoever the owner."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any, cast
+
+from sqlalchemy import URL, Connection, ExceptionContext, QueuePool, StaticPool, create_engine, event
+
+from hitherto.errors import StorageError
+from hitherto.store.backend import Backend
+from hitherto.store.migrating import is_current, migrate
+
+_BUSY_SECONDS = 60.0
+_BUSY_POLL_SECONDS = 0.002
+
+
+class Sqlite(Backend):
+    def __init__(self, file: Path | None) -> None:
+        self.name = "the library in memory" if file is None else str(file)
+        self._file = file
+        self._lock = threading.Lock()
+        options: dict[str, Any] = (
+            {"poolclass": StaticPool} if file is None else {"poolclass": QueuePool, "max_overflow": -1}
+        )
+        self.engine = create_engine(
+            URL.create("sqlite", database=None if file is None else str(file)),
+            connect_args={"check_same_thread": False, "isolation_level": None, "timeout": 0},
+            hide_parameters=True,  # Or an error would quote the chat.
+            **options,
+        )
+        event.listen(self.engine, "connect", _configure)
+        event.listen(self.engine, "handle_error", _keep_connection)
+
+    def prepare(self) -> None:
+        if self._file is not None:
+            try:
+                self._file.parent.mkdir(parents=True, exist_ok=True)
+                if not self._file.exists():
+                    self._file.touch(mode=0o600)
+            except OSError as error:
+                raise StorageError(f"Cannot open {self.name}: {error.strerror}.") from error
+        with self.reading() as connection:
+            if is_current(connection, self.name):
+                return
+        with self._connection() as connection:
+            _when_free(_driver(connection), "PRAGMA journal_mode=WAL")
+        with self.writing(None) as connection:
+            migrate(connection, self.name)
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        return self._transaction("BEGIN", "PRAGMA schema_version", exclusive=self._file is None)
+
+    def writing(self, owner: str | None) -> AbstractContextManager[Connection]:
+        return self._transaction("BEGIN IMMEDIATE", exclusive=True)
+
+    def lock(self, connection: Connection, name: str) -> None:
+        """A writer holds the whole database already."""
+
+    def has_written(self, connection: Connection) -> bool:
+        return bool(_driver(connection).total_changes != connection.info["changes before"])
+
+    def let_others_write(self) -> None:
+        time.sleep(2 * _BUSY_POLL_SECONDS)  # Neither the lock nor SQLite takes turns by itself.
+
+    def scrub(self) -> None:
+        """Empty the write-ahead log, which still holds the text of deleted rows."""
+        with self._lock, self._connection() as connection:
+            for _ in range(20):
+                if not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
+                    return
+                time.sleep(0.05)  # A reader still needs the log.
+
+    def close(self) -> None:
+        with self._lock:
+            super().close()
+
+    @contextmanager
+    def _transaction(self, *opening: str, exclusive: bool) -> Iterator[Connection]:
+        with self._lock if exclusive else nullcontext(), self._connection() as connection, connection.begin():
+            for statement in opening:
+                _when_free(_driver(connection), statement)
+            connection.info["changes before"] = _driver(connection).total_changes
+            yield connection
+
+
+def _configure(connection: sqlite3.Connection, _record: object) -> None:
+    # temp_store keeps large sorts out of temporary files; secure_delete overwrites deleted text.
+    for pragma in ("foreign_keys=ON", "temp_store=MEMORY", "secure_delete=ON", "synchronous=FULL"):
+        _when_free(connection, f"PRAGMA {pragma}")
+
+
+def _keep_connection(context: ExceptionContext) -> None:
+    # SQLAlchemy drops a connection that Ctrl-C interrupted, and a library in memory would go with it.
+    context.is_disconnect = False
+
+
+def _driver(connection: Connection) -> sqlite3.Connection:
+    return cast(sqlite3.Connection, connection.connection.driver_connection)
+
+
+def _when_free(connection: sqlite3.Connection, statement: str) -> None:
+    """Wait for another process. SQLite's own wait backs off so far that it misses the gaps between batches."""
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            connection.execute(statement).close()
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(_BUSY_POLL_SECONDS)

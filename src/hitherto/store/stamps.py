@@ -1,0 +1,32 @@
+"""A number for each owner that grows with every write to their library."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import Connection, bindparam, select, text
+
+from hitherto.store.schema import owners
+
+_BATCH = 5000
+
+NEXT_STAMP = "(SELECT coalesce(max(stamp), 0) + 1 FROM owners)"
+"""Above every owner's stamp. With SQLite's one writer, that puts all writes in order."""
+
+# As text, because both databases know this upsert but SQLAlchemy builds it for one at a time.
+_ADVANCE = text(
+    f"INSERT INTO owners (owner, stamp) VALUES (:owner, {NEXT_STAMP}) "
+    "ON CONFLICT (owner) DO UPDATE SET stamp = excluded.stamp"
+)
+_READ = select(owners.c.owner, owners.c.stamp).where(owners.c.owner.in_(bindparam("names", expanding=True)))
+
+
+def advance_stamp(connection: Connection, owner: str) -> None:
+    connection.execute(_ADVANCE, {"owner": owner})
+
+
+def read_stamps(connection: Connection, names: Iterable[str]) -> dict[str, int]:
+    stamps = dict.fromkeys(names, 0)
+    asked = list(stamps)
+    for start in range(0, len(asked), _BATCH):
+        rows = connection.execute(_READ, {"names": asked[start : start + _BATCH]})
+        stamps.update((row.owner, row.stamp) for row in rows)
+    return stamps
