@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+from hitherto.text.memo import Memo
+
 T = TypeVar("T")
 
 
@@ -14,6 +16,7 @@ class Caches:
     """
 
     def __init__(self) -> None:
+        self.memo = Memo()
         self._by_kind: dict[object, Any] = {}
 
     def of(self, kind: Callable[[], T]) -> T:
