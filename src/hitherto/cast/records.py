@@ -1,17 +1,27 @@
 """Characters, personas and groups as they are kept. Field names here are the stored format's too."""
 
+import re
 import unicodedata
 from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any, ClassVar, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
 from hitherto.errors import InvalidValueError
 from hitherto.text.clean import clean_json, clean_text, one_line
 
-_LONGEST_NAME = 200
+LONGEST_NAME = 200
 MOST_MEMBERS = 500
+_LONGEST_PICTURE = 200_000
 
 
 def spelled(name: str) -> str:
@@ -20,13 +30,19 @@ def spelled(name: str) -> str:
 
 
 def is_name(text: str) -> bool:
-    return 0 < len(spelled(text)) <= _LONGEST_NAME
+    return 0 < len(spelled(text)) <= LONGEST_NAME
 
 
 def _checked_name(name: str) -> str:
     if not is_name(name):
-        raise ValueError(f"a name has 1 to {_LONGEST_NAME} characters")
+        raise ValueError(f"a name has 1 to {LONGEST_NAME} characters")
     return spelled(name)
+
+
+def _checked_picture(url: str) -> str:
+    if url and not re.fullmatch(r"data:image/(png|jpeg|webp);base64,[A-Za-z0-9+/]+=*", url):
+        raise ValueError("a picture is the data: URL of a PNG, JPEG or WebP")
+    return url
 
 
 Name = Annotated[str, AfterValidator(_checked_name)]
@@ -61,6 +77,10 @@ class Character(Record):
     character_version: str = ""
     tags: tuple[str, ...] = ()
     extensions: dict[str, Any] = {}
+    picture: Annotated[str, AfterValidator(_checked_picture)] = Field(
+        "", max_length=_LONGEST_PICTURE, repr=False
+    )
+    """A small portrait, as a `data:` URL."""
     foreign: dict[str, Any] = {}
     """What a card holds that Hitherto has no field for."""
 

@@ -1,6 +1,7 @@
-"""Lorebooks in SillyTavern's JSON, and in the shape that they have in a card and in apps that follow it."""
+"""Lorebooks in SillyTavern's JSON, in the shape that they have in a card, and in other apps' variants."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
@@ -9,7 +10,10 @@ from unicodedata import normalize
 
 from hitherto.context.activation.entries import Entry, Logic, Place
 from hitherto.context.activation.note import MAX_DEPTH
-from hitherto.formats.loose import as_dict, as_index, as_list, as_text
+from hitherto.formats import png
+from hitherto.formats.cards_containers import json_in
+from hitherto.formats.loose import as_dict, as_index, as_list, as_text, without
+from hitherto.formats.lorebook_variants import variant
 from hitherto.settings.base import PromptRole
 from hitherto.settings.lorebooks import MAX_SCAN_DEPTH
 
@@ -29,6 +33,21 @@ _SOURCES = {
 _OTHER_NAMES = {"uid": "id", "key": "keys", "keysecondary": "secondarykeys", "order": "insertionorder"}
 _NAMED_PLACES = {"before_char": Place.BEFORE_CARD, "after_char": Place.AFTER_CARD}
 _LARGEST = 10**15
+_OUTSIDE_EXTENSIONS = frozenset(
+    (
+        "uid",
+        "key",
+        "keysecondary",
+        "selective",
+        "comment",
+        "content",
+        "constant",
+        "disable",
+        "enabled",
+        "order",
+    )
+) | {"extensions"}
+_CAMEL_IN_CARDS = ("selectiveLogic", "useProbability")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +59,7 @@ class LorebookFile:
 
 
 def is_lorebook(value: Any) -> bool:
-    if not isinstance(as_dict(value).get("entries"), dict | list):
+    if not isinstance(variant(as_dict(value))[0], dict | list):
         return False
     items = [item for _, item in _items(value)]
     return not items or any("content" in as_dict(item) for item in items)
@@ -54,6 +73,53 @@ def read(data: dict[str, Any], name: str) -> LorebookFile:
     return LorebookFile(name, data, (warning,) if odd else ())
 
 
+def from_picture(data: bytes, name: str) -> LorebookFile | None:
+    """NovelAI shares a lorebook inside a PNG."""
+    books = filter(is_lorebook, map(json_in, png.payloads(data, b"naidata")))
+    return next((read(book, name) for book in books), None)
+
+
+def for_card(data: dict[str, Any]) -> dict[str, Any]:
+    """The book as a card's `character_book`. One that came from a card is that already."""
+    book = as_dict(data.get("data")) if data.get("spec") == "lorebook_v3" else data
+    items = [item for _, item in _items(book) if isinstance(item, dict)]
+    if (
+        isinstance(book.get("entries"), list)
+        and not variant(book)[1]
+        and all("keys" in item for item in items)
+    ):
+        return book
+    return {"extensions": {}, "entries": [_card_entry(index, item) for index, item in enumerate(items)]}
+
+
+def _card_entry(index: int, item: dict[str, Any]) -> dict[str, Any]:
+    fields = _Fields(item)
+    entry = _entry("", "", fields)
+    rest = without(item, _OUTSIDE_EXTENSIONS)
+    return {
+        "id": index,
+        "keys": entry.keys,
+        "secondary_keys": fields.texts("keysecondary"),
+        "selective": fields.flag("selective", True),
+        "comment": entry.title,
+        "content": fields.text("content"),
+        "constant": fields.flag("constant", False),
+        "enabled": _is_enabled(fields),
+        "insertion_order": int(entry.order),
+        "position": "before_char" if entry.place == Place.BEFORE_CARD else "after_char",
+        "extensions": {_card_name(name): value for name, value in rest.items()}
+        | as_dict(item.get("extensions")),
+    }
+
+
+def _card_name(name: str) -> str:
+    return name if name in _CAMEL_IN_CARDS else re.sub("(?<=[a-z])([A-Z])", r"_\1", name).lower()
+
+
+def _is_enabled(fields: "_Fields") -> bool:
+    return not fields.flag("disable", not fields.flag("enabled", True))
+
+
 def render(data: dict[str, Any]) -> str:
     return json.dumps(data, ensure_ascii=False, indent=4) + "\n"
 
@@ -64,11 +130,13 @@ def entries(data: dict[str, Any], book: str) -> list[Entry]:
 
 
 def _items(data: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    found = data.get("entries")
+    found, renamed = variant(data)
     if isinstance(found, dict):
         # JavaScript goes through an object's numeric keys in ascending order, and then through the others.
-        return iter(sorted(found.items(), key=lambda item: _or(as_index(item[0]), _LARGEST)))
-    return ((str(index), item) for index, item in enumerate(as_list(found)))
+        items = sorted(found.items(), key=lambda item: _or(as_index(item[0]), _LARGEST))
+    else:
+        items = [(str(index), item) for index, item in enumerate(as_list(found))]
+    return ((uid, renamed(item) if renamed and isinstance(item, dict) else item) for uid, item in items)
 
 
 class _Fields:
@@ -115,8 +183,7 @@ def _entry(book: str, uid: str, fields: _Fields) -> Entry:
         uid=fields.text("uid") or uid,
         title=fields.text("comment") or fields.text("name"),
         content=content,
-        enabled=not fields.flag("disable", not fields.flag("enabled", True))
-        and (forced or "@@dont_activate" not in decorators),
+        enabled=_is_enabled(fields) and (forced or "@@dont_activate" not in decorators),
         constant=forced or fields.flag("constant", False),
         keys=fields.texts("key"),
         secondary_keys=fields.texts("keysecondary") if fields.flag("selective", True) else (),

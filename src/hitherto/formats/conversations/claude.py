@@ -1,0 +1,55 @@
+"""A conversation in Claude's export."""
+
+from typing import Any
+
+from hitherto.formats.conversations.nodes import SPEAKERS, Conversation, Node, as_id, filled, paragraphs
+from hitherto.formats.dates import parse_date
+from hitherto.formats.loose import as_dict, as_list, as_text, without
+
+FORMAT = "claude"
+
+_PARENT = "parent_message_uuid"
+
+
+def is_conversation(record: dict[str, Any]) -> bool:
+    return isinstance(record.get("chat_messages"), list)
+
+
+def read(record: dict[str, Any]) -> Conversation:
+    nodes: list[Node] = []
+    for index, message in enumerate(map(as_dict, record["chat_messages"])):
+        # Older exports are a plain list, with no parents.
+        parent = as_id(message[_PARENT]) if _PARENT in message else nodes[-1].id if nodes else ""
+        nodes.append(_node(as_id(message.get("uuid")) or f"#{index}", parent, message))
+    return Conversation(
+        id=as_id(record.get("uuid")),
+        title=as_text(record.get("name")),
+        nodes=nodes,
+        current=as_id(record.get("current_leaf_message_uuid")),
+        rest=without(record, {"name", "chat_messages", "current_leaf_message_uuid"}),
+        character="Claude",
+    )
+
+
+def _node(id_: str, parent: str, message: dict[str, Any]) -> Node:
+    blocks = [as_dict(block) for block in as_list(message.get("content"))]
+    # `text` repeats the blocks, thinking and all, so it counts only where they say nothing.
+    reasoning = _said(blocks, "thinking")
+    text = _said(blocks, "text") or ("" if reasoning else as_text(message.get("text")).strip())
+    rest = without(message, {"text", "sender", _PARENT})
+    if blocks:
+        rest["content"] = [filled(_other_fields(block)) for block in blocks]
+    if not text:  # A long paste becomes an attachment, and may be all that was sent.
+        attachments = [as_dict(one) for one in as_list(message.get("attachments"))]
+        text = paragraphs(as_text(one.get("extracted_content")) for one in attachments)
+        rest["attachments"] = [without(one, {"extracted_content"}) for one in attachments]
+    role = SPEAKERS.get(as_text(message.get("sender")))
+    return Node(id_, parent, role, text, parse_date(message.get("created_at")), rest, reasoning)
+
+
+def _said(blocks: list[dict[str, Any]], kind: str) -> str:
+    return paragraphs(as_text(block.get(kind)) for block in blocks if block.get("type") == kind)
+
+
+def _other_fields(block: dict[str, Any]) -> dict[str, Any]:
+    return without(block, {block["type"]}) if block.get("type") in ("text", "thinking") else block
