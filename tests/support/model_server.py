@@ -108,6 +108,15 @@ class Scripted:
     """The answer waits until this is set."""
     arrived: threading.Event = field(default_factory=threading.Event)
     """Set when a request has taken this answer."""
+    reasoning: str = ""
+    pace: float = 0
+    """Seconds between the words of a streamed reply."""
+    hold: threading.Event | None = None
+    """A streamed reply stops after `content` until this is set, and then goes on with `rest`."""
+    rest: str | dict = ""
+    """More text, or a whole chunk such as an error."""
+    hung_up: threading.Event = field(default_factory=threading.Event)
+    """Set when the client closes a stream before its end."""
 
 
 @dataclass(frozen=True)
@@ -171,7 +180,34 @@ class ModelServer:
         if answer.status == 200 and answer.body is None and answer.content is None:
             written = self.writer(request.body["messages"])
             answer = written if isinstance(written, Scripted) else replace(answer, content=written)
+        if request.body.get("stream") and answer.status == 200 and answer.body is None:
+            return _Stream(answer, self._closing)
         return answer.status, answer.headers, _body(answer, request)
+
+
+@dataclass
+class _Stream:
+    answer: Scripted
+    closing: threading.Event
+
+    def events(self):
+        answer = self.answer
+        yield from self._words("reasoning_content", answer.reasoning)
+        yield from self._words("content", answer.content)
+        while answer.hold and not answer.hold.wait(0.02) and not self.closing.is_set():
+            yield ": keep-alive"
+        if isinstance(answer.rest, dict):
+            yield f"data: {json.dumps(answer.rest)}"
+            return
+        yield from self._words("content", answer.rest)
+        yield f"data: {json.dumps({'choices': [{'delta': {}, 'finish_reason': answer.finish_reason}]})}"
+        yield 'data: {"choices": []}'
+        yield "data: [DONE]"
+
+    def _words(self, field, text):
+        for word in re.findall(r"\s*\S+|\s+", text):
+            yield f"data: {json.dumps({'choices': [{'index': 0, 'delta': {field: word}}]})}"
+            self.closing.wait(self.answer.pace)
 
 
 def _scripted(answer):
@@ -196,7 +232,11 @@ class _Handler(BaseHTTPRequestHandler):
         sent = self.rfile.read(int(self.headers["Content-Length"]))
         with suppress(ConnectionError, json.JSONDecodeError):  # The client gave up, or was killed.
             headers = {name.lower(): value for name, value in self.headers.items()}
-            status, headers, body = self.server.answer(Request(self.path, headers, json.loads(sent)))
+            answer = self.server.answer(Request(self.path, headers, json.loads(sent)))
+            if isinstance(answer, _Stream):
+                self._stream(answer)
+                return
+            status, headers, body = answer
             data = (body if isinstance(body, str) else json.dumps(body)).encode()
             self.send_response(status)
             for name, value in {
@@ -207,6 +247,24 @@ class _Handler(BaseHTTPRequestHandler):
                 self.send_header(name, str(value))
             self.end_headers()
             self.wfile.write(data)
+
+    def do_GET(self):
+        data = json.dumps({"object": "list", "data": [{"id": "stand-in", "object": "model"}]}).encode()
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def _stream(self, stream):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        try:
+            for event in stream.events():
+                self.wfile.write(f"{event}\n\n".encode())
+        except ConnectionError:
+            stream.answer.hung_up.set()
 
     def log_message(self, *_):
         pass

@@ -22,6 +22,7 @@ from hitherto.cli import (
     queue,
     recall,
     scenes,
+    serve,
     settings,
     versions,
 )
@@ -30,13 +31,25 @@ from hitherto.errors import HithertoError
 from hitherto.text.clean import one_line
 
 app = typer.Typer(
-    help="Long-term memory for long AI chats and role-play. Try: hitherto recap FILE",
+    help="Long-term memory for long AI chats and role-play. Try: hitherto serve --open",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for subject in (files, memory, commands, recall, lore, lorebooks, chats, characters, profiles, settings):
+for subject in (
+    serve,
+    files,
+    memory,
+    commands,
+    recall,
+    lore,
+    lorebooks,
+    chats,
+    characters,
+    profiles,
+    settings,
+):
     app.add_typer(subject.app)
 for name, group in (("message", messages), ("scene", scenes), ("versions", versions), ("queue", queue)):
     app.add_typer(group.app, name=name, no_args_is_help=True, rich_help_panel="Changing a chat")

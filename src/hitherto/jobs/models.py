@@ -58,6 +58,13 @@ class Models:
                 self._stored_access[connection], notice=f"{fallback} {missing_key}".strip() or None
             )
 
+    def for_chat(self, transaction: Transaction, owner: str) -> Connection | None:
+        """The server that writes replies: the given one, else the current connection."""
+        if isinstance(self.given, Connection):
+            return self.given
+        stored = StoredConnections(transaction, owner, self.keys)
+        return None if (record := stored.current()) is None else stored.resolve(record)[0]
+
     def close(self) -> None:
         with self._lock:
             for access in filter(None, (self._given_access, *self._stored_access.values())):

@@ -14,6 +14,7 @@ from hitherto.settings.macros import check_macros, macros_of
 from hitherto.settings.patterns import PatternsSettings
 from hitherto.settings.prompting import PromptsSettings
 from hitherto.settings.recall import RecallSettings
+from hitherto.settings.replies import RepliesSettings
 from hitherto.settings.writing import QueueSettings, ScenesSettings, WritingSettings
 from hitherto.text.clean import clean_text, one_line
 from hitherto.text.hashing import digest
@@ -26,6 +27,7 @@ _SHAPING_A_RECAP = {"message_recaps", "scene_recap_tokens", "chapter_recap_token
 # Each base is a group. Pydantic lists the fields of the last one first.
 class Settings(
     PromptsSettings,
+    RepliesSettings,
     PatternsSettings,
     QueueSettings,
     LorebooksSettings,

@@ -1,6 +1,5 @@
 """Calls a model, once. Waiting and trying again are the queue's work."""
 
-import ipaddress
 import threading
 import time
 from collections.abc import Callable
@@ -9,13 +8,14 @@ from typing import Protocol
 
 import httpx2
 
-from hitherto.errors import ModelError, ModelRejectedError, ModelReplyError, ModelUnavailableError
+from hitherto.errors import ModelError, ModelReplyError, ModelUnavailableError
 from hitherto.settings.connection import Connection
 from hitherto.settings.presets import preset_for
 from hitherto.text.clean import clean_text, one_line
 from hitherto.text.tokens import estimate_tokens
+from hitherto.writers.model import transport
 from hitherto.writers.model.dialect import Dialect, Messages
-from hitherto.writers.model.failures import Failure, server_name, without_key, without_secret, wrong_address
+from hitherto.writers.model.failures import Failure, server_name, without_secret
 from hitherto.writers.model.replies import (
     Json,
     Reply,
@@ -28,9 +28,6 @@ from hitherto.writers.model.replies import (
 )
 
 __all__ = ["FunctionModel", "Messages", "Model", "Reply", "ServerModel", "Usage"]
-
-CONNECT_SECONDS = 10.0
-MAX_RESPONSE_BYTES = 32 * 2**20
 
 
 class Model(Protocol):
@@ -103,9 +100,9 @@ class ServerModel:
 
     def list_models(self) -> tuple[str, ...]:
         """Empty if the server will not tell, since a call may work all the same."""
-        headers, query = self._headers(), {}
+        headers, query = transport.headers(self.connection), {}
         if self.connection.preset == "anthropic":  # Its list is not part of its OpenAI-compatible API.
-            headers = {"x-api-key": self._key(), "anthropic-version": "2023-06-01"}
+            headers = {"x-api-key": transport.key_of(self.connection), "anthropic-version": "2023-06-01"}
             query = {"limit": "1000"}
         _, body = self._exchange("/models", None, headers, query)
         return tuple(sorted({without_secret(name, self.connection) for name in model_names(body)}))
@@ -118,22 +115,15 @@ class ServerModel:
 
     def _send(self, request: Json) -> Reply | Failure:
         response, body = self.post("/chat/completions", request)
-        if 300 <= response.status_code < 400:
-            target = response.headers.get("location", "").partition("?")[0]
-            raise wrong_address(self.connection, f"redirects to {target}, which is not followed")
         if not response.is_success:
-            return Failure(
-                response.status_code, json_object(body) or body, response.headers.get("retry-after", "")
-            )
+            return transport.failure_of(self.connection, response, body)
         chunks = chunks_of(body)
         if outcome := Failure.within(chunks) or reply_from(chunks):
             return outcome
-        if body.lstrip().startswith("<"):
-            raise wrong_address(self.connection, "answered with a web page")
-        raise ModelUnavailableError(f"{server_name(self.connection)} sent no reply. Try again later.")
+        raise transport.no_reply(self.connection, body)
 
     def post(self, route: str, request: Json) -> tuple[httpx2.Response, str]:
-        return self._exchange(route, request, self._headers(), {})
+        return self._exchange(route, request, transport.headers(self.connection), {})
 
     def _exchange(
         self, route: str, request: Json | None, headers: dict[str, str], query: dict[str, str]
@@ -142,55 +132,28 @@ class ServerModel:
         # The client's time limit is for each read, and keep-alive comments would renew it for ever.
         deadline = time.monotonic() + connection.timeout
         body = bytearray()
-        try:
-            url = _endpoint(connection.base_url, route)
+        with transport.explaining(connection):
+            url = transport.endpoint(connection.base_url, route)
             url = url.copy_merge_params(query) if query else url
             method = "GET" if request is None else "POST"
             with self._open(url).stream(method, url, json=request, headers=headers) as response:
                 for piece in response.iter_bytes():
                     body += piece
-                    if len(body) > MAX_RESPONSE_BYTES:
+                    if len(body) > transport.MAX_RESPONSE_BYTES:
                         raise ModelReplyError(f"{server} sent a reply without end. Try another model.")
                     if time.monotonic() > deadline:
                         raise httpx2.ReadTimeout("deadline")
-        except (httpx2.InvalidURL, UnicodeError):
-            raise wrong_address(connection, "has an address that cannot be used") from None
-        except (httpx2.ReadTimeout, httpx2.WriteTimeout):
-            raise ModelUnavailableError(
-                f"{server} did not answer within {connection.timeout:g} s. Raise the connection's timeout."
-            ) from None
-        except httpx2.HTTPError as error:
-            cause = without_key(str(error), connection).rstrip(".") or type(error).__name__
-            raise ModelUnavailableError(
-                f"{server} cannot be reached ({cause}). Check that it is running and the address is right."
-            ) from None
         return response, body.decode("utf-8-sig", "replace")
 
     def _open(self, url: httpx2.URL) -> httpx2.Client:
         """Made on first use, since loading certificates is slow."""
         with self._lock:
             if self._client is None:
-                seconds = self.connection.timeout
-                timeout = httpx2.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS))
-                # A client with a transport of its own takes no proxy from the environment.
-                transport = httpx2.HTTPTransport() if _is_loopback(url.host) else None
-                try:
-                    self._client = httpx2.Client(timeout=timeout, transport=transport)
-                except (ImportError, ValueError, OSError) as error:
-                    raise ModelRejectedError(
-                        f"The environment's proxy or certificates cannot be used ({type(error).__name__})."
-                        " Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
-                    ) from None
+                with transport.explaining_environment():
+                    # A client with a transport of its own takes no proxy from the environment.
+                    own = httpx2.HTTPTransport() if transport.is_loopback(url.host) else None
+                    self._client = httpx2.Client(timeout=transport.timeout(self.connection), transport=own)
             return self._client
-
-    def _headers(self) -> dict[str, str]:
-        return {"Authorization": f"Bearer {key}"} if (key := self._key()) else {}
-
-    def _key(self) -> str:
-        key = self.connection.api_key.strip()
-        if not (key.isascii() and key.isprintable()):
-            raise ModelRejectedError("The API key has a character that no key has. Copy it again.")
-        return key
 
     def _without_secret(self, reply: Reply) -> Reply:
         """Or a server that echoes the key would get it into a recap."""
@@ -213,16 +176,3 @@ def _finished(reply: Reply, messages: Messages) -> Reply:
         reply.usage.output_tokens or estimate_tokens(reply.text + reply.reasoning),
     )
     return replace(reply, text=text, reasoning=reply.reasoning.strip() or thought, usage=usage)
-
-
-def _endpoint(base_url: str, route: str) -> httpx2.URL:
-    url = httpx2.URL(base_url)
-    return url.copy_with(path=url.path.rstrip("/").removesuffix("/chat/completions") + route)
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host.rstrip(".").rpartition(".")[2] == "localhost"
-    return address.is_loopback or address.is_unspecified

@@ -1,0 +1,74 @@
+"""The command that runs the server."""
+
+import logging
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from hitherto.cli.home import open_library
+from hitherto.cli.output import say
+from hitherto.errors import InvalidValueError
+
+app = typer.Typer()
+
+DEFAULT_PORT = 8765
+_SECONDS_FOR_CALLS_TO_FINISH = 5.0
+
+
+class LogLevel(StrEnum):
+    DEBUG = "debug"
+    INFO = "info"
+    WARNING = "warning"
+
+
+@app.command()
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = DEFAULT_PORT,
+    open_browser: Annotated[bool, typer.Option("--open", help="Open the app in the browser.")] = False,
+    save_modes: Annotated[
+        str, typer.Option(envvar="HITHERTO_SAVE_MODES", help="Those to offer, of none, local and server.")
+    ] = "none,local,server",
+    allow_host: Annotated[
+        list[str] | None, typer.Option(help="Another name under which the server is reached. Repeatable.")
+    ] = None,
+    allow_origin: Annotated[
+        list[str] | None, typer.Option(help="A web page's origin that may call the proxy. Repeatable.")
+    ] = None,
+    worker: Annotated[bool, typer.Option(help="Write memory in this process too.")] = True,
+    log_level: Annotated[
+        LogLevel, typer.Option(help="No level logs a chat's text or a key.")
+    ] = LogLevel.INFO,
+) -> None:
+    """Run the chat app, its API and the proxy."""
+    import webbrowser
+    from threading import Thread
+
+    from hitherto.server.app import create_app
+    from hitherto.server.options import SAVE_MODES, Options
+    from hitherto.server.running import address_of, listen, run, server_for
+    from hitherto.writers.model.transport import is_loopback
+
+    wanted = {mode.strip() for mode in save_modes.split(",")}
+    if not wanted <= set(SAVE_MODES):
+        raise InvalidValueError(f"--save-modes takes some of {','.join(SAVE_MODES)}; got {save_modes!r:.60}.")
+    if not is_loopback(host) or host in ("0.0.0.0", "::"):
+        raise InvalidValueError("The server listens on loopback only.")
+    options = Options(
+        tuple(mode for mode in SAVE_MODES if mode in wanted),
+        tuple(name.casefold() for name in allow_host or ()),
+        tuple(origin.rstrip("/") for origin in allow_origin or ()),
+    )
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("hitherto").setLevel(log_level.upper())
+    with listen(host, port) as listener, open_library() as library:
+        server = server_for(create_app(library, options))
+        if worker:
+            library._start_background()
+        say(f"Hitherto is at {address_of(listener)}  (Ctrl-C stops it)")
+        if open_browser:
+            # In a thread, since a browser's command may not return until its window closes.
+            Thread(target=webbrowser.open, args=[address_of(listener)], daemon=True).start()
+        run(server, listener)
+        library._stop_background(_SECONDS_FOR_CALLS_TO_FINISH)

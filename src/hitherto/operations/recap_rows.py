@@ -1,0 +1,48 @@
+"""The recaps of a stretch of a settled chat, as a page shows them under its messages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.memory.message_recaps import is_excluded, own_recap
+from hitherto.memory.spans import MESSAGE, Part
+from hitherto.memory.story import Scene
+from hitherto.operations import reading
+from hitherto.operations.message_versions import recap_from_scene
+from hitherto.timeline.messages import Message
+
+
+@dataclass(frozen=True, slots=True)
+class MessageRow:
+    message_id: int
+    text: str
+    writer: str
+    flagged: bool
+    """A person wrote it, and the message has changed since."""
+    excluded: bool
+    error: str | None
+
+
+def recaps_of(chat: OpenChat, messages: Sequence[Message]) -> tuple[list[MessageRow], list[Scene]]:
+    """Those of the messages that have one, and of the scenes that they lie in."""
+    intents = chat.jobs.all()
+    parts: list[Part] = []
+    rows = []
+    for message in messages:
+        if not parts or message.position > parts[-1].span.end:
+            parts.append(reading.scene_at(chat, message))
+        recap = own_recap(message.swipe) or recap_from_scene(chat, message, parts[-1])
+        intent = intents.get((MESSAGE, message.position))
+        text = recap.value if recap and isinstance(recap.value, str) and chat.remembers(message) else ""
+        if text or (intent and intent.error):
+            rows.append(
+                MessageRow(
+                    message.id,
+                    text,
+                    recap.provenance.writer if recap else "model",
+                    recap is not None and recap.fingerprint != message.swipe.fingerprint,
+                    is_excluded(message),
+                    intent.error if intent else None,
+                )
+            )
+    return rows, reading.scenes(chat, parts)

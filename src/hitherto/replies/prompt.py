@@ -1,0 +1,100 @@
+"""The prompt for a reply, and the same prompt as a person may look at it beforehand."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from hitherto.chat import Chat
+from hitherto.context.blocks import Context
+from hitherto.context.placement import Wire
+from hitherto.context.prompt import build_prompt
+from hitherto.context.templates import fill
+from hitherto.context.window import is_sent
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.jobs.upkeep import upkeep_step
+from hitherto.memory.spans import END
+from hitherto.operations import cast, recall
+from hitherto.operations.context import StoredChatReader
+from hitherto.replies.turn import Kind, Reply
+from hitherto.settings.budgets import PROMPT_BUDGET
+from hitherto.settings.connection import Connection
+
+_USUAL_REPLY_TOKENS = 2048
+_MESSAGES_LOOKED_BACK = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    messages: list[Wire]
+    context: Context
+    budget: int
+
+
+def budget_of(connection: Connection | None) -> int:
+    """The model's context, less the room for its reply."""
+    if connection is None:
+        return PROMPT_BUDGET
+    size = connection.context_size
+    return size - min(connection.reply_tokens or min(_USUAL_REPLY_TOKENS, size // 4), size // 2)
+
+
+def prompt_for(reply: Reply, budget: int) -> Prompt:
+    blank = reply.message_id if reply.kind in ("send", "regenerate") else None
+    with _ready(reply.chat) as chat, _without(chat, blank):
+        return _build(chat, reply.kind, reply.speaker, budget)
+
+
+def next_prompt(chat: Chat, budget: int) -> Prompt:
+    """What the model would get for the next reply, less the message that the user has yet to write."""
+    with _ready(chat) as opened:
+        return _build(opened, None, cast.next_speaker(opened), budget)
+
+
+@contextmanager
+def _ready(chat: Chat) -> Iterator[OpenChat]:
+    recall.prepare(chat._workspace, chat.id, None)
+    with chat._workspace.settled(chat.id) as opened:
+        yield opened
+
+
+@contextmanager
+def _without(chat: OpenChat, message_id: int | None) -> Iterator[None]:
+    """The message that is being written, and what it said before, are no part of its own prompt."""
+    if message_id is None:
+        yield
+        return
+    message = chat.path.get(message_id)
+    away = chat.replace(message, replace(message, forgotten=True))
+    while not upkeep_step(chat):
+        pass
+    yield
+    chat.replace(away, message)
+
+
+def _build(chat: OpenChat, kind: Kind | None, speaker: str | None, budget: int) -> Prompt:
+    if chat.group and speaker in chat.group.members:
+        cast.give_the_turn(chat, speaker)
+    system = fill(chat.settings.reply_prompt, chat.names) if chat.row.character else ""
+    instructions = cast.instructions(chat, system)
+    request = fill(_request(chat, kind), chat.names)
+    if kind in ("continue", "impersonate"):
+        instructions = replace(instructions, closing=())  # They ask for a new turn by the character.
+    room = budget - (chat.count_tokens(request) + 8 if request else 0)
+    messages, context = build_prompt(
+        StoredChatReader(chat), room, instructions, with_memory=chat.memory_enabled
+    )
+    # As the user's, since many servers take a prompt that ends with a reply for one to continue.
+    return Prompt([*messages, *([{"role": "user", "content": request}] if request else [])], context, budget)
+
+
+def _request(chat: OpenChat, kind: Kind | None) -> str:
+    match kind:
+        case None:
+            return ""
+        case "continue":
+            return chat.settings.continue_prompt
+        case "impersonate":
+            return chat.settings.impersonate_prompt
+    recent = filter(is_sent, chat.path.before(END, _MESSAGES_LOOKED_BACK))
+    roles = [message.role for message in recent if message.role != "system"]
+    return "" if roles and roles[-1] != "assistant" else chat.settings.next_turn_prompt

@@ -1,0 +1,149 @@
+"""One turn of a chat whose replies Hitherto asks for itself.
+
+A turn has an id from its client, so sending it again after a dropped connection doubles nothing. While its
+reply is being written it holds a lease in the chat, which keeps out other tabs and other servers.
+"""
+
+import time
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from hitherto.chat import Chat
+from hitherto.errors import InvalidValueError
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.memory.spans import END
+from hitherto.operations import cast
+from hitherto.timeline import changes
+from hitherto.timeline.messages import Message, Swipe
+
+Kind = Literal["send", "regenerate", "continue", "impersonate"]
+
+LEASE_SECONDS = 10.0
+_LEASE, _TAKEN = "reply", "turns"
+_TURNS_REMEMBERED = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    id: str
+    kind: Kind = "send"
+    text: str = ""
+    """The user's message, if `send` has one."""
+    images: tuple[str, ...] = ()
+    speaker: str | None = None
+    message_id: int | None = None
+    """What the client takes to be the last message. The turn is refused if it is not."""
+
+
+@dataclass(slots=True)
+class Reply:
+    """A reply under way. It goes into one swipe, unless it is a draft for the user."""
+
+    chat: Chat
+    turn_id: str
+    kind: Kind
+    speaker: str
+    message_id: int | None = None
+    swipe: int = 0
+    text: str = ""
+    """As last stored."""
+    reasoning: str = ""
+
+    def save(self, text: str, reasoning: str) -> bool:
+        """Store what has come so far. False if the reply is no longer wanted."""
+        with self.chat._workspace.writing(self.chat.id) as chat:
+            lease = chat.documents.get(_LEASE, {})
+            if lease.get("turn") != self.turn_id:
+                return False
+            chat.documents.put(_LEASE, lease | {"until": time.time() + LEASE_SECONDS})
+            return self._store(chat, text, reasoning) and not lease.get("stop")
+
+    def finish(self, text: str, reasoning: str) -> None:
+        with self.chat._workspace.writing(self.chat.id) as chat:
+            if chat.documents.get(_LEASE, {}).get("turn") != self.turn_id:
+                return
+            chat.documents.remove(_LEASE)
+            if self._store(chat, text, reasoning) and self.message_id and self.kind != "continue":
+                _drop_if_blank(chat, chat.path.get(self.message_id), self.swipe)
+            chat.update()
+
+    def _store(self, chat: OpenChat, text: str, reasoning: str) -> bool:
+        if self.message_id is None:
+            return True
+        found = chat.path.find([self.message_id])
+        swipes = list(found[0].swipes) if found else []
+        if self.swipe >= len(swipes) or swipes[self.swipe].text != self.text:
+            return False  # A person has edited or deleted it meanwhile.
+        swipes[self.swipe] = replace(swipes[self.swipe], text=changes.checked_text(text), reasoning=reasoning)
+        chat.replace(found[0], replace(found[0], swipes=tuple(swipes)))
+        self.text, self.reasoning = swipes[self.swipe].text, reasoning
+        return True
+
+
+def begin(chat: Chat, turn: Turn, *, with_reply: bool = True) -> Reply | None:
+    """Store the user's message and a blank place for the reply. None if the turn was taken before."""
+    with chat._workspace.writing(chat.id) as opened:
+        taken = opened.documents.get(_TAKEN, [])
+        if turn.id in taken:
+            return None
+        if is_replying(opened):
+            raise InvalidValueError("A reply is being written in this chat. Stop it or wait for it.")
+        last = _last_message(opened)
+        if turn.message_id is not None and (last is None or last.id != turn.message_id):
+            raise InvalidValueError("That is not the last message. Branch from it first.")
+        if opened.documents.get(_LEASE) and last:  # Its server died.
+            _drop_if_blank(opened, last, last.selected)
+        opened.documents.put(_TAKEN, [*taken, turn.id][-_TURNS_REMEMBERED:])
+        if turn.kind == "send" and (turn.text.strip() or turn.images):
+            said = changes.new_message("user", changes.new_swipe(turn.text, images=turn.images), None)
+            opened.append(cast.with_default_names(opened, [said], appended=True))
+        if not with_reply:
+            return None
+        opened.documents.put(_LEASE, {"turn": turn.id, "until": time.time() + LEASE_SECONDS})
+        return _place_for(chat, opened, turn)
+
+
+def is_replying(chat: OpenChat) -> bool:
+    return bool(chat.documents.get(_LEASE, {}).get("until", 0) > time.time())
+
+
+def ask_to_stop(chat: Chat) -> None:
+    """For a reply that another process is writing."""
+    with chat._workspace.writing(chat.id) as opened:
+        if lease := opened.documents.get(_LEASE):
+            opened.documents.put(_LEASE, lease | {"stop": True})
+
+
+def _place_for(chat: Chat, opened: OpenChat, turn: Turn) -> Reply:
+    last = _last_message(opened)
+    own = last if last and last.role == "assistant" else None
+    if turn.kind == "impersonate":
+        return Reply(chat, turn.id, turn.kind, opened.names["user"])
+    if turn.kind == "continue":
+        if own is None:
+            raise InvalidValueError("Only a reply can be continued, and the last message is none.")
+        return Reply(chat, turn.id, turn.kind, own.name, own.id, own.selected, own.text, own.swipe.reasoning)
+    if turn.kind == "regenerate" and own:
+        message = opened.replace(own, changes.add_swipe(own, changes.new_swipe("")))
+    else:
+        cast.give_the_turn(opened, turn.speaker)
+        name = opened.speaker or opened.row.character
+        message = opened.append([changes.new_message("assistant", changes.new_swipe(""), name)])[0]
+    return Reply(chat, turn.id, turn.kind, message.name, message.id, message.selected)
+
+
+def _last_message(chat: OpenChat) -> Message | None:
+    return next(iter(chat.path.before(END, 1)), None)
+
+
+def _drop_if_blank(chat: OpenChat, message: Message, swipe: int) -> None:
+    if message.role != "assistant" or not _is_blank(message.swipes[swipe]):
+        return
+    if len(message.swipes) == 1:
+        chat.remove(message)
+    else:
+        chat.replace(message, changes.delete_swipe(message, swipe))
+
+
+def _is_blank(swipe: Swipe) -> bool:
+    return not (swipe.text or swipe.reasoning or swipe.images or swipe.tool_calls)

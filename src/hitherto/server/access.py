@@ -1,0 +1,53 @@
+"""Gives a route the caller's library and chats. No route reaches them in any other way."""
+
+from typing import Annotated, cast
+
+from fastapi import Depends
+from starlette.requests import HTTPConnection
+
+from hitherto.chat import Chat
+from hitherto.library import Library
+from hitherto.server.errors import RefusedError
+from hitherto.server.hub import Hub
+
+PRIVATE_LIBRARY = "hitherto.private_library"
+"""The key, in the scope of a request that came over a socket, of that socket's library in memory."""
+
+
+async def _hub(connection: HTTPConnection) -> Hub:
+    return cast(Hub, connection.app.state.hub)
+
+
+TheHub = Annotated[Hub, Depends(_hub)]
+
+
+async def _stored_library(hub: TheHub) -> Library:
+    return hub.library
+
+
+StoredLibrary = Annotated[Library, Depends(_stored_library)]
+"""The caller's library on the server, whatever the save mode."""
+
+
+async def _own_library(connection: HTTPConnection, stored: StoredLibrary) -> Library:
+    return cast(Library, connection.scope.get(PRIVATE_LIBRARY, stored))
+
+
+OwnLibrary = Annotated[Library, Depends(_own_library)]
+
+
+async def _chat_library(connection: HTTPConnection, hub: TheHub, library: OwnLibrary) -> Library:
+    if PRIVATE_LIBRARY not in connection.scope and "server" not in hub.options.save_modes:
+        raise RefusedError(403, "save_mode_refused", "This server is set to store no chats.")
+    return library
+
+
+ChatLibrary = Annotated[Library, Depends(_chat_library)]
+"""The caller's library, for a route that reads or stores chats."""
+
+
+def _own_chat(chat_id: str, library: ChatLibrary) -> Chat:
+    return library.chat(chat_id)
+
+
+OwnChat = Annotated[Chat, Depends(_own_chat)]

@@ -1,0 +1,178 @@
+"""Chats and their families."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, Self
+
+from fastapi import APIRouter, Query
+
+from hitherto.cast.records import Group
+from hitherto.chat import Chat
+from hitherto.errors import InvalidValueError
+from hitherto.operations.cast import next_speaker
+from hitherto.operations.chat_list import list_chats as listed_chats
+from hitherto.replies.turn import is_replying
+from hitherto.server.access import ChatLibrary, OwnChat
+from hitherto.server.api.shapes import Body, Limit, Offset, View
+from hitherto.store.chats import ChatKind, ChatRow
+from hitherto.text.clean import clean_text
+
+router = APIRouter(prefix="/chats")
+
+
+class ChatSummary(View):
+    id: str
+    title: str
+    character: str
+    user: str
+    kind: ChatKind
+    family: str
+    parent_id: str | None
+    cut_id: int | None
+    """The last message that it took from its parent."""
+    message_count: int
+    created_at: datetime
+    updated_at: datetime
+
+    @classmethod
+    def of(cls, row: ChatRow, **more: Any) -> Self:
+        same = ("title", "character", "kind", "family", "parent_id", "cut_id", "message_count")
+        times = {
+            name: datetime.fromtimestamp(getattr(row, name), UTC) for name in ("created_at", "updated_at")
+        }
+        fields = {name: getattr(row, name) for name in same}
+        return cls(id=row.public_id, user=row.user_name, **fields, **times, **more)
+
+
+class ListedChat(ChatSummary):
+    preview: str
+    message_id: int | None
+    """The newest message that matches the search."""
+
+
+class ChatView(ChatSummary):
+    key: str | None
+    memory_enabled: bool
+    profile: str
+    group: Group | None
+    next_speaker: str | None
+    replying: bool
+    """Some server is writing a reply in it."""
+
+
+class NewChat(Body):
+    title: str | None = None
+    character: str | None = None
+    """The name of a character or a group."""
+    user: str | None = None
+    greet: bool = True
+    key: str | None = None
+    """Your own name for it. If a chat has this key already, that one is the answer."""
+
+
+class ChatChange(Body):
+    title: str | None = None
+    memory_enabled: bool | None = None
+    persona: str | None = None
+    profile: str | None = None
+    """Null takes its own profile away."""
+
+
+class GroupChange(Body):
+    members: list[str] | None = None
+    muted: list[str] | None = None
+    memory_off: list[str] | None = None
+
+
+class NewBranch(Body):
+    kind: Literal["branch", "checkpoint", "sequel"] = "branch"
+    at: int | None = None
+    """A message's id; by default the last."""
+    swipe: int | None = None
+    title: str | None = None
+
+
+class Notice(View):
+    notice: str | None
+
+
+def view_of(chat: Chat) -> ChatView:
+    with chat._workspace.reading(chat.id) as opened:
+        return ChatView.of(
+            opened.row,
+            key=opened.row.key,
+            memory_enabled=opened.memory_enabled,
+            profile=opened.profile_name,
+            group=opened.group,
+            next_speaker=next_speaker(opened),
+            replying=is_replying(opened),
+        )
+
+
+@router.get("")
+def list_chats(
+    library: ChatLibrary, q: Annotated[str, Query(max_length=500)] = "", offset: Offset = 0, limit: Limit = 50
+) -> list[ListedChat]:
+    """Newest first. `q` is looked for as it is, in titles and messages."""
+    found = listed_chats(library._workspace, clean_text(q).strip(), offset, limit)
+    return [ListedChat.of(chat.row, preview=chat.preview, message_id=chat.message_id) for chat in found]
+
+
+@router.post("", status_code=201)
+def create_chat(library: ChatLibrary, new: NewChat) -> ChatView:
+    title, cast = new.title or new.character or "New chat", new.given("title", "key")
+    if new.key is None:
+        return view_of(library.create_chat(title, **cast))
+    return view_of(library.get_or_create_chat(new.key, title, **cast))
+
+
+@router.get("/{chat_id}")
+def get_chat(chat: OwnChat) -> ChatView:
+    return view_of(chat)
+
+
+@router.patch("/{chat_id}")
+def change_chat(chat: OwnChat, change: ChatChange) -> ChatView:
+    if change.title is not None:
+        chat.rename(change.title)
+    if change.memory_enabled is not None:
+        chat.toggle_memory(change.memory_enabled)
+    if change.persona is not None:
+        chat.use_persona(change.persona)
+    if "profile" in change.model_fields_set:
+        chat.use_profile(change.profile)
+    return view_of(chat)
+
+
+@router.delete("/{chat_id}", status_code=204)
+def delete_chat(library: ChatLibrary, chat: OwnChat) -> None:
+    library.delete_chat(chat.id)
+
+
+@router.patch("/{chat_id}/group")
+def change_chat_group(chat: OwnChat, change: GroupChange) -> Group:
+    return chat.change_group(**change.given())
+
+
+@router.post("/{chat_id}/profile-notice")
+def take_profile_notice(chat: OwnChat) -> Notice:
+    """Call it when a person opens the chat."""
+    return Notice(notice=chat.profile_notice())
+
+
+@router.post("/{chat_id}/branches", status_code=201)
+def create_branch(chat: OwnChat, new: NewBranch) -> ChatView:
+    match new.kind:
+        case "branch":
+            return view_of(chat.branch(new.at, swipe=new.swipe, title=new.title))
+        case "checkpoint":
+            return view_of(chat.checkpoint(new.title or "", new.at, swipe=new.swipe))
+    if new.at is not None or new.swipe is not None:
+        raise InvalidValueError("A sequel goes on from the last message, so it takes no at or swipe.")
+    return view_of(chat.continue_in_new_chat(new.title))
+
+
+@router.get("/{chat_id}/family")
+def get_family(chat: OwnChat) -> list[ChatSummary]:
+    """All its relatives and itself. `parent_id` makes them a tree."""
+    with chat._workspace.reading(chat.id) as opened:
+        return [ChatSummary.of(row) for row in opened.chats.family(opened.row.family)]

@@ -1,0 +1,45 @@
+"""Slash commands."""
+
+from fastapi import APIRouter
+
+from hitherto.commands.interpreter import Commands
+from hitherto.commands.table import GROUPS
+from hitherto.server.access import ChatLibrary, OwnChat, OwnLibrary
+from hitherto.server.api.shapes import Body, View
+
+router = APIRouter()
+
+
+class CommandView(View):
+    name: str
+    aliases: list[str]
+    usage: str
+    help: str
+
+
+class Line(Body):
+    line: str
+
+
+class Outcome(View):
+    value: str
+    notice: str
+    chat_id: str | None
+    """The chat to switch to."""
+
+
+@router.get("/commands")
+def list_commands(_: OwnLibrary) -> list[CommandView]:
+    return [CommandView.model_validate(command) for group in GROUPS.values() for command in group]
+
+
+@router.post("/chats/{chat_id}/commands")
+def run_command(library: ChatLibrary, chat: OwnChat, typed: Line) -> Outcome:
+    result = Commands(library).run(chat, typed.line)
+    return Outcome(value=result.value, notice=result.notice, chat_id=result.chat.id if result.chat else None)
+
+
+@router.post("/chats/{chat_id}/completions")
+def complete_command(library: ChatLibrary, chat: OwnChat, typed: Line) -> list[str]:
+    """Whole lines that an unfinished one may become."""
+    return Commands(library).complete(chat, typed.line)

@@ -1,0 +1,86 @@
+"""What a page needs to know before anything else, and the library's memory switch."""
+
+from importlib.metadata import version
+
+from fastapi import APIRouter
+
+from hitherto.replies.model import chat_model
+from hitherto.server.access import OwnLibrary, TheHub
+from hitherto.server.api.shapes import Body, View
+from hitherto.server.options import SaveMode
+
+router = APIRouter()
+
+_VERSION = version("hitherto")
+
+
+class Features(View):
+    chat_history: bool
+    chat_history_save_modes: list[SaveMode]
+
+
+class ChatModel(View):
+    name: str
+    """The connection's; empty for the one that the HITHERTO_ variables give."""
+    model: str
+    context_size: int
+
+
+class Config(View):
+    version: str
+    features: Features
+    chat_history_save_modes: list[SaveMode]
+    model: ChatModel | None
+    """What writes replies, if anything does."""
+
+
+class Switch(View):
+    default_enabled: bool
+    global_mode: bool
+    global_enabled: bool
+
+
+class SwitchChange(Body):
+    default_enabled: bool | None = None
+    global_mode: bool | None = None
+    global_enabled: bool | None = None
+
+
+class Text(Body):
+    text: str
+
+
+class TokenCount(View):
+    tokens: int
+
+
+@router.get("/config")
+def get_config(hub: TheHub, library: OwnLibrary) -> Config:
+    modes, model = list(hub.options.save_modes), chat_model(library)
+    return Config(
+        version=_VERSION,
+        features=Features(chat_history=modes != ["none"], chat_history_save_modes=modes),
+        chat_history_save_modes=modes,
+        model=None if model is None else ChatModel.model_validate(model),
+    )
+
+
+@router.get("/memory-switch")
+def get_memory_switch(library: OwnLibrary) -> Switch:
+    return Switch.model_validate(library.memory_switch)
+
+
+@router.patch("/memory-switch")
+def change_memory_switch(library: OwnLibrary, change: SwitchChange) -> Switch:
+    return Switch.model_validate(library.set_memory_switch(**change.given()))
+
+
+@router.post("/hard-reset", status_code=204)
+def hard_reset(library: OwnLibrary) -> None:
+    """Put the settings and every memory switch back to their defaults."""
+    library.hard_reset()
+
+
+@router.post("/token-count")
+def count_tokens(library: OwnLibrary, body: Text) -> TokenCount:
+    return TokenCount(tokens=library.count_tokens(body.text))

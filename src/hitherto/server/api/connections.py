@@ -1,0 +1,132 @@
+"""Connections to model servers. A key goes in, and no route gives it back."""
+
+from fastapi import APIRouter
+
+from hitherto.server.access import OwnLibrary
+from hitherto.server.api.shapes import Body, View
+from hitherto.settings.connection import Connection
+from hitherto.settings.connection_profile import checked_key, revised
+from hitherto.settings.presets import PRESETS
+from hitherto.writers.model.trial import try_connection
+
+router = APIRouter(prefix="/connections")
+
+
+class PresetView(View):
+    name: str
+    base_url: str
+    context_size: int
+    needs_key: bool
+
+
+class ConnectionView(View):
+    name: str
+    current: bool
+    preset: str
+    base_url: str
+    model: str
+    key_stored: bool
+    key_env: str
+    context_size: int
+    reply_tokens: int | None
+    temperature: float | None
+    top_p: float | None
+    top_k: int | None
+    min_p: float | None
+    frequency_penalty: float | None
+    presence_penalty: float | None
+    seed: int | None
+    prefill: str
+    timeout: float
+    concurrent_calls: int
+
+
+class ConnectionFields(Body):
+    """Null unsets a field. A key in a variable of the server's can be named only from the command line."""
+
+    preset: str | None = None
+    base_url: str | None = None
+    model: str | None = None
+    api_key: str | None = None
+    context_size: int | None = None
+    reply_tokens: int | None = None
+    temperature: float | None = None
+    top_p: float | None = None
+    top_k: int | None = None
+    min_p: float | None = None
+    frequency_penalty: float | None = None
+    presence_penalty: float | None = None
+    seed: int | None = None
+    prefill: str | None = None
+    timeout: float | None = None
+    concurrent_calls: int | None = None
+
+
+class NewConnection(ConnectionFields):
+    name: str
+
+
+class ConnectionChange(NewConnection):
+    new_name: str | None = None
+    use: bool = False
+    """Make it the current one."""
+
+
+class Trial(Body):
+    """A stored connection, or one that is not stored yet; with neither, the one in use."""
+
+    name: str | None = None
+    unsaved: ConnectionFields | None = None
+
+
+class TrialView(View):
+    ok: bool
+    message: str
+    models: list[str]
+    suggestion: str | None
+
+
+@router.get("/presets")
+def list_presets(_: OwnLibrary) -> list[PresetView]:
+    return [
+        PresetView(name=name, base_url=p.base_url, context_size=p.context_size, needs_key=p.needs_key)
+        for name, p in PRESETS.items()
+    ]
+
+
+@router.get("")
+def list_connections(library: OwnLibrary) -> list[ConnectionView]:
+    return [ConnectionView.model_validate(connection) for connection in library.connections.all()]
+
+
+@router.post("", status_code=201)
+def add_connection(library: OwnLibrary, new: NewConnection) -> ConnectionView:
+    added = library.connections.add(new.name, api_key=new.api_key or "", **new.given("name", "api_key"))
+    return ConnectionView.model_validate(added)
+
+
+@router.patch("")
+def change_connection(library: OwnLibrary, change: ConnectionChange) -> ConnectionView:
+    """An empty `api_key` removes the key. With a key, it moves to another host only with a new one."""
+    connections = library.connections
+    changed = connections.change(change.name, **change.given("name", "new_name", "use"))
+    if change.new_name is not None:
+        changed = connections.rename(changed.name, change.new_name)
+    if change.use:
+        connections.use(changed.name)
+    return ConnectionView.model_validate(connections.get(changed.name))
+
+
+@router.delete("", status_code=204)
+def delete_connection(library: OwnLibrary, name: str) -> None:
+    library.connections.delete(name)
+
+
+@router.post("/test")
+def try_a_connection(library: OwnLibrary, trial: Trial) -> TrialView:
+    """Lists the server's models and makes one call of a few tokens."""
+    if trial.unsaved is None:
+        return TrialView.model_validate(library.connections.test(trial.name))
+    values = revised({}, trial.unsaved.given("api_key"))
+    connection = Connection(**values, api_key=checked_key(trial.unsaved.api_key or "", values))
+    return TrialView.model_validate(try_connection(connection))

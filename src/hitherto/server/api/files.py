@@ -1,0 +1,109 @@
+"""Files in and out."""
+
+import io
+import zipfile
+from collections.abc import Sequence
+from typing import BinaryIO, Literal
+from urllib.parse import quote
+
+from fastapi import APIRouter, Request, Response
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
+
+from hitherto.errors import InvalidValueError
+from hitherto.server.access import PRIVATE_LIBRARY, ChatLibrary, OwnChat
+from hitherto.server.api.shapes import View
+from hitherto.server.options import MAX_UPLOAD_BYTES
+
+router = APIRouter()
+
+_MOST_FILES = 10_000
+_BINARY = {"type": "string", "format": "binary"}
+_FORM = {
+    "type": "object",
+    "properties": {"files": {"type": "array", "items": _BINARY}},
+    "required": ["files"],
+}
+_UPLOAD = {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}}}
+_DOWNLOAD = {"application/octet-stream": {"schema": _BINARY}}
+
+
+class _Named(View):
+    name: str
+
+
+class ImportedChat(View):
+    id: str
+    title: str
+    messages: int
+
+
+class ImportedLorebook(_Named):
+    entries: int
+
+
+class SkippedFile(_Named):
+    reason: str
+    failed: bool
+
+
+class Imported(View):
+    chats: list[ImportedChat]
+    lorebooks: list[ImportedLorebook]
+    characters: list[_Named]
+    groups: list[_Named]
+    personas: list[_Named]
+    profiles: list[_Named]
+    warnings: list[str]
+    skipped: list[SkippedFile]
+
+
+@router.post("/import", openapi_extra=_UPLOAD)
+async def import_files(request: Request, library: ChatLibrary, dry_run: bool = False) -> Imported:
+    """Anything that `hitherto import` takes. A file's name may hold its folders."""
+    if not request.headers.get("content-type", "").startswith("multipart/form-data"):
+        raise InvalidValueError("Send the files as multipart/form-data.")
+    parser = MultiPartParser(request.headers, request.stream(), max_files=_MOST_FILES)
+    if PRIVATE_LIBRARY in request.scope:
+        parser.spool_max_size = MAX_UPLOAD_BYTES  # Or a large file would pass through the disk.
+    try:
+        form = await parser.parse()
+    except (MultiPartException, ValueError):
+        raise InvalidValueError(f"The upload is damaged, or has over {_MOST_FILES:,} files.") from None
+    try:
+        sources: list[tuple[str, BinaryIO]] = [
+            (file.filename or "upload", file.file)
+            for file in form.getlist("files")
+            if isinstance(file, UploadFile)
+        ]
+        if not sources:
+            raise InvalidValueError("The upload has no file under the name 'files'.")
+        report = await run_in_threadpool(library.import_files, sources, dry_run=dry_run)
+        return Imported.model_validate(report.summary())
+    finally:
+        await form.close()
+
+
+@router.get("/chats/{chat_id}/export", response_class=Response, responses={200: {"content": _DOWNLOAD}})
+def export_chat(
+    chat: OwnChat,
+    format: Literal["sillytavern", "sillytavern-family", "markdown", "html", "json"] = "sillytavern",
+) -> Response:
+    """One file; or a zip, where a chat has a lorebook or relatives."""
+    from hitherto.chat.exporting import export_files, export_folders, relatives
+
+    files = export_folders(relatives(chat)) if format == "sillytavern-family" else export_files(chat, format)
+    name, content = files[0] if len(files) == 1 else _zipped(files)
+    disposition = f"attachment; filename*=UTF-8''{quote(name.rpartition('/')[2], safe='')}"
+    return Response(
+        content, media_type="application/octet-stream", headers={"Content-Disposition": disposition}
+    )
+
+
+def _zipped(files: Sequence[tuple[str, bytes]]) -> tuple[str, bytes]:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files:
+            archive.writestr(name, content)
+    return f"{files[0][0].rpartition('.')[0]}.zip", packed.getvalue()

@@ -1,0 +1,125 @@
+"""A chat's automatic lore. An entry's name may hold any character, so it is never part of a path."""
+
+from fastapi import APIRouter
+
+from hitherto.chat import Chat
+from hitherto.errors import NotFoundError
+from hitherto.memory.recaps import Fact
+from hitherto.server.access import OwnChat
+from hitherto.server.api.shapes import Body, LineView, View
+
+router = APIRouter(prefix="/chats/{chat_id}/lore")
+
+
+class FactView(View):
+    attribute: str
+    line: LineView
+
+
+class EntryView(View):
+    name: str
+    type: str
+    aliases: list[str]
+    keys: list[str]
+    synopsis: str
+    pinned: bool
+    constant: bool
+    enabled: bool
+    facts: list[FactView]
+
+
+class WholeEntry(EntryView):
+    all_facts: list[FactView]
+    pinned_facts: list[FactView]
+    history: list[FactView]
+    """Every fact in story order, the superseded ones too."""
+
+
+class _Named(Body):
+    name: str
+
+
+class NewFact(_Named):
+    text: str
+    attribute: str | None = None
+    type: str | None = None
+    timeless: bool = False
+
+
+class EntryChange(_Named):
+    new_name: str | None = None
+    type: str | None = None
+    aliases: list[str] | None = None
+    keys: list[str] | None = None
+    pinned: bool | None = None
+    enabled: bool | None = None
+
+
+class Merge(_Named):
+    into: str
+
+
+class Split(_Named):
+    part: str
+    facts: tuple[str, ...] = ()
+    """Their texts."""
+
+
+class FactChange(_Named):
+    text: str
+    pinned: bool
+
+
+@router.get("")
+def list_lore(chat: OwnChat, at: int | None = None) -> list[EntryView]:
+    """Now, or as it stood at a message."""
+    return [EntryView.model_validate(entry) for entry in chat.lore(at)]
+
+
+@router.get("/entry")
+def get_lore_entry(chat: OwnChat, name: str, at: int | None = None) -> WholeEntry:
+    return WholeEntry.model_validate(chat.auto_lorebook.entry(name, at))
+
+
+@router.patch("/entry", status_code=204)
+def change_lore_entry(chat: OwnChat, change: EntryChange) -> None:
+    chat.auto_lorebook.edit(**change.given())
+
+
+@router.delete("/entry", status_code=204)
+def delete_lore_entry(chat: OwnChat, name: str) -> None:
+    chat.auto_lorebook.delete(name)
+
+
+@router.post("/merge", status_code=204)
+def merge_lore_entries(chat: OwnChat, merge: Merge) -> None:
+    chat.auto_lorebook.merge(merge.name, merge.into)
+
+
+@router.post("/split", status_code=204)
+def split_lore_entry(chat: OwnChat, split: Split) -> None:
+    chat.auto_lorebook.split(split.name, split.part, [_fact(chat, split.name, text) for text in split.facts])
+
+
+@router.post("/facts", status_code=204)
+def write_fact(chat: OwnChat, new: NewFact) -> None:
+    """With an attribute, it corrects that fact."""
+    chat.auto_lorebook.write(**new.given())
+
+
+@router.patch("/facts", status_code=204)
+def pin_fact(chat: OwnChat, change: FactChange) -> None:
+    chat.auto_lorebook.pin_fact(_fact(chat, change.name, change.text), change.pinned)
+
+
+@router.delete("/facts", status_code=204)
+def delete_fact(chat: OwnChat, name: str, text: str) -> None:
+    chat.auto_lorebook.delete_fact(_fact(chat, name, text))
+
+
+def _fact(chat: Chat, name: str, text: str) -> Fact:
+    entry = chat.auto_lorebook.entry(name)
+    for fact in (*entry.pinned_facts, *entry.all_facts, *reversed(entry.history)):
+        if fact.line.text == text:
+            return fact
+    raise NotFoundError(f"{entry.name} has no fact {text!r:.60}.")

@@ -1,0 +1,120 @@
+"""Lorebooks that people wrote, and a chat's author's note."""
+
+from typing import Any
+
+from fastapi import APIRouter
+
+from hitherto.chat.library_lorebooks import Lorebook
+from hitherto.server.access import OwnChat, OwnLibrary
+from hitherto.server.api.shapes import Body, View
+from hitherto.settings.base import Position, PromptRole
+
+router = APIRouter()
+
+
+class AttachmentsView(View):
+    everything: bool
+    characters: list[str]
+    chat_ids: list[str]
+
+
+class LorebookSummary(View):
+    name: str
+    entries: int
+    attachments: AttachmentsView
+
+
+class LorebookEntryView(View):
+    id: str
+    title: str
+    keys: list[str]
+    text: str
+    constant: bool
+    enabled: bool
+
+
+class WholeLorebook(View):
+    name: str
+    entries: list[LorebookEntryView]
+    data: dict[str, Any]
+    """In SillyTavern's shape, with every field that it came with."""
+
+
+class NewLorebook(Body):
+    name: str
+    data: dict[str, Any]
+
+
+class Attachment(Body):
+    """Name one of a chat, a character and everything."""
+
+    name: str
+    attached: bool = True
+    chat_id: str | None = None
+    character: str | None = None
+    everything: bool = False
+
+
+class NoteView(View):
+    text: str
+    position: Position
+    depth: int
+    role: PromptRole
+    interval: int
+
+
+class NoteChange(Body):
+    text: str | None = None
+    position: Position | None = None
+    depth: int | None = None
+    role: PromptRole | None = None
+    interval: int | None = None
+
+
+@router.get("/lorebooks")
+def list_lorebooks(library: OwnLibrary) -> list[LorebookSummary]:
+    return [_summary(book) for book in library.lorebooks()]
+
+
+@router.get("/lorebooks/book")
+def get_lorebook(library: OwnLibrary, name: str) -> WholeLorebook:
+    book = library.lorebook(name)
+    return WholeLorebook.model_validate({"name": book.name, "entries": book.entries(), "data": book.data()})
+
+
+@router.put("/lorebooks/book")
+def save_lorebook(library: OwnLibrary, new: NewLorebook) -> LorebookSummary:
+    """One of the same name is replaced, and stays attached."""
+    return _summary(library.save_lorebook(new.name, new.data))
+
+
+@router.delete("/lorebooks/book", status_code=204)
+def delete_lorebook(library: OwnLibrary, name: str) -> None:
+    library.delete_lorebook(name)
+
+
+@router.put("/lorebooks/attachment")
+def attach_lorebook(library: OwnLibrary, to: Attachment) -> LorebookSummary:
+    book, chat = library.lorebook(to.name), None if to.chat_id is None else library.chat(to.chat_id)
+    (book.attach if to.attached else book.detach)(chat, character=to.character, everything=to.everything)
+    return _summary(book)
+
+
+@router.get("/chats/{chat_id}/lorebooks")
+def list_lorebooks_in_force(chat: OwnChat) -> list[str]:
+    return [book.name for book in chat.lorebooks()]
+
+
+@router.get("/chats/{chat_id}/authors-note")
+def get_authors_note(chat: OwnChat) -> NoteView:
+    return NoteView.model_validate(chat.authors_note)
+
+
+@router.patch("/chats/{chat_id}/authors-note")
+def change_authors_note(chat: OwnChat, change: NoteChange) -> NoteView:
+    return NoteView.model_validate(chat.set_authors_note(**change.given()))
+
+
+def _summary(book: Lorebook) -> LorebookSummary:
+    attachments = AttachmentsView.model_validate(book.attachments())
+    return LorebookSummary(name=book.name, entries=len(book.entries()), attachments=attachments)

@@ -1,0 +1,211 @@
+"""A chat's messages, swipes and message data."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+
+from hitherto.chat import Chat
+from hitherto.memory.message_recaps import is_excluded
+from hitherto.operations import transcript
+from hitherto.server.access import ChatLibrary, OwnChat
+from hitherto.server.api.shapes import Body, Limit, View
+from hitherto.store.chats import ChatKind
+from hitherto.timeline.messages import Message, Role
+
+router = APIRouter(prefix="/chats/{chat_id}")
+
+OffsetOrLast = Annotated[
+    int | None, Query(ge=0, le=2**31, description="An index; without it, the last ones.")
+]
+
+
+class BranchLink(View):
+    id: str
+    title: str
+    kind: ChatKind
+
+
+class Said(View):
+    id: int
+    role: Role
+    name: str
+    text: str
+
+
+class MessageView(Said):
+    index: int
+    reasoning: str
+    sent_at: datetime | None
+    images: list[str]
+    tool_calls: list[dict[str, Any]]
+    selected: int
+    swipe_count: int
+    hidden: bool
+    forgotten: bool
+    excluded: bool
+    pinned: bool
+    branches: list[BranchLink]
+    """The branches and checkpoints that were cut here."""
+
+
+class MessagePage(View):
+    total: int
+    offset: int
+    messages: list[MessageView]
+
+
+class SwipeView(View):
+    text: str
+    reasoning: str
+    sent_at: datetime | None
+
+
+class Wire(Body):
+    messages: list[dict[str, Any]]
+    """In OpenAI's shape. Each may also have a `name` and a `sent_at`."""
+
+
+class MessageChange(Body):
+    text: str | None = None
+    minor: bool = False
+    """The new text keeps the memory of the old."""
+    selected: int | None = None
+    hidden: bool | None = None
+    forgotten: bool | None = None
+    excluded: bool | None = None
+    pinned: bool | None = None
+
+
+class NewSwipe(Body):
+    text: str
+    reasoning: str | None = None
+
+
+class Synced(View):
+    chat_id: str
+    """After a conflict, a new branch."""
+    added: int
+    changed: int
+    deleted: int
+    branched: bool
+
+
+class Parting(View):
+    last_shared_id: int | None
+    ours: list[Said]
+    theirs: list[Said]
+
+
+@router.get("/messages")
+def list_messages(chat: OwnChat, offset: OffsetOrLast = None, limit: Limit = 50) -> MessagePage:
+    with chat._workspace.reading(chat.id) as opened:
+        first, messages = transcript.stretch(opened, offset, limit)
+        views = [_view(shown) for shown in transcript.shown(opened, first, messages)]
+        return MessagePage(total=opened.row.message_count, offset=first, messages=views)
+
+
+@router.post("/messages", status_code=201)
+def add_messages(chat: OwnChat, new: Wire) -> list[Said]:
+    """All or none. To have the model reply, use the socket."""
+    return [Said.model_validate(message) for message in chat.extend(new.messages)]
+
+
+@router.post("/sync")
+def sync_messages(chat: OwnChat, theirs: Wire) -> Synced:
+    """Follow another program, given its whole chat."""
+    done = chat.sync(theirs.messages)
+    return Synced(
+        chat_id=done.chat.id,
+        added=done.added,
+        changed=done.changed,
+        deleted=done.deleted,
+        branched=done.branched,
+    )
+
+
+@router.get("/compare/{other_id}")
+def compare_chats(library: ChatLibrary, chat: OwnChat, other_id: str) -> Parting:
+    return Parting.model_validate(chat.compare(library.chat(other_id)))
+
+
+@router.get("/messages/{message_id}")
+def get_message(chat: OwnChat, message_id: int) -> MessageView:
+    with chat._workspace.reading(chat.id) as opened:
+        message = opened.path.get(message_id)
+        return _view(transcript.shown(opened, transcript.index_of(opened, message), [message])[0])
+
+
+@router.patch("/messages/{message_id}")
+def change_message(chat: OwnChat, message_id: int, change: MessageChange) -> MessageView:
+    if change.selected is not None:
+        chat.select_swipe(message_id, change.selected)
+    if change.text is not None:
+        chat.edit(message_id, change.text, minor=change.minor)
+    _set_marks(chat, message_id, change)
+    return get_message(chat, message_id)
+
+
+@router.delete("/messages/{message_id}", status_code=204)
+def delete_message(chat: OwnChat, message_id: int) -> None:
+    chat.delete(message_id)
+
+
+@router.get("/messages/{message_id}/swipes")
+def list_swipes(chat: OwnChat, message_id: int) -> list[SwipeView]:
+    return [SwipeView.model_validate(swipe) for swipe in chat.message(message_id).swipes]
+
+
+@router.post("/messages/{message_id}/swipes", status_code=201)
+def add_swipe(chat: OwnChat, message_id: int, new: NewSwipe) -> MessageView:
+    chat.swipe(message_id, new.text, reasoning=new.reasoning)
+    return get_message(chat, message_id)
+
+
+@router.delete("/messages/{message_id}/swipes/{index}")
+def delete_swipe(chat: OwnChat, message_id: int, index: int) -> MessageView:
+    chat.delete_swipe(message_id, index)
+    return get_message(chat, message_id)
+
+
+@router.get("/messages/{message_id}/data")
+def get_message_data(chat: OwnChat, message_id: int) -> dict[str, Any]:
+    return dict(chat.get_data(chat.message(message_id).id, default={}))
+
+
+@router.patch("/messages/{message_id}/data")
+def set_message_data(chat: OwnChat, message_id: int, values: dict[str, Any]) -> dict[str, Any]:
+    """One atomic write."""
+    chat.set_data(message_id, values)
+    return get_message_data(chat, message_id)
+
+
+def _set_marks(chat: Chat, message_id: int, change: MessageChange) -> None:
+    marks = ((change.hidden, chat.hide), (change.forgotten, chat.forget), (change.excluded, chat.exclude))
+    for value, mark in marks:
+        if value is not None:
+            mark(message_id, value)
+    if change.pinned is not None:
+        (chat.pin if change.pinned else chat.unpin)(message_id)
+
+
+def _view(shown: transcript.Shown) -> MessageView:
+    message: Message = shown.message
+    return MessageView(
+        id=message.id,
+        index=shown.index,
+        role=message.role,
+        name=message.name,
+        text=message.text,
+        reasoning=message.swipe.reasoning,
+        sent_at=message.sent_at,
+        images=list(message.swipe.images),
+        tool_calls=list(message.swipe.tool_calls),
+        selected=message.selected,
+        swipe_count=len(message.swipes),
+        hidden=message.hidden,
+        forgotten=message.forgotten,
+        excluded=is_excluded(message),
+        pinned=shown.pinned,
+        branches=[BranchLink(id=row.public_id, title=row.title, kind=row.kind) for row in shown.branches],
+    )

@@ -1,0 +1,46 @@
+"""What the API's requests and answers have in common."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import Query
+from pydantic import BaseModel, ConfigDict
+
+Offset = Annotated[int, Query(ge=0, le=2**31)]
+Limit = Annotated[int, Query(ge=1, le=500)]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+    def given(self, *but: str) -> dict[str, Any]:
+        """The fields that the request has."""
+        return self.model_dump(exclude_unset=True, exclude=set(but))
+
+
+class View(BaseModel):
+    """It names the fields of the library's object that the API promises."""
+
+    model_config = ConfigDict(
+        from_attributes=True,
+        use_attribute_docstrings=True,
+        json_schema_serialization_defaults_required=True,
+    )
+
+
+class LineView(View):
+    text: str
+    message_ids: list[int]
+    kind: Literal["written", "quote", "note"]
+    flagged: bool
+
+
+class SceneView(View):
+    first_id: int
+    last_id: int
+    message_count: int
+    title: str
+    lines: list[LineView]
+    writer: Literal["model", "builtin", "person", "imported"]
+    closed: bool
+    named: bool
+    error: str | None

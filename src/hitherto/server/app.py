@@ -1,0 +1,81 @@
+"""Puts the server together."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+
+from hitherto.library import Library
+from hitherto.server import page
+from hitherto.server.api import (
+    cast,
+    chats,
+    commands,
+    config,
+    connections,
+    files,
+    lore,
+    lorebooks,
+    memory,
+    messages,
+    profiles,
+    queue,
+    recaps,
+)
+from hitherto.server.errors import Problem, add_error_handlers
+from hitherto.server.guard import Guard
+from hitherto.server.hub import Hub
+from hitherto.server.options import Options
+from hitherto.server.socket import endpoint, protocol
+
+_OF_CHATS = (chats, messages, commands, memory, recaps, lore, queue, files)
+_OF_THE_LIBRARY = (config, cast, lorebooks, profiles, connections)
+
+
+def create_app(library: Library, options: Options | None = None) -> FastAPI:
+    app = _routes()
+    app.state.hub = hub = Hub(library, options or Options())
+    app.add_middleware(Guard, hub.options)
+    return app
+
+
+def openapi() -> dict[str, Any]:
+    """The API's schema, with the socket's messages as `SocketIncoming` and `SocketOutgoing`."""
+    schema = _routes().openapi()
+    schema["components"]["schemas"] |= protocol.schemas()
+    return schema
+
+
+def _routes() -> FastAPI:
+    app = FastAPI(
+        title="Hitherto",
+        version=version("hitherto"),
+        openapi_url="/api/openapi.json",
+        docs_url=None,  # Its page loads scripts from another host.
+        redoc_url=None,
+        lifespan=_lifespan,
+        generate_unique_id_function=lambda route: route.name,
+        responses={"4XX": {"model": Problem}},
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    add_error_handlers(app)
+    for subject in (*_OF_CHATS, *_OF_THE_LIBRARY):
+        app.include_router(subject.router, prefix="/api", tags=[subject.__name__.rpartition(".")[2]])
+    app.include_router(endpoint.router)
+    app.include_router(page.router)
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    hub: Hub = app.state.hub
+    watching = asyncio.create_task(hub.rooms.watch())
+    try:
+        yield
+    finally:
+        watching.cancel()
+        await hub.rooms.stop_replies()
+        await hub.streams.close()

@@ -1,0 +1,95 @@
+"""Errors as HTTP answers. Each has one shape, which OpenAI's clients read too, and none echoes a request."""
+
+import logging
+import traceback
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+from hitherto.errors import (
+    FileError,
+    HithertoError,
+    InvalidValueError,
+    ModelError,
+    NotFoundError,
+    StorageError,
+)
+from hitherto.text.clean import clean_text, one_line
+
+_log = logging.getLogger("hitherto")
+
+FAULT = "Hitherto met a fault of its own. The server's log says where."
+_KINDS: tuple[tuple[type[Exception], int, str], ...] = (
+    (NotFoundError, 404, "not_found"),
+    (InvalidValueError, 400, "invalid_value"),
+    (FileError, 400, "bad_file"),
+    (ModelError, 502, "model_error"),
+    (StorageError, 503, "storage_error"),
+)
+
+
+class Cause(BaseModel):
+    message: str
+    type: str
+
+
+class Problem(BaseModel):
+    error: Cause
+
+
+class RefusedError(HithertoError):
+    """The server's own rules turn a request away."""
+
+    def __init__(
+        self, status: int, kind: str, message: str, headers: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__(message)
+        self.status = status
+        self.kind = kind
+        self.headers = headers
+
+
+def classify(error: HithertoError) -> tuple[int, str]:
+    if isinstance(error, RefusedError):
+        return error.status, error.kind
+    return next(
+        ((status, kind) for known, status, kind in _KINDS if isinstance(error, known)), (400, "error")
+    )
+
+
+def problem(status: int, kind: str, message: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+    return JSONResponse({"error": {"message": one_line(clean_text(message)), "type": kind}}, status, headers)
+
+
+def answer_to(error: HithertoError) -> JSONResponse:
+    return problem(*classify(error), str(error), error.headers if isinstance(error, RefusedError) else None)
+
+
+def first_complaint(errors: Sequence[Mapping[str, Any]]) -> str:
+    place = ".".join(str(part) for part in errors[0]["loc"] if part not in ("body", "query", "path"))
+    return f"Bad {place[:80] or 'request'}: {errors[0]['msg'][:200].rstrip('.')}."
+
+
+def log_fault(error: BaseException) -> None:
+    """Where it happened, without its message, which may quote a chat."""
+    _log.error("%s at:\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+
+
+def add_error_handlers(app: FastAPI) -> None:
+    @app.exception_handler(HithertoError)
+    async def _known(_: Request, error: HithertoError) -> JSONResponse:
+        return answer_to(error)
+
+    @app.exception_handler(RequestValidationError)
+    async def _malformed(_: Request, error: RequestValidationError) -> JSONResponse:
+        return problem(422, "invalid_value", first_complaint(error.errors()))
+
+    @app.exception_handler(HTTPException)
+    async def _http(_: Request, error: HTTPException) -> JSONResponse:
+        kind = "not_found" if error.status_code == 404 else "bad_request"
+        return problem(error.status_code, kind, f"{error.detail.rstrip('.')}.", error.headers)

@@ -1,0 +1,19 @@
+"""What one server process holds."""
+
+from dataclasses import dataclass, field
+
+from hitherto.library import Library
+from hitherto.server.options import Options
+from hitherto.server.socket.rooms import Rooms
+from hitherto.writers.model.streaming import Streams
+
+
+@dataclass(slots=True)
+class Hub:
+    library: Library
+    options: Options
+    streams: Streams = field(default_factory=Streams)
+    rooms: Rooms = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.rooms = Rooms(self.library)

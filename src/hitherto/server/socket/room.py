@@ -1,0 +1,108 @@
+"""One library's open sockets, and its replies under way."""
+
+import asyncio
+from collections.abc import Callable
+
+from starlette.concurrency import run_in_threadpool
+
+from hitherto.errors import HithertoError
+from hitherto.library import Library
+from hitherto.replies import turn
+from hitherto.replies.model import NO_MODEL, chat_model
+from hitherto.server.errors import FAULT, RefusedError, log_fault
+from hitherto.server.socket import protocol
+from hitherto.server.socket.streaming import StreamedReply
+from hitherto.settings.connection import Connection
+from hitherto.store.chats import ChatList
+from hitherto.writers.model.streaming import Streams
+
+Listener = Callable[[protocol.Outgoing], None]
+
+_TITLE_CHARACTERS = 60
+
+
+class Room:
+    """A reply belongs to the room and not to a socket, so it goes on when its tab closes."""
+
+    def __init__(self, library: Library, *, stored: bool) -> None:
+        self.library = library
+        self._stored = stored
+        self._listeners: set[Listener] = set()
+        self._replies: dict[asyncio.Task[None], StreamedReply] = {}
+        self._stamps: dict[str, int] | None = None
+        self._looking = asyncio.Lock()
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self._listeners or self._replies)
+
+    def enter(self, listener: Listener) -> None:
+        self._listeners.add(listener)
+        for reply in self._replies.values():
+            listener(reply.so_far())
+
+    def leave(self, listener: Listener) -> None:
+        self._listeners.discard(listener)
+
+    def tell(self, message: protocol.Outgoing) -> None:
+        for listener in self._listeners:
+            listener(message)
+
+    async def look(self) -> None:
+        """Tell which chats have changed since the last look."""
+        async with self._looking:
+            before, self._stamps = self._stamps, await run_in_threadpool(self._read_stamps)
+            if before is not None and (changed := dict(before.items() ^ self._stamps.items())):
+                self.tell(protocol.Changed(conversation_ids=sorted(changed)))
+
+    async def play(self, asked: protocol.Chat, streams: Streams, sender: Listener) -> None:
+        chat_id, begun, model = await run_in_threadpool(self._begin, asked)
+        sender(protocol.TurnAccepted(conversation_id=chat_id, turn_id=asked.turn_id))
+        if model is None:
+            raise RefusedError(409, "no_model", NO_MODEL)
+        if begun is not None:
+            reply = StreamedReply(begun, self.tell)
+            self._replies[asyncio.create_task(self._run(reply, streams, model))] = reply
+            self.tell(reply.so_far())
+
+    async def stop(self, chat_id: str) -> None:
+        here = [reply for reply in self._replies.values() if reply.ids["conversation_id"] == chat_id]
+        for reply in here:
+            reply.stop()
+        if not here:
+            await run_in_threadpool(lambda: turn.ask_to_stop(self.library.chat(chat_id)))
+
+    async def stop_replies(self) -> None:
+        for reply in self._replies.values():
+            reply.stop()
+        await asyncio.gather(*self._replies)
+
+    def _begin(self, asked: protocol.Chat) -> tuple[str, turn.Reply | None, Connection | None]:
+        if asked.conversation_id is None:
+            title = asked.content.strip()[:_TITLE_CHARACTERS] or "New chat"
+            chat = self.library.get_or_create_chat(f"turn {asked.turn_id}", title)
+        else:
+            chat = self.library.chat(asked.conversation_id)
+        model = chat_model(self.library)
+        played = turn.Turn(
+            asked.turn_id, asked.kind, asked.content, asked.images, asked.speaker, asked.message_id
+        )
+        return chat.id, turn.begin(chat, played, with_reply=model is not None), model
+
+    async def _run(self, reply: StreamedReply, streams: Streams, model: Connection) -> None:
+        try:
+            self.tell(await reply.run(streams, model))
+            if self._stored:
+                self.tell(protocol.ConversationSaved(**reply.ids))
+        except Exception as error:
+            if not (known := isinstance(error, HithertoError)):
+                log_fault(error)
+            message = f"The reply could not be saved. {error if known else FAULT}"
+            self.tell(protocol.Error(error_type="conversation_save_rejected", message=message, **reply.ids))
+        finally:
+            self._replies = {task: other for task, other in self._replies.items() if other is not reply}
+
+    def _read_stamps(self) -> dict[str, int]:
+        workspace = self.library._workspace
+        with workspace.database.reading() as transaction:
+            return ChatList(transaction, workspace.owner).stamps()

@@ -1,0 +1,40 @@
+"""The rooms of the stored libraries that have a page open, kept up with what any process writes."""
+
+import asyncio
+from contextlib import suppress
+
+from starlette.concurrency import run_in_threadpool
+
+from hitherto.errors import StorageError
+from hitherto.library import Library
+from hitherto.server.socket.room import Room
+
+_SECONDS_BETWEEN_LOOKS = 0.2
+
+
+class Rooms:
+    def __init__(self, library: Library) -> None:
+        self._database = library._database
+        self._by_owner: dict[str, Room] = {}
+
+    def of(self, library: Library) -> Room:
+        """Enter it before the next await, since an empty room is closed."""
+        return self._by_owner.setdefault(library._workspace.owner, Room(library, stored=True))
+
+    async def watch(self) -> None:
+        """One query a look, however many pages are open."""
+        seen: dict[str, int] = {}
+        while True:
+            await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+            self._by_owner = {owner: room for owner, room in self._by_owner.items() if not room.is_empty}
+            if not (rooms := dict(self._by_owner)):
+                continue
+            with suppress(StorageError):
+                stamps = await run_in_threadpool(self._database.stamps, list(rooms))
+                for owner, room in rooms.items():
+                    if stamps.get(owner) != seen.get(owner):
+                        await room.look()
+                seen = stamps
+
+    async def stop_replies(self) -> None:
+        await asyncio.gather(*(room.stop_replies() for room in self._by_owner.values()))

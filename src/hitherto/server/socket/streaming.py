@@ -1,0 +1,123 @@
+"""Runs one reply: from the model to the sockets as it comes, and into the chat every few seconds."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import aclosing, suppress
+from typing import Literal, TypedDict
+
+from starlette.concurrency import run_in_threadpool
+
+from hitherto.errors import HithertoError, ModelReplyError, NotFoundError
+from hitherto.replies.prompt import budget_of, prompt_for
+from hitherto.replies.turn import Reply
+from hitherto.replies.wording import Received
+from hitherto.server.errors import FAULT, log_fault
+from hitherto.server.socket.protocol import Outgoing, ReplyEnded, ReplyStarted, ReplyText
+from hitherto.settings.connection import Connection
+from hitherto.writers.model.streaming import Streams
+
+_SECONDS_BETWEEN_SENDS = 0.03
+_SECONDS_BETWEEN_SAVES = 2.0
+_MOST_CHARACTERS = 1_000_000
+
+Ending = Literal["done", "stopped", "cut_off", "failed"]
+
+
+class TurnIds(TypedDict):
+    conversation_id: str
+    turn_id: str
+
+
+class StreamedReply:
+    def __init__(self, reply: Reply, tell: Callable[[Outgoing], None]) -> None:
+        self._reply = reply
+        self._tell = tell
+        self._received = Received.for_reply(reply)
+        self._told = reply.text, reply.reasoning
+        self._news = asyncio.Event()
+        self._stopping = False
+        self.ids = TurnIds(conversation_id=reply.chat.id, turn_id=reply.turn_id)
+
+    def so_far(self) -> ReplyStarted:
+        reply, (text, reasoning) = self._reply, self._told
+        return ReplyStarted(
+            **self.ids,
+            kind=reply.kind,
+            speaker=reply.speaker,
+            message_id=reply.message_id,
+            text=text,
+            reasoning=reasoning,
+        )
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._news.set()
+
+    async def run(self, streams: Streams, model: Connection) -> ReplyEnded:
+        """Raises only if what came cannot be stored."""
+        receiving = asyncio.create_task(self._receive(streams, model))
+        receiving.add_done_callback(lambda _: self._news.set())
+        try:
+            await self._relay(receiving)
+        finally:
+            receiving.cancel()
+            await asyncio.wait([receiving])
+        ending, error = ("stopped", None) if receiving.cancelled() else receiving.result()
+        text, reasoning = self._received.read()
+        with suppress(NotFoundError):
+            await run_in_threadpool(self._reply.finish, text, reasoning)
+        message_id = self._reply.message_id
+        return ReplyEnded(
+            **self.ids, message_id=message_id, text=text, reasoning=reasoning, ending=ending, error=error
+        )
+
+    async def _receive(self, streams: Streams, model: Connection) -> tuple[Ending, str | None]:
+        cut_off, size = False, 0
+        try:
+            prompt = await run_in_threadpool(prompt_for, self._reply, budget_of(model))
+            async with aclosing(streams.reply(model, prompt.messages)) as pieces:
+                async for piece in pieces:
+                    self._received.texts.append(piece.text)
+                    self._received.thoughts.append(piece.reasoning)
+                    self._news.set()
+                    cut_off, size = cut_off or piece.cut_off, size + len(piece.text) + len(piece.reasoning)
+                    if piece.refused:
+                        raise ModelReplyError("The model, or its provider's filter, refused to reply.")
+                    if size > _MOST_CHARACTERS:
+                        return "cut_off", None
+            if self._received.read()[0] == self._received.earlier_text:
+                cause = "used up the reply's tokens on reasoning" if cut_off else "sent an empty reply"
+                raise ModelReplyError(f"The model {cause}.")
+        except HithertoError as error:
+            return "failed", str(error)
+        except Exception as error:
+            log_fault(error)
+            return "failed", FAULT
+        return "cut_off" if cut_off else "done", None
+
+    async def _relay(self, receiving: asyncio.Task[tuple[Ending, str | None]]) -> None:
+        saved_at = time.monotonic()
+        while not (receiving.done() or self._stopping):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._news.wait(), _SECONDS_BETWEEN_SAVES)
+            self._news.clear()
+            self._tell_news()
+            if time.monotonic() - saved_at >= _SECONDS_BETWEEN_SAVES:
+                self._stopping |= not await self._save()
+                saved_at = time.monotonic()
+            await asyncio.wait([receiving], timeout=_SECONDS_BETWEEN_SENDS)
+        self._tell_news()
+
+    async def _save(self) -> bool:
+        try:
+            return await run_in_threadpool(self._reply.save, *self._told)
+        except HithertoError as error:
+            return not isinstance(error, NotFoundError)  # A database that is away may be back by the end.
+
+    def _tell_news(self) -> None:
+        before, self._told = self._told, self._received.read()
+        if self._told != before:
+            whole = not all(map(str.startswith, self._told, before))
+            text, reasoning = self._told if whole else map(str.removeprefix, self._told, before)
+            self._tell(ReplyText(**self.ids, text=text, reasoning=reasoning, whole=whole))

@@ -1,0 +1,104 @@
+"""Streams a chat reply from an OpenAI-compatible server. It is async so that stopping it hangs up at once."""
+
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+import httpx2
+
+from hitherto.errors import ModelReplyError, ModelUnavailableError
+from hitherto.settings.connection import Connection
+from hitherto.settings.presets import preset_for
+from hitherto.writers.model import transport
+from hitherto.writers.model.dialect import Dialect, Messages
+from hitherto.writers.model.failures import Failure, server_name, without_secret
+from hitherto.writers.model.replies import Json, Reply, chunks_of, reply_from
+
+
+class Streams:
+    """The HTTP clients of one event loop."""
+
+    def __init__(self) -> None:
+        self._clients: dict[bool, httpx2.AsyncClient] = {}
+
+    @asynccontextmanager
+    async def open(
+        self, connection: Connection, route: str, request: Json | None = None
+    ) -> AsyncIterator[httpx2.Response]:
+        """A response of any status, still to be read. A fault of the network raises a ModelError."""
+        with transport.explaining(connection):
+            url = transport.endpoint(connection.base_url, route)
+            async with self._client(url).stream(
+                "GET" if request is None else "POST",
+                url,
+                json=request,
+                headers=transport.headers(connection),
+                timeout=transport.timeout(connection),
+            ) as response:
+                yield response
+
+    async def reply(self, connection: Connection, messages: Messages) -> AsyncGenerator[Reply]:
+        """The pieces of a reply as they come. An error within the stream is raised after those before it."""
+        dialect = replace(Dialect.of(preset_for(connection.preset)), response_format=None, prefill=False)
+        if connection.reply_tokens is None:
+            dialect = replace(dialect, limit_field=None)
+        while True:
+            request = dialect.request(connection, messages, {}, connection.reply_tokens or 0)
+            async with self.open(connection, "/chat/completions", request | {"stream": True}) as response:
+                if response.is_success:
+                    async for piece in _pieces(connection, response):
+                        yield piece
+                    return
+                failure = transport.failure_of(connection, response, await _body(connection, response))
+            if (plainer := dialect.step_down(request, failure)) is None:
+                raise failure.explain(connection)
+            dialect = plainer
+
+    async def close(self) -> None:
+        while self._clients:
+            await self._clients.popitem()[1].aclose()
+
+    def _client(self, url: httpx2.URL) -> httpx2.AsyncClient:
+        local = transport.is_loopback(url.host)
+        if local not in self._clients:
+            limits = httpx2.Limits(max_connections=None)
+            with transport.explaining_environment():
+                # A client with a transport of its own takes no proxy from the environment.
+                own = httpx2.AsyncHTTPTransport(limits=limits) if local else None
+                self._clients[local] = httpx2.AsyncClient(transport=own, limits=limits)
+        return self._clients[local]
+
+
+async def _pieces(connection: Connection, response: httpx2.Response) -> AsyncIterator[Reply]:
+    answered, text = False, ""
+    async for text in _events(connection, response):
+        chunks = chunks_of(text)
+        if failure := Failure.within(chunks):
+            raise failure.explain(connection)
+        if piece := reply_from(chunks):
+            answered = True
+            said, thought = (without_secret(part, connection) for part in (piece.text, piece.reasoning))
+            yield replace(piece, text=said, reasoning=thought)
+    if not answered:
+        raise transport.no_reply(connection, text)
+
+
+async def _events(connection: Connection, response: httpx2.Response) -> AsyncIterator[str]:
+    """The lines of an event stream; or the whole body, from a server that does not stream."""
+    if "event-stream" not in response.headers.get("content-type", ""):
+        yield await _body(connection, response)
+        return
+    try:
+        async for event in httpx2.EventSource(response):
+            yield event.data
+    except (httpx2.RemoteProtocolError, httpx2.ReadError):
+        raise ModelUnavailableError(f"{server_name(connection)} broke off its reply.") from None
+
+
+async def _body(connection: Connection, response: httpx2.Response) -> str:
+    body = bytearray()
+    async for piece in response.aiter_bytes():
+        body += piece
+        if len(body) > transport.MAX_RESPONSE_BYTES:
+            raise ModelReplyError(f"{server_name(connection)} sent a reply without end. Try another model.")
+    return body.decode("utf-8-sig", "replace")

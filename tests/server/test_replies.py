@@ -1,0 +1,205 @@
+import threading
+
+import pytest
+from support.model_server import Scripted
+from support.served import Served
+
+import hitherto
+from hitherto.replies import turn
+
+
+def texts(chat):
+    return [message.text for message in chat.messages()]
+
+
+def held(text, **more):
+    return Scripted(text, hold=threading.Event(), **more)
+
+
+def start(socket, chat, content="Go on.", **fields):
+    socket.send("chat", save_mode="server", conversation_id=chat.id, content=content, **fields)
+    return socket.until("reply_text", "error")
+
+
+def test_a_turn_streams_and_is_stored(chat, socket, chat_model):
+    chat_model.reply(Scripted("Under the third step.", reasoning="She would know.", pace=0.02))
+    ended = socket.play(chat.id, "Where is the key?")
+    assert (ended["ending"], ended["text"]) == ("done", "Under the third step.")
+    pieces = [seen["text"] for seen in socket.seen if seen["type"] == "reply_text"]
+    assert "".join(pieces) == "Under the third step."
+    assert socket.until("conversation_saved")["conversation_id"] == chat.id
+    asked, reply = chat.messages()
+    assert (asked.name, reply.name, reply.swipe.reasoning) == ("Ada", "Mara", "She would know.")
+    sent = chat_model.replies[0].body["messages"]
+    assert sent[0]["content"].startswith("You play Mara")
+    assert sent[-1] == {"role": "user", "content": "Where is the key?"}
+
+
+def test_text_arrives_before_the_reply_ends(chat, socket, chat_model):
+    chat_model.reply(answer := held("First", rest=" and last."))
+    assert start(socket, chat)["text"] == "First"
+    answer.hold.set()
+    assert socket.until("reply_ended")["text"] == "First and last."
+
+
+def test_reasoning_in_tags_and_the_speakers_name_are_not_the_text(chat, socket, chat_model):
+    chat_model.reply("<think>Be brief.</think> Mara: No.")
+    socket.play(chat.id, "Well?")
+    assert (chat.message_at(-1).text, chat.message_at(-1).swipe.reasoning) == ("No.", "Be brief.")
+
+
+def test_a_turn_without_a_chat_makes_one_once(server, socket):
+    assert socket.play(None, "A fresh start", turn_id="one")["ending"] == "done"
+    socket.send("chat", save_mode="server", content="A fresh start", turn_id="one")
+    socket.until("turn_accepted")
+    assert [(chat.title, chat.message_count) for chat in server.library.chats()] == [("A fresh start", 2)]
+
+
+def test_regenerating_adds_a_swipe_and_tells_the_model_nothing_of_the_old_one(chat, socket, chat_model):
+    chat_model.reply("I sold it to Quillfeather.", "Under the step.")
+    socket.play(chat.id, "Where is the key?")
+    chat.end_scene(chat.message_at(-1).id)
+    socket.play(chat.id, kind="regenerate")
+    reply = chat.message_at(-1)
+    assert [swipe.text for swipe in reply.swipes] == ["I sold it to Quillfeather.", "Under the step."]
+    assert (reply.selected, reply.forgotten) == (1, False)
+    assert chat_model.replies[1].body["messages"] == chat_model.replies[0].body["messages"]
+
+
+def test_continuing_lengthens_the_last_reply(chat, socket, chat_model):
+    chat_model.reply(Scripted("It is under", finish_reason="length"), "the third step.")
+    assert socket.play(chat.id, "Where?")["ending"] == "cut_off"
+    socket.play(chat.id, kind="continue")
+    assert texts(chat) == ["Where?", "It is under the third step."]
+    assert chat_model.replies[1].body["messages"][-2]["content"] == "It is under"
+
+
+def test_impersonating_gives_a_draft_and_stores_nothing(chat, socket, chat_model):
+    chat.append("assistant", "Who goes there?")
+    chat_model.reply("Ada: Only me.")
+    ended = socket.play(chat.id, kind="impersonate")
+    assert (ended["text"], ended["message_id"], texts(chat)) == ("Only me.", None, ["Who goes there?"])
+    assert "Ada's next turn" in chat_model.replies[0].body["messages"][-1]["content"]
+
+
+def test_in_a_group_the_named_member_replies(server, socket, chat_model):
+    server.library.groups.add("Crew", members=["Mara", "Tom"])
+    chat = server.library.create_chat(character="Crew")
+    socket.play(chat.id, "Anyone?", speaker="Tom")
+    socket.play(chat.id)
+    assert [message.name for message in chat.messages()[1:]] == ["Tom", "Mara"]
+    assert "Reply as Tom" in chat_model.replies[0].text
+    assert chat_model.replies[1].body["messages"][-1]["role"] == "user"
+
+
+def test_stopping_keeps_what_came_and_hangs_up(chat, socket, chat_model):
+    chat_model.reply(answer := held("Half"))
+    start(socket, chat)
+    socket.send("stop", save_mode="server", conversation_id=chat.id)
+    assert socket.until("reply_ended")["ending"] == "stopped"
+    assert texts(chat) == ["Go on.", "Half"]
+    assert answer.hung_up.wait(20)
+
+
+def test_a_reply_outlives_its_tab_and_a_resent_turn_doubles_nothing(server, chat, chat_model):
+    chat_model.reply(answer := held("Half", rest=" and whole."))
+    with server.socket() as first:
+        start(first, chat, turn_id="t1")
+    with server.socket() as second:
+        assert second.until("reply_started")["text"] == "Half"
+        second.send("chat", save_mode="server", conversation_id=chat.id, content="Go on.", turn_id="t1")
+        second.until("turn_accepted")
+        answer.hold.set()
+        second.until("reply_ended")
+    assert texts(chat) == ["Go on.", "Half and whole."]
+    assert len(chat_model.replies) == 1
+
+
+def test_a_second_turn_waits_for_the_first(chat, socket, chat_model):
+    chat_model.reply(answer := held("Half"))
+    start(socket, chat)
+    assert "being written" in socket.play(chat.id, "Too soon")["message"]
+    answer.hold.set()
+    socket.until("reply_ended")
+    assert texts(chat) == ["Go on.", "Half"]
+
+
+def test_an_edit_during_a_reply_is_not_overwritten(chat, socket, chat_model):
+    chat_model.reply(answer := held("Half", rest=" and whole."))
+    start(socket, chat)
+    chat.edit(chat.message_at(-1).id, "My own words.")
+    answer.hold.set()
+    socket.until("reply_ended")
+    assert texts(chat) == ["Go on.", "My own words."]
+
+
+def test_an_error_within_the_stream_is_shown_and_the_text_so_far_kept(chat, socket, chat_model):
+    chat_model.reply(Scripted("So far", rest={"error": {"message": "Overloaded"}}))
+    ended = socket.play(chat.id, "Go on.")
+    assert ended["ending"] == "failed"
+    assert "Overloaded" in ended["error"]
+    assert texts(chat) == ["Go on.", "So far"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (Scripted("No.", status=401), "needs an API key"),
+        (Scripted(""), "empty reply"),
+        (Scripted(body="<html>"), "web page"),
+    ],
+)
+def test_a_failed_reply_leaves_nothing_behind(chat, socket, chat_model, answer, cause):
+    chat_model.reply("Kept.", answer, answer)
+    socket.play(chat.id, "One")
+    assert cause in socket.play(chat.id, kind="regenerate")["error"]
+    assert len(chat.message_at(-1).swipes) == 1
+    assert cause in socket.play(chat.id, "Two")["error"]
+    assert texts(chat) == ["One", "Kept.", "Two"]
+
+
+def test_a_server_that_does_not_stream_is_read_too(chat, socket, chat_model):
+    chat_model.reply(Scripted(body={"choices": [{"message": {"content": "All at once."}}]}))
+    assert socket.play(chat.id, "Hello")["text"] == "All at once."
+
+
+def test_with_no_model_the_message_is_kept_and_no_reply_is_faked(server, chat, socket):
+    server.library.connections.delete("Stand-in")
+    assert socket.play(chat.id, "Hello?")["error_type"] == "no_model"
+    assert texts(chat) == ["Hello?"]
+
+
+def test_a_turn_about_an_earlier_message_is_refused(chat, socket):
+    first = chat.append("assistant", "One")
+    chat.append("assistant", "Two")
+    assert "Branch from it" in socket.play(chat.id, kind="regenerate", message_id=first.id)["message"]
+
+
+def test_the_place_of_a_reply_whose_server_died_is_cleared(chat, socket, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(turn, "LEASE_SECONDS", -1)
+        turn.begin(chat, turn.Turn("lost", text="One"))
+    socket.play(chat.id, "Two")
+    assert texts(chat) == ["One", "Two", "Reply number 1."]
+
+
+def test_a_reply_is_stopped_from_another_server(tmp_path, chat_model):
+    chat_model.reply(held("Half"))
+    file, model = tmp_path / "library.db", chat_model.connection
+    with hitherto.open(file, model=model) as one, hitherto.open(file) as two:
+        chat = one.create_chat()
+        with Served(one) as first, Served(two) as second, first.socket() as here, second.socket() as there:
+            start(here, chat)
+            assert there.until("changed")["conversation_ids"] == [chat.id]
+            there.send("stop", save_mode="server", conversation_id=chat.id)
+            assert here.until("reply_ended")["ending"] == "stopped"
+        assert texts(chat) == ["Go on.", "Half"]
+
+
+@pytest.mark.parametrize("frame", ["{", "[]", '{"type": "dance"}', '{"type": "chat", "content": "No mode"}'])
+def test_a_bad_frame_is_answered_and_stores_nothing(server, socket, frame):
+    socket.connection.send(frame)
+    assert socket.until("error")["error_type"] == "invalid_value"
+    socket.send("ping")
+    socket.until("pong")
+    assert server.library.chats() == []
