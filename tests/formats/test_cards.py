@@ -6,8 +6,10 @@ import zlib
 import pytest
 from PIL import Image
 from support.exports import chunk, picture, png_with, zipped
+from typer.testing import CliRunner
 
 import hitherto
+from hitherto.cli.main import app
 from hitherto.errors import FileError, InvalidValueError
 from hitherto.formats import cards, cards_containers, lorebook, pictures
 
@@ -128,3 +130,17 @@ def test_a_picture_cannot_be_an_address_or_a_script(url):
 def test_what_is_no_usable_card_is_refused_with_the_cause(data, cause):
     with pytest.raises(FileError, match=cause):
         read(data)
+
+
+def test_a_card_comes_in_and_goes_out_on_the_command_line(tmp_path):
+    def run(*arguments):
+        result = CliRunner().invoke(app, ["--home", str(tmp_path), *map(str, arguments)])
+        assert result.exit_code == 0, result.output
+        return result.output
+
+    (tmp_path / "Mara.png").write_bytes(png_with(chara=card(character_book=BOOK)))
+    run("import", tmp_path / "Mara.png")
+    run("character", "export", "Mara", "-o", tmp_path / "out.json")
+    assert json.loads((tmp_path / "out.json").read_text())["data"]["character_book"] == BOOK
+    assert "base64" not in run("character", "show", "Mara")
+    assert "base64" in run("character", "show", "Mara", "--json")

@@ -75,6 +75,17 @@ def test_chatgpts_thoughts_are_reasoning_and_its_tools_are_kept_beside_the_reply
     assert chat.foreign["chatgpt"]["gizmo_id"] == "g"
 
 
+def test_chatgpts_analysis_channel_is_reasoning():
+    ((chat,),) = read(chatgpt(chain("user", "assistant", "assistant"), n1={"channel": "analysis"}))
+    assert (texts(chat), chat.messages[1].swipe.reasoning) == (["n0", "n2"], "n1")
+
+
+@pytest.mark.parametrize("parents", [(None, None, None), (None, "a", "gone")])
+def test_a_claude_message_with_no_usable_parent_follows_the_one_before(parents):
+    tree = list(zip("abc", parents, ("user", "assistant", "user"), strict=True))
+    assert [texts(file) for file in read(claude(tree))[0]] == [["a", "b", "c"]]
+
+
 def test_what_was_spoken_to_chatgpt_is_text():
     parts = [{"content_type": "audio_transcription", "text": "Hello"}, {"asset_pointer": "file://a"}]
     ((chat,),) = read(chatgpt(chain(), n0={"content": {"parts": parts}}))
@@ -120,7 +131,7 @@ def test_a_local_export_passes_its_archive_through_even_for_an_empty_chat():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
 def test_any_usual_encoding_reads_alike_wherever_the_pieces_are_cut(encoding, monkeypatch):
     monkeypatch.setattr(stream, "HEAD_BYTES", 2001)
-    said = "Voilà, Zoë était déjà là — “très” tôt, à côté du café. "
+    said = "Je crois que la clé est restée sous la marche, près de l’entrée. "
     export = [*THREE * 3, *(claude(chain(), title=f"T{n}", n0={"text": said * n}) for n in range(1, 60, 7))]
     data = json.dumps(export, ensure_ascii=False, indent=1).replace("\n", "\r\n").encode(encoding)
     assert export_format(data) == "chatgpt"

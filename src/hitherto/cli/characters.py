@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any, get_origin
 
 import typer
 
 import hitherto
-from hitherto.cli.home import ChatName, open_chat, open_library, read_text
+from hitherto.cli.files import Force, check_output
+from hitherto.cli.home import ChatName, library_file, open_chat, open_library, read_text
 from hitherto.cli.output import Json, say, show, show_json
 from hitherto.errors import InvalidValueError
 
@@ -68,11 +70,33 @@ def _commands(
     return commands
 
 
-_commands("Character", "Keep cards: description, personality, greetings and more.", lambda it: it.characters)
+_characters = _commands(
+    "Character", "Keep cards: description, personality, greetings and more.", lambda it: it.characters
+)
 _commands("Group", "Keep groups of characters: members, muted and memory_off.", lambda it: it.groups)
 _personas = _commands(
     "Persona", "Keep who you are in a story: a name and a description.", lambda it: it.personas
 )
+
+
+@_characters.command()
+def export(
+    name: str,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")],
+    force: Force = False,
+) -> None:
+    """Write a character's card as JSON, with the first of its lorebooks in it."""
+    from hitherto.formats import cards
+    from hitherto.formats.writing import write_file
+
+    check_output(output, source=library_file(), force=force)
+    with open_library() as library:
+        character = library.characters.get(name)
+        books = [book for book in library.lorebooks() if character.name in book.attachments().characters]
+        write_file(output, cards.render(character, books[0].data() if books else None), overwrite=force)
+    say(f"Wrote {output}.")
+    for book in books[1:]:
+        say(f"A card holds one lorebook, so {book.name} is not in it. `hitherto lorebook export` writes it.")
 
 
 @_personas.command()
@@ -136,6 +160,8 @@ def _show_fields(fields: dict[str, Any], as_json: bool) -> None:
     if as_json:
         return show_json(fields)
     for field, value in fields.items():
+        if field == "picture" and value:
+            value = "(--json prints it)"
         show(
             f"{field}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}".rstrip()
         )

@@ -3,7 +3,7 @@
 import json
 import re
 
-from hitherto.formats.decoding import _ENCODINGS
+from hitherto.formats.decoding import ENCODINGS
 
 _LETTER = re.compile("[^\0-\x7f\ufffd]")
 
@@ -16,8 +16,7 @@ def encoding_of(head: bytes) -> str:
         return unicode
     import chardet  # Slow to import, and most files are UTF-8.
 
-    words = b" ".join(
-        text for text in head.split(b'"') if not text.isascii()
-    )  # Keys and ids would mislead it.
-    found = chardet.detect(words, max_bytes=len(words), prefer_superset=True, include_encodings=_ENCODINGS)
+    # Among keys and ids, a few words of any script pass for English.
+    words = b" ".join(text for text in head.split(b'"') if not text.isascii())
+    found = chardet.detect(words, max_bytes=len(words), prefer_superset=True, include_encodings=ENCODINGS)
     return found["encoding"] or unicode

@@ -45,6 +45,8 @@ def _node(id_: str, parent: str, message: dict[str, Any]) -> Node:
         parts = as_list(content.get("parts"))
         text = paragraphs(map(_words, parts))
         node.role, node.text = role, text if role == "user" else _ENTITY.sub(r"\1", _CITATION.sub("", text))
+        if message.get("channel") == "analysis":
+            node.text, node.reasoning = "", text
         if text:
             others = [part for part in parts if not isinstance(part, str)]
             rest["content"] = {**without(content, {"content_type"}), "parts": others}

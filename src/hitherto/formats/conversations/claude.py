@@ -9,6 +9,7 @@ from hitherto.formats.loose import as_dict, as_list, as_text, without
 FORMAT = "claude"
 
 _PARENT = "parent_message_uuid"
+_ROOT = "00000000-0000-4000-8000-000000000000"
 
 
 def is_conversation(record: dict[str, Any]) -> bool:
@@ -16,10 +17,14 @@ def is_conversation(record: dict[str, Any]) -> bool:
 
 
 def read(record: dict[str, Any]) -> Conversation:
+    messages = [as_dict(message) for message in record["chat_messages"]]
+    ids = {as_id(message.get("uuid")) for message in messages} - {""}
+    is_tree = any(as_id(message.get(_PARENT)) in ids for message in messages)  # Older exports are a list.
     nodes: list[Node] = []
-    for index, message in enumerate(map(as_dict, record["chat_messages"])):
-        # Older exports are a plain list, with no parents.
-        parent = as_id(message[_PARENT]) if _PARENT in message else nodes[-1].id if nodes else ""
+    for index, message in enumerate(messages):
+        parent = as_id(message.get(_PARENT))
+        if nodes and not (is_tree and (parent in ids or parent in (_ROOT, ""))):
+            parent = nodes[-1].id
         nodes.append(_node(as_id(message.get("uuid")) or f"#{index}", parent, message))
     return Conversation(
         id=as_id(record.get("uuid")),

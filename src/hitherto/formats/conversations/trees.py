@@ -51,22 +51,14 @@ def family(conversation: Conversation, format_: str) -> list[ChatFile]:
         f"At least {left_out:,} of its branches were left out, "
         f"past the limit of {MAX_BRANCH_MESSAGES:,} messages in one conversation's branches."
     )
-    rest = {format_: filled({**conversation.rest, "steps": _records(root.after)})}
-    chat = ChatFile(format_, title, main.messages, conversation.character, foreign=rest, source_id=main.id)
-    return [
-        replace(chat, foreign=rest | conversation.beside, warnings=(warning,) if left_out else ()),
-        *(
-            replace(
-                chat,
-                title=f"{title} - Branch #{number}",
-                messages=path.messages,
-                source_id=path.id,
-                parent=path.parent,
-                kind="branch",
-            )
-            for number, path in enumerate(branches, 1)
-        ),
-    ]
+    rest = filled({**conversation.rest, "steps": _records(root.after)})
+    chat = ChatFile(format_, title, main.messages, conversation.character, source_id=main.id)
+    foreign = {format_: rest, **conversation.beside}
+    files = [replace(chat, foreign=foreign, warnings=(warning,) if left_out else ())]
+    for number, path in enumerate(branches, 1):
+        branch = replace(chat, title=f"{title} - Branch #{number}", messages=path.messages, kind="branch")
+        files.append(replace(branch, source_id=path.id, parent=path.parent))
+    return files
 
 
 def _turns(conversation: Conversation) -> tuple[_Turn, _Turn]:
