@@ -1,6 +1,7 @@
 """The Library: one user's chats and settings."""
 
 import os
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 from types import TracebackType
@@ -8,13 +9,14 @@ from typing import Any, Self
 
 from sqlalchemy import Connection as Transaction
 
+from hitherto.archive.library import LibraryBackups
 from hitherto.cast.records import Character, Group, Persona
 from hitherto.chat.base import checked_title
 from hitherto.chat.chat import Chat
 from hitherto.connections import Connections
 from hitherto.errors import InvalidValueError
 from hitherto.importing.library import LibraryImports
-from hitherto.jobs.background import Background
+from hitherto.jobs.background import Background, start_background
 from hitherto.jobs.models import ModelFunction, Models
 from hitherto.jobs.workspace import Workspace
 from hitherto.operations import cast
@@ -27,7 +29,6 @@ from hitherto.settings.switch import MemorySwitch
 from hitherto.store.cast import default_persona
 from hitherto.store.chats import ChatList
 from hitherto.store.database import Database
-from hitherto.store.keys import KeyFile
 from hitherto.store.preferences import Preferences
 from hitherto.text.clean import clean_json, clean_text
 from hitherto.text.tokens import TokenCounter, estimate_tokens
@@ -36,8 +37,8 @@ _BACKGROUND_THREADS = 4
 _SECONDS_TO_STOP = 1.0
 
 
-class Library(LibraryImports):
-    """Get one from `hitherto.open`. Any thread may use it, and several processes may open one file."""
+class Library(LibraryImports, LibraryBackups):
+    """Get one from `hitherto.open`. Any thread may use it, and several processes may open one database."""
 
     def __init__(self, workspace: Workspace, *, borrowed: bool = False) -> None:
         self._workspace = workspace
@@ -182,7 +183,7 @@ class Library(LibraryImports):
 
     def _start_background(self, threads: int = _BACKGROUND_THREADS) -> None:
         """Work on every owner's chats, on as many at once as there are threads."""
-        self._background = self._background or Background(self._workspace, threads)
+        self._background = self._background or start_background(self._workspace, threads)
 
     def _stop_background(self, seconds: float = _SECONDS_TO_STOP) -> None:
         """Calls to the model that are under way get this long to finish."""
@@ -218,21 +219,27 @@ def open(
     count_tokens: TokenCounter | None = None,
     background: bool = False,
 ) -> Library:
-    """Open the library in a SQLite file, made if it is missing, or with None one that lives in memory only.
+    """Open the library in a SQLite file, made if it is missing; at a postgresql:// URL; or with None in memory only.
 
     `model` writes the recaps: a Connection, or a function from OpenAI-style messages to the reply's text.
     Without it the HITHERTO_BASE_URL variables are used, then the stored connections, then the built-in writer.
     With `background`, threads do the model's work as it comes up; otherwise call `Chat.build`.
     """
-    if isinstance(path, str) and "://" in path:
-        raise InvalidValueError("A library is a SQLite file, or None; a database URL is not supported.")
     if count_tokens is not None and not (callable(count_tokens) and isinstance(count_tokens("a"), int)):
         raise InvalidValueError(
             "count_tokens is a function from text to a whole number, such as lambda text: len(encode(text))."
         )
-    file = None if path is None or path == ":memory:" else Path(path).expanduser().absolute()
-    models = Models(model or connection_from(os.environ), KeyFile(file))
-    library = Library(Workspace(Database(file), count_tokens or estimate_tokens, models))
-    if background:
-        library._start_background()
+    model = model or connection_from(os.environ)
+    with ExitStack() as on_failure:
+        database = on_failure.enter_context(closing(Database(_location(path))))
+        library = Library(Workspace(database, count_tokens or estimate_tokens, Models(model, database.keys)))
+        if background:
+            library._start_background()
+        on_failure.pop_all()
     return library
+
+
+def _location(path: str | os.PathLike[str] | None) -> Path | str | None:
+    if path is None or path == ":memory:":
+        return None
+    return path if isinstance(path, str) and "://" in path else Path(path).expanduser().absolute()

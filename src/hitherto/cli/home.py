@@ -1,4 +1,4 @@
-"""Opens the library in the data folder, and finds the chat that an argument names."""
+"""Opens the library, in the data folder or at HITHERTO_DATABASE, and finds the chat that an argument names."""
 
 import os
 import sys
@@ -27,7 +27,17 @@ def library_file() -> Path:
         raise StorageError(f"{home} starts with ~, and names no user's home folder.") from None
 
 
+def has_library() -> bool:
+    return bool(os.environ.get("HITHERTO_DATABASE")) or library_file().is_file()
+
+
 def open_library() -> "hitherto.Library":
+    if url := os.environ.get("HITHERTO_DATABASE"):
+        if "://" not in url:
+            raise InvalidValueError(
+                "--database takes a postgresql:// URL. For SQLite, --home names the folder."
+            )
+        return hitherto.open(url)
     file = library_file()
     if obstacle := next(filter(os.path.isfile, file.parents), None):
         raise StorageError(f"{obstacle} is a file. --home and HITHERTO_HOME name a folder.")

@@ -3,18 +3,31 @@
 import math
 import threading
 import time
+from typing import Protocol
 
 from hitherto.errors import StorageError
 from hitherto.jobs.rota import Rota
 from hitherto.jobs.schedule import Wait
-from hitherto.jobs.turns import take_turn
+from hitherto.jobs.turns import LOOK_SECONDS, take_turn
 from hitherto.jobs.workspace import Workspace
+from hitherto.store.sqlite import Sqlite
 from hitherto.store.wakes import ChatAddress, woken_since
 
-LOOK_SECONDS = 0.25
+
+class Background(Protocol):
+    def stop(self, seconds: float) -> None:
+        """Start no more turns, and wait a while for those under way. An unfinished job stays in the plan."""
 
 
-class Background:
+def start_background(workspace: Workspace, threads: int) -> Background:
+    if isinstance(workspace.database.backend, Sqlite):
+        return Watcher(workspace, threads)
+    from hitherto.jobs.workers import Worker
+
+    return Worker(workspace, threads)
+
+
+class Watcher:
     """Watches a SQLite database, not the callers, so that it also sees what other processes change.
 
     It keeps one thread, and one more for each turn under way. No other process writes to a database in memory,
@@ -27,7 +40,7 @@ class Background:
         self._rota = Rota()
         self._changed = threading.Condition()
         self._stirred = threading.Event()
-        self._stopping = False
+        self._stopping = threading.Event()
         self._unseen_writes = True
         self._stamp: int | None = None
         workspace.database.listeners.append(self._hear_write)
@@ -35,10 +48,9 @@ class Background:
         self._watcher.start()
 
     def stop(self, seconds: float) -> None:
-        """Start no more turns, and wait a while for those under way. An unfinished job stays in the plan."""
         deadline = time.monotonic() + seconds
         self._workspace.database.listeners.remove(self._hear_write)
-        self._stopping = True
+        self._stopping.set()
         self._stirred.set()
         self._watcher.join(seconds)
         with self._changed:
@@ -51,7 +63,7 @@ class Background:
 
     def _watch(self) -> None:
         next_look = 0.0
-        while not self._stopping:
+        while not self._stopping.is_set():
             if self._unseen_writes and time.monotonic() >= next_look:
                 self._look()
                 next_look = time.monotonic() + LOOK_SECONDS
@@ -73,7 +85,7 @@ class Background:
     def _begin_turns(self) -> float:
         """When another can begin, if no turn ends and no chat is woken before."""
         with self._changed:
-            while len(self._rota.in_turn) < self._most_turns and not self._stopping:
+            while len(self._rota.in_turn) < self._most_turns and not self._stopping.is_set():
                 turn = self._rota.begin_turn(time.monotonic())
                 if turn is None:
                     return self._rota.next_time() or math.inf
@@ -81,7 +93,7 @@ class Background:
         return math.inf
 
     def _take_turn(self, chat: ChatAddress, woken: bool) -> None:
-        outcome = take_turn(self._workspace.of(chat.owner), chat.chat_id, woken=woken)
+        outcome = take_turn(self._workspace.of(chat.owner), chat.chat_id, self._stopping, woken=woken)
         with self._changed:
             self._rota.end_turn(
                 chat, time.monotonic() + outcome.seconds if isinstance(outcome, Wait) else None

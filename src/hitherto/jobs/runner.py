@@ -22,7 +22,7 @@ from hitherto.jobs.tasks import Task, read_task
 from hitherto.jobs.workspace import Workspace
 from hitherto.memory.plan import Intent
 from hitherto.store.chats import ChatList
-from hitherto.store.queue import QueueState
+from hitherto.store.queue import CallLine, QueueState
 from hitherto.timeline.messages import Provenance
 
 if TYPE_CHECKING:
@@ -62,8 +62,9 @@ def claim(workspace: Workspace, chat_id: str, *, approved: bool) -> Claim | Wait
         if queue.lease_until > now:
             return Wait(_POLL_SECONDS)
         workspace.database.lock(chat.connection, f"calls to {access.signature}")
-        if chat.queue.calls_under_way(access.signature, now) >= access.concurrent_calls:
-            return Wait(_POLL_SECONDS)
+        now = time.time()  # Places in line go by the time at which this lock was won.
+        if not CallLine(chat.connection, chat.row).admits(access.signature, access.concurrent_calls, now):
+            return Wait(_POLL_SECONDS, in_line=True)
         lease = secrets.token_hex(8)
         level, position = step.need.place
         task = read_task(chat, step)
@@ -140,8 +141,10 @@ def _release(chat: OpenChat, job: Claim) -> bool:
     )
     if queue.lease == job.lease:
         # Through the delay the chat keeps its place on the connection, or other chats would fill the pause.
-        delay = chat.settings.job_delay_seconds
-        chat.queue.set(lease=None, lease_level=None, lease_until=time.time() + delay if delay else 0.0)
+        if delay := chat.settings.job_delay_seconds:
+            chat.queue.set(lease=None, lease_level=None, lease_until=time.time() + delay)
+        else:
+            chat.queue.set(lease=None, lease_level=None, lease_until=0.0, lease_connection=None)
     return queue.lease == job.lease
 
 

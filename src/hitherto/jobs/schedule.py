@@ -25,6 +25,8 @@ class Wait:
     """There is work, but not yet."""
 
     seconds: float
+    in_line: bool = False
+    """The connection is full, and the chat keeps its place only by asking again in time."""
 
 
 def hold_on(

@@ -1,6 +1,7 @@
 """One turn of background work on one chat."""
 
 import logging
+import threading
 
 from hitherto.errors import ModelError, NotFoundError, StorageError
 from hitherto.jobs.embedding import embed_some
@@ -8,18 +9,28 @@ from hitherto.jobs.runner import Claim, claim, run
 from hitherto.jobs.schedule import Hold, Wait, revive
 from hitherto.jobs.workspace import Workspace
 
+LOOK_SECONDS = 0.25
+"""How often background work looks for chats that are due."""
+
 _log = logging.getLogger("hitherto")
 _SECONDS_AFTER_A_FAULT = 30.0
 _SECONDS_AFTER_A_STORAGE_FAULT = 5.0
 
 
-def take_turn(workspace: Workspace, chat_id: str, *, woken: bool) -> Wait | Hold | None:
+def take_turn(
+    workspace: Workspace, chat_id: str, stopping: threading.Event, *, woken: bool
+) -> Wait | Hold | None:
     """Run one job at most. Unless told to wait, the chat needs no other turn until it is woken."""
     try:
         if woken:  # The server may be back by now.
             with workspace.writing(chat_id) as chat:
                 revive(chat, outages_only=True)
         job = claim(workspace, chat_id, approved=False)
+        # Waiting within the turn lets the rota decide who joins the line, and keeps the line short.
+        while isinstance(job, Wait) and job.in_line:
+            if stopping.wait(job.seconds):
+                return job
+            job = claim(workspace, chat_id, approved=False)
         if isinstance(job, Claim):
             run(workspace, job)
             return Wait(0.0)

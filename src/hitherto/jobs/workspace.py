@@ -69,13 +69,13 @@ class Workspace:
     @contextmanager
     def reading(self, chat_id: str) -> Iterator[OpenChat]:
         """For the path and the chat's own row. Memory is read through `settled`."""
-        with self.database.reading() as transaction:
+        with self.database.reading() as transaction, self._caches.memo.in_use():
             yield self.open(transaction, ChatList(transaction, self.owner).get(chat_id))
 
     @contextmanager
     def writing(self, chat_id: str) -> Iterator[OpenChat]:
         """Whatever is written counts as a change of this chat. Only `OpenChat.update` wakes background work."""
-        with self.database.writing() as transaction:
+        with self.database.writing() as transaction, self._caches.memo.in_use():
             chats = ChatList(transaction, self.owner)
             row = chats.get(chat_id)
             yield (chat := self.open(transaction, row))

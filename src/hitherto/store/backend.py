@@ -34,9 +34,6 @@ class Backend(ABC):
     def has_written(self, connection: Connection) -> bool: ...
 
     @abstractmethod
-    def let_others_write(self) -> None: ...
-
-    @abstractmethod
     def scrub(self) -> None: ...
 
     def close(self) -> None:

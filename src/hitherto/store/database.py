@@ -1,23 +1,28 @@
 """Opens the database, and hands out transactions."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from copy import copy
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Self
 
 from sqlalchemy import Connection
 
+from hitherto.errors import InvalidValueError, StorageError
 from hitherto.store.backend import Backend
-from hitherto.store.sqlite import Sqlite
+from hitherto.store.keys import KeyFile, KeyStore, KeyTable
+from hitherto.store.sqlite import BUSY_POLL_SECONDS, Sqlite
 from hitherto.store.stamps import advance_stamp, read_stamps
 
 
 class Database:
-    """A SQLite file, or with None one in memory. Safe for many threads, and a file for many processes too."""
+    """A SQLite file, PostgreSQL at a URL, or with None SQLite in memory. Safe for many threads and processes."""
 
-    def __init__(self, location: Path | None) -> None:
-        self.backend: Backend = Sqlite(location)
+    def __init__(self, location: Path | str | None) -> None:
+        self.backend = _postgres(location) if isinstance(location, str) else Sqlite(location)
+        self.keys: KeyStore = KeyTable(self.backend) if isinstance(location, str) else KeyFile(location)
         self.name = self.backend.name
         self.in_memory = location is None
         self.owner = ""
@@ -64,7 +69,7 @@ class Database:
 
     def let_others_write(self) -> None:
         """Call between the batches of long work."""
-        self.backend.let_others_write()
+        time.sleep(2 * BUSY_POLL_SECONDS)  # Neither a thread's lock nor SQLite takes turns by itself.
 
     def scrub(self) -> None:
         """Call after deleting text, with no transaction open."""
@@ -76,3 +81,15 @@ class Database:
 
     def close(self) -> None:
         self.backend.close()
+
+
+def _postgres(url: str) -> Backend:
+    if not url.startswith(("postgresql://", "postgres://", "postgresql+psycopg://")):
+        raise InvalidValueError(
+            "A database URL starts with postgresql://. Other databases are not supported."
+        )
+    if not (find_spec("psycopg") and find_spec("procrastinate")):
+        raise StorageError("PostgreSQL needs an extra. Install it with: pip install 'hitherto[postgres]'")
+    from hitherto.store.postgres import Postgres
+
+    return Postgres(url)

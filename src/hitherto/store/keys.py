@@ -1,20 +1,58 @@
-"""API keys, kept out of the database so that a copy of it gives none away."""
+"""API keys. On SQLite they are kept out of the database, so that a copy of it gives none away."""
 
 import json
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 
+from sqlalchemy import Connection, delete, insert, select
+
 from hitherto.errors import StorageError
+from hitherto.store.backend import Backend
+from hitherto.store.schema import api_keys
 
 Keys = dict[str, str]
 
 
-class KeyFile:
-    """Keys by owner and id, beside the library's file; for a library in memory, in memory.
+class KeyStore(ABC):
+    """Keys by owner and id. Write only within a writing transaction, which keeps other threads and processes out."""
 
-    Write only inside a writing transaction of the database, which keeps other threads and processes out.
-    """
+    def within(self, transaction: Connection) -> "KeyStore":
+        return self
+
+    @abstractmethod
+    def read(self, owner: str) -> Keys: ...
+
+    @abstractmethod
+    def write(self, owner: str, keys: Mapping[str, str]) -> None: ...
+
+
+class KeyTable(KeyStore):
+    """For machines that share nothing but the database. The table is theirs alone, so a dump can leave it out."""
+
+    def __init__(self, backend: Backend, transaction: Connection | None = None) -> None:
+        self._backend = backend
+        self._transaction = transaction
+
+    def within(self, transaction: Connection) -> KeyStore:
+        return KeyTable(self._backend, transaction)
+
+    def read(self, owner: str) -> Keys:
+        with nullcontext(self._transaction) if self._transaction else self._backend.reading() as connection:
+            rows = connection.execute(select(api_keys).where(api_keys.c.owner == owner))
+            return {row.id: row.secret for row in rows}
+
+    def write(self, owner: str, keys: Mapping[str, str]) -> None:
+        assert self._transaction is not None, "Keys are written within a transaction."
+        self._transaction.execute(delete(api_keys).where(api_keys.c.owner == owner))
+        for key_id, secret in keys.items():
+            self._transaction.execute(insert(api_keys), {"owner": owner, "id": key_id, "secret": secret})
+
+
+class KeyFile(KeyStore):
+    """Beside the library's file; for a library in memory, in memory."""
 
     def __init__(self, library_file: Path | None) -> None:
         real = library_file and Path(os.path.realpath(library_file))

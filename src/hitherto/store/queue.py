@@ -6,7 +6,7 @@ from sqlalchemy import bindparam, delete, func, select, update
 
 from hitherto.memory.plan import Intent, Place
 from hitherto.store.pointers import ChatTable, mine
-from hitherto.store.schema import jobs, queues
+from hitherto.store.schema import jobs, queues, waiting
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +41,15 @@ _REMOVE_RETURNING = _REMOVE.returning(jobs.c.regenerate & ~jobs.c.cancelled)
 _QUEUE = select(*(queues.c[field.name] for field in fields(QueueRow))).where(mine(queues))
 _UPDATE_QUEUE = update(queues).where(mine(queues))
 
+_PLACE_SECONDS = 3.0
+_calling = (queues.c.lease_connection == bindparam("signature"), queues.c.lease_until > bindparam("now"))
+_in_line = (waiting.c.connection == bindparam("signature"), waiting.c.until > bindparam("now"))
+_PLACE = select(waiting.c.since, waiting.c.until).where(mine(waiting), *_in_line)
+_AHEAD = select(
+    select(func.count()).where(*_calling).scalar_subquery()
+    + select(func.count()).where(*_in_line, waiting.c.since < bindparam("since")).scalar_subquery()
+)
+
 
 class Jobs(ChatTable):
     table = jobs
@@ -74,7 +83,20 @@ class QueueState(ChatTable):
         if not self._run(_UPDATE_QUEUE, **values).rowcount:
             self._insert(**asdict(QueueRow()) | values)
 
-    def calls_under_way(self, connection_signature: str, now: float) -> int:
-        """For all chats, in all processes."""
-        at_work = (queues.c.lease_connection == connection_signature, queues.c.lease_until > now)
-        return self._connection.execute(select(func.count()).where(*at_work)).scalar_one()
+
+class CallLine(ChatTable):
+    """A connection takes only so many calls at once, from all chats in all processes. First come, first served."""
+
+    table = waiting
+
+    def admits(self, signature: str, most_calls: int, now: float) -> bool:
+        """Whether this chat may call now. If not it has a place in line, which it keeps by asking again."""
+        place = self._run(_PLACE, signature=signature, now=now).first()
+        since = now if place is None else place.since
+        if self._run(_AHEAD, signature=signature, now=now, since=since).scalar_one() < most_calls:
+            self._delete()
+            return True
+        if place is None or place.until < now + _PLACE_SECONDS / 2:
+            self._delete()
+            self._insert(connection=signature, since=since, until=now + _PLACE_SECONDS)
+        return False

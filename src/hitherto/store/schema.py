@@ -10,6 +10,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Dialect,
     Double,
     ForeignKey,
     Index,
@@ -18,6 +19,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    TypeDecorator,
     text,
 )
 
@@ -27,6 +29,23 @@ metadata = MetaData()
 
 # SQLite numbers rows by itself only in a column that is declared INTEGER.
 _Id = BigInteger().with_variant(Integer, "sqlite")
+
+
+class _WithoutNul(TypeDecorator[str]):
+    """PostgreSQL's text cannot hold NUL, so it and the escape itself are stored as two characters each."""
+
+    impl = Text(collation="C")
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\x01", "\x01\x03").replace("\x00", "\x01\x02")
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\x01\x02", "\x00").replace("\x01\x03", "\x01")
+
+
+# For all text but the bodies, whose JSON holds no bare NUL. It sorts by code point in both databases.
+_Words = Text().with_variant(_WithoutNul(), "postgresql")
 
 
 def _required(name: str, kind: Any, *, key: bool = False) -> Column[Any]:
@@ -53,34 +72,43 @@ def _partial(name: str, where: str, *columns: str) -> Index:
 documents = Table(
     "documents",
     metadata,
-    _required("owner", Text, key=True),
-    _required("kind", Text, key=True),
-    _required("name", Text, key=True),
+    _required("owner", _Words, key=True),
+    _required("kind", _Words, key=True),
+    _required("name", _Words, key=True),
     _required("body", Text),
 )
 
 owners = Table(
     "owners",
     metadata,
-    _required("owner", Text, key=True),
+    _required("owner", _Words, key=True),
     _required("stamp", BigInteger),
     Index("owners_by_stamp", "stamp"),
     sqlite_with_rowid=False,
 )
 
+# Empty on SQLite, where keys are in a file of their own.
+api_keys = Table(
+    "api_keys",
+    metadata,
+    _required("owner", _Words, key=True),
+    _required("id", _Words, key=True),
+    _required("secret", _Words),
+)
+
 chats = _numbered(
     "chats",
-    _required("public_id", Text),
-    _required("owner", Text),
-    Column("key", Text),
-    Column("origin", Text),
-    _required("title", Text),
-    _required("character", Text),
-    _required("user_name", Text),
+    _required("public_id", _Words),
+    _required("owner", _Words),
+    Column("key", _Words),
+    Column("origin", _Words),
+    _required("title", _Words),
+    _required("character", _Words),
+    _required("user_name", _Words),
     Column("memory_enabled", Boolean),
-    _required("family", Text),
-    _required("kind", Text),
-    Column("parent_id", Text),
+    _required("family", _Words),
+    _required("kind", _Words),
+    Column("parent_id", _Words),
     Column("cut_id", BigInteger),
     _required("message_count", Integer),
     _required("last_position", BigInteger),
@@ -96,7 +124,7 @@ chats = _numbered(
 
 # Values that are large or seldom read, so that the chat's own row stays small.
 chat_documents = _of_chat(
-    "chat_documents", _required("name", Text, key=True), _required("body", Text), compact=False
+    "chat_documents", _required("name", _Words, key=True), _required("body", Text), compact=False
 )
 
 messages = _numbered("messages", _required("position", BigInteger))
@@ -104,7 +132,7 @@ revisions = _numbered(
     "revisions",
     _required("message_id", BigInteger),
     _required("key", BigInteger),
-    _required("role", Text),
+    _required("role", _Words),
     _required("body", Text),
     Index("revisions_by_message", "message_id"),
 )
@@ -122,7 +150,7 @@ vectors = Table(
     Column(
         "revision", _Id, ForeignKey("revisions.id", ondelete="CASCADE"), primary_key=True, autoincrement=False
     ),
-    _required("model", Text),
+    _required("model", _Words),
     _required("body", LargeBinary),
 )
 
@@ -132,7 +160,7 @@ links = _of_chat(
     _required("level", Integer, key=True),
     _required("position", BigInteger, key=True),
     _required("artifact", BigInteger, key=True),
-    _required("choice", Text),
+    _required("choice", _Words),
     Index("links_by_artifact", "chat", "artifact"),
 )
 
@@ -141,7 +169,7 @@ spans = _of_chat(
     "spans",
     _required("level", Integer, key=True),
     _required("end_position", BigInteger, key=True),
-    _required("name", Text),
+    _required("name", _Words),
     _required("by_person", Boolean),
     # The rest is derived. No recap means that it must be derived again before anything reads it.
     Column("recap", BigInteger),
@@ -158,7 +186,7 @@ pins = _of_chat(
     "pins",
     _required("position", BigInteger, key=True),
     _required("line_key", BigInteger, key=True),
-    Column("line", Text),
+    Column("line", _Words),
 )
 
 jobs = _of_chat(
@@ -169,7 +197,7 @@ jobs = _of_chat(
     _required("cancelled", Boolean),
     _required("attempts", Integer),
     _required("not_before", Double),
-    Column("error", Text),
+    Column("error", _Words),
     _required("outage", Boolean),
 )
 
@@ -182,6 +210,15 @@ wakes = _of_chat(
     Index("wakes_by_due_at", "due_at"),
 )
 
+# The chats that wait for a turn on a model's connection. A place lapses unless it is renewed.
+waiting = _of_chat(
+    "waiting",
+    _required("connection", _Words),
+    _required("since", Double),
+    _required("until", Double),
+    Index("waiting_by_connection", "connection", "until"),
+)
+
 queues = _of_chat(
     "queues",
     _required("paused", Boolean),
@@ -190,11 +227,11 @@ queues = _of_chat(
     _required("input_tokens", BigInteger),
     _required("output_tokens", BigInteger),
     _required("cap_start", BigInteger),
-    Column("refused_by", Text),
+    Column("refused_by", _Words),
     _required("outages", Integer),
     _required("failed_at", Double),
-    Column("lease", Text),
-    Column("lease_connection", Text),
+    Column("lease", _Words),
+    Column("lease_connection", _Words),
     _required("lease_until", Double),
     Column("lease_level", Integer),
     Column("lease_position", BigInteger),

@@ -4,7 +4,8 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
@@ -15,7 +16,7 @@ from hitherto.store.backend import Backend
 from hitherto.store.migrating import is_current, migrate
 
 _BUSY_SECONDS = 60.0
-_BUSY_POLL_SECONDS = 0.002
+BUSY_POLL_SECONDS = 0.002
 
 
 class Sqlite(Backend):
@@ -36,13 +37,16 @@ class Sqlite(Backend):
         event.listen(self.engine, "handle_error", _keep_connection)
 
     def prepare(self) -> None:
-        if self._file is not None:
-            try:
-                self._file.parent.mkdir(parents=True, exist_ok=True)
-                if not self._file.exists():
-                    self._file.touch(mode=0o600)
-            except OSError as error:
-                raise StorageError(f"Cannot open {self.name}: {error.strerror}.") from error
+        if self._file is None:
+            with self._connection() as connection:
+                _driver(connection).executescript(_empty_library())
+            return
+        try:
+            self._file.parent.mkdir(parents=True, exist_ok=True)
+            if not self._file.exists():
+                self._file.touch(mode=0o600)
+        except OSError as error:
+            raise StorageError(f"Cannot open {self.name}: {error.strerror}.") from error
         with self.reading() as connection:
             if is_current(connection, self.name):
                 return
@@ -63,9 +67,6 @@ class Sqlite(Backend):
     def has_written(self, connection: Connection) -> bool:
         return bool(_driver(connection).total_changes != connection.info["changes before"])
 
-    def let_others_write(self) -> None:
-        time.sleep(2 * _BUSY_POLL_SECONDS)  # Neither the lock nor SQLite takes turns by itself.
-
     def scrub(self) -> None:
         """Empty the write-ahead log, which still holds the text of deleted rows."""
         with self._lock, self._connection() as connection:
@@ -85,6 +86,14 @@ class Sqlite(Backend):
                 _when_free(_driver(connection), statement)
             connection.info["changes before"] = _driver(connection).total_changes
             yield connection
+
+
+@cache
+def _empty_library() -> str:
+    """As SQL, which runs in a fraction of the time that SQLAlchemy takes to write it."""
+    with closing(Sqlite(None)) as scratch, scratch.writing(None) as connection:
+        migrate(connection, scratch.name)
+        return "\n".join(_driver(connection).iterdump())
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
@@ -112,4 +121,4 @@ def _when_free(connection: sqlite3.Connection, statement: str) -> None:
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                 raise
-            time.sleep(_BUSY_POLL_SECONDS)
+            time.sleep(BUSY_POLL_SECONDS)

@@ -15,7 +15,7 @@ NEXT_STAMP = "(SELECT coalesce(max(stamp), 0) + 1 FROM owners)"
 _ADVANCE = text(
     f"INSERT INTO owners (owner, stamp) VALUES (:owner, {NEXT_STAMP}) "
     "ON CONFLICT (owner) DO UPDATE SET stamp = excluded.stamp"
-)
+).bindparams(bindparam("owner", type_=owners.c.owner.type))
 _READ = select(owners.c.owner, owners.c.stamp).where(owners.c.owner.in_(bindparam("names", expanding=True)))
 
 

@@ -20,7 +20,7 @@ def _waking(column: str) -> TextClause:
         f"SELECT id, {NEXT_STAMP}, :now FROM chats WHERE {column} = :which "
         "ON CONFLICT (chat) DO UPDATE SET stamp = excluded.stamp, "
         "due_at = CASE WHEN wakes.due_at < excluded.due_at THEN wakes.due_at ELSE excluded.due_at END"
-    )
+    ).bindparams(bindparam("which", type_=chats.c[column].type))
 
 
 _WAKE_ONE, _WAKE_ALL = _waking("id"), _waking("owner")
