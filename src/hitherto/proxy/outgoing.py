@@ -1,0 +1,101 @@
+"""The messages that go to the model: the client's own, as it wrote them, with memory in place of the oldest."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate
+
+from hitherto.context.assemble import assemble
+from hitherto.context.blocks import Block, Offer, Turn, Window
+from hitherto.context.card import Instructions
+from hitherto.context.placement import Wire, memory_messages, placed
+from hitherto.context.window import MESSAGE_OVERHEAD, from_a_stable_start
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.operations.context import StoredChatReader
+from hitherto.proxy.folding import folded_in
+from hitherto.proxy.request import Request, Said
+from hitherto.text.clean import one_line
+from hitherto.timeline.messages import Message
+
+_STEPS = 16
+"""Memory's room changes by this fraction of the budget or not at all, or a note would reword the recap."""
+
+
+class _Reader(StoredChatReader):
+    """Offers nothing that the client's prompts say already."""
+
+    def __init__(self, chat: OpenChat, prompts: str) -> None:
+        super().__init__(chat)
+        self._prompts = Block("lorebook", prompts, 0, "", (), "none", 0, "system")
+
+    def pinned_lore(self, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
+        return super().pinned_lore(turn, budget, [*given, self._prompts])
+
+    def lorebook_entries(self, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
+        offer, sent = super().lorebook_entries(turn, budget, given), one_line(self._prompts.text)
+        return replace(offer, blocks=[block for block in offer.blocks if one_line(block.text) not in sent])
+
+    def lore(self, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
+        return super().lore(turn, budget, [*given, self._prompts])
+
+
+def with_memory(
+    chat: OpenChat,
+    request: Request,
+    window: Sequence[tuple[Said, Message]],
+    costs: Sequence[int],
+    budget: int,
+) -> list[Wire]:
+    """In a settled chat that ends where the window does. `costs` are those of the request's messages."""
+    told = {said.index for said, _ in window}
+    first, last = min(told), max(told)
+    # Tool calls and their results go with the turn that they belong to. Prompts and notes always stay.
+    leaving = told | {
+        index
+        for index, message in enumerate(request.messages)
+        if first < index < last
+        and message.role != "system"
+        and (not message.text or _is_tool_traffic(message))
+    }
+    staying = [index for index in range(len(costs)) if index not in leaving]
+    reader = _Reader(chat, "\n".join(request.messages[index].text for index in staying))
+    fixed, step = sum(costs[index] for index in staying), max(budget // _STEPS, 1)
+    room = budget - fixed
+    share = max(int((budget - (fixed // step + 1) * step) * chat.settings.memory_share), 0)
+    newest_first = sorted(leaving, reverse=True)
+    cost_from = dict(zip(newest_first, accumulate(costs[index] for index in newest_first), strict=True))
+
+    def memory(start: Message, most: int) -> Sequence[Block]:
+        hidden = [m for m in chat.path.hidden_after(start.position) if m.id not in ids]
+        return assemble(reader, max(most, 0), Turn(None, Window(start.position, hidden), budget)).blocks
+
+    ids, free = {message.id for _, message in window}, room - cost_from[first]
+    if free >= share or (free >= 0 and not chat.path.before(window[0][1].position, 1)):
+        blocks = memory(window[0][1], max(share, free))
+        if _cost_of(reader, blocks) <= free:
+            return _placed(request, first, range(first, len(costs)), blocks)
+
+    fitting = [message for said, message in window if cost_from[said.index] <= room - share]
+    start = (from_a_stable_start(reader, fitting, room - share) or [window[-1][1]])[0]
+    cut = next(said.index for said, message in window if message.position >= start.position)
+    kept = [index for index in range(first, len(costs)) if index >= cut or index not in leaving]
+    return _placed(request, first, kept, memory(start, min(share, room - cost_from[cut])))
+
+
+def _is_tool_traffic(message: Message) -> bool:
+    return message.role == "tool" or bool(message.swipe.tool_calls)
+
+
+def _cost_of(reader: _Reader, blocks: Sequence[Block]) -> int:
+    return sum(reader.count(wire["content"]) + MESSAGE_OVERHEAD for wire in memory_messages((), blocks))
+
+
+def _placed(request: Request, first: int, kept: Sequence[int], blocks: Sequence[Block]) -> list[Wire]:
+    wires, roles = request.wires, [message.role for message in request.messages]
+    # Closing instructions stay last, and so does a reply that the model is to go on with.
+    end = len(kept) - (roles[-1] == "assistant")
+    while end and roles[kept[end - 1]] == "system":
+        end -= 1
+    history, closing = ([wires[index] for index in part] for part in (kept[:end], kept[end:]))
+    prompt = placed(wires[:first], Instructions(""), history, blocks) + closing
+    # A client that sends one system message or none may be serving a model that takes no more.
+    return prompt if "system" in roles[1:] else folded_in(prompt, wires)

@@ -1,0 +1,195 @@
+"""Reads a request's messages into the client's own prompts, the chat's history and the kind of generation."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from typing import Literal
+
+from hitherto.context.placement import Wire
+from hitherto.errors import InvalidValueError
+from hitherto.text.hashing import digest, fingerprint
+from hitherto.timeline.messages import Message, Role
+from hitherto.timeline.wire import from_wire
+from hitherto.writers.model.replies import split_reasoning
+
+Kind = Literal["turn", "swipe", "continue", "impersonate", "background"]
+
+# SillyTavern's names for its generations. A swipe needs no name: only the chat can tell it from a turn.
+_NAMED_KINDS: dict[str, Kind] = {
+    "normal": "turn",
+    "swipe": "turn",
+    "regenerate": "turn",
+    "continue": "continue",
+    "impersonate": "impersonate",
+    "quiet": "background",
+}
+# What SillyTavern's default prompts give away.
+_MARKER = re.compile(r"\[Start a new (?:group )?chat(?:\. Group members: ([^\]\n]*))?\]", re.IGNORECASE)
+_CAST = re.compile(r"in a fictional chat between ([^\n]{1,80}?) and ([^\n]{1,80}?)\.(?:\s|$)")
+_SPEAKER = re.compile(r"\[Write the next reply only as ([^\]\n]{1,80})\.\]")
+_CONTINUE = re.compile(r"\[Continue (?:your last|the following) message")
+_IMPERSONATE = re.compile(r"\[Write your next reply from the point of view of")
+_NAMED = re.compile(r"^([^\W\d_a-z][^\W\d]*(?:[ '.-]{1,2}[^\W\d]+){0,3}): ", re.MULTILINE)
+_LINES_OF_A_SCRIPT = 4
+
+
+class UnreadableError(Exception):
+    """The request is to be passed on as it is. The message says why, and quotes nothing."""
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    """A message among the history, which may yet turn out to be one of the client's notes."""
+
+    index: int
+    """Its place in the request."""
+    role: Role
+    name: str
+    text: str
+    mark: int
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    wires: Sequence[Wire]
+    messages: Sequence[Message]
+    """The same, as read."""
+    start: int
+    """The client's opening prompts lie before this index."""
+    history: Sequence[Said]
+    kind: Kind
+    character: str
+    user: str
+    speaker: str
+    """The member of a group who is to reply."""
+    marked: bool
+    """Whether a marker says that this is a chat."""
+
+    @property
+    def is_lone(self) -> bool:
+        """One question with nothing before it: a chat's first turn looks just like a one-off call."""
+        roles = [said.role for said in self.history if said.role != "system"]
+        return not self.marked and roles in (["user"], ["user", "assistant"])
+
+    @property
+    def tells_story(self) -> bool:
+        return self.kind not in ("impersonate", "background")
+
+    @property
+    def prompts(self) -> int:
+        """A hash of the opening prompts."""
+        return digest(*(message.text for message in self.messages[: self.start]))
+
+
+def mark_of(role: Role, text: str) -> int:
+    """What a message is known by, where it has no id."""
+    return digest(role, fingerprint(text))
+
+
+def read_request(wires: object, *, streamed: bool, named_kind: str = "") -> Request:
+    if not isinstance(wires, list):
+        raise UnreadableError("the request has no list of messages")
+    try:
+        messages = [from_wire(wire) for wire in wires]
+    except InvalidValueError:
+        raise UnreadableError("a message is not in OpenAI's form") from None
+    start, marker = _opening(messages)
+    end = _end_of_history(messages, start)
+    if end == start:
+        raise UnreadableError("the request has no history")
+    if _is_merged(messages[start:end]):
+        raise UnreadableError("the client merged the messages into one; turn its prompt post-processing off")
+
+    cast = _CAST.search("\n".join(message.text for message in messages[:start]))
+    character, user = cast.groups() if cast else ("", "")
+    members = marker[1].split(", ") if marker and marker[1] else []
+    speaker = _SPEAKER.search("\n".join(message.text for message in messages[end - 1 :]))
+    names = {*members, character, user, speaker[1] if speaker else "", *_names_in_front(messages[start:end])}
+    history = [
+        said
+        for index in range(start, end)
+        for said in _said(index, messages[index], names - {""}, several=bool(members))
+    ]
+    if all(said.role == "system" for said in history):
+        raise UnreadableError("the history has no text")
+    kind = _NAMED_KINDS.get(named_kind) or _kind(messages[end - 1], messages[end:], streamed=streamed)
+    return Request(
+        wires,
+        messages,
+        start,
+        history,
+        kind,
+        "" if members else character,
+        user,
+        speaker[1] if speaker else "",
+        marker is not None,
+    )
+
+
+def _opening(messages: Sequence[Message]) -> tuple[int, re.Match[str] | None]:
+    """Where the history starts: after the marker, or else after the system messages."""
+    start, marker = len(list(takewhile(lambda message: message.role == "system", messages))), None
+    for index, message in enumerate(messages):
+        found = _MARKER.search(message.text)
+        if found and (message.role == "system" or found[0] == message.text.strip()):
+            start, marker = index + 1, marker or found
+        elif marker:
+            break
+    return start, marker
+
+
+def _end_of_history(messages: Sequence[Message], start: int) -> int:
+    """Before the closing instructions, which post-processing may have given the user's role."""
+    end = len(messages)
+    while end > start and (
+        (last := messages[end - 1]).role == "system"
+        or any(nudge.match(last.text) for nudge in (_SPEAKER, _CONTINUE, _IMPERSONATE))
+    ):
+        end -= 1
+    return end
+
+
+def _is_merged(history: Sequence[Message]) -> bool:
+    if len(history) > 1:
+        return False
+    speakers = _NAMED.findall(history[0].text)
+    is_a_script = len(speakers) >= max(_LINES_OF_A_SCRIPT, 2 * len(set(speakers)))
+    return is_a_script or _MARKER.search(history[0].text) is not None
+
+
+def _kind(last: Message, closing: Sequence[Message], *, streamed: bool) -> Kind:
+    instructions = "\n".join(message.text for message in closing)
+    if _IMPERSONATE.search(instructions):
+        return "impersonate"
+    if last.role != "assistant":
+        return "turn"
+    if not closing or _CONTINUE.search(instructions):
+        return "continue"
+    # Background requests are never streamed, and their instruction comes last.
+    return "turn" if streamed or _SPEAKER.search(closing[-1].text) else "background"
+
+
+def _names_in_front(history: Sequence[Message]) -> set[str]:
+    """The speakers, if the client begins every message with one."""
+    found = [_NAMED.match(m.text) for m in history if m.role in ("user", "assistant") and m.text]
+    return {match[1] for match in found if match} if len(found) > 1 and all(found) else set()
+
+
+def _said(index: int, message: Message, names: set[str], *, several: bool) -> list[Said]:
+    """Nothing for tool traffic. With `several`, a round of a group that was merged comes apart again."""
+    if message.role == "tool" or message.swipe.tool_calls:
+        return []
+    texts = [split_reasoning(message.text)[0] if message.role == "assistant" else message.text]
+    if several and message.role == "assistant":
+        texts = re.split(rf"\n\n(?=(?:{'|'.join(map(re.escape, names))}): )", texts[0])
+    # The `name` field allows no spaces.
+    spelled = next((name for name in names if name.replace(" ", "_") == message.name), message.name)
+    whole = (Said(index, message.role, spelled, text, 0) for text in texts)
+    bare = (_without_name(said, names) for said in whole)
+    return [replace(said, mark=mark_of(said.role, said.text)) for said in bare if said.text.strip()]
+
+
+def _without_name(said: Said, names: set[str]) -> Said:
+    name, colon, text = said.text.partition(": ")
+    return replace(said, name=name, text=text) if colon and name in names and said.role != "system" else said

@@ -1,0 +1,36 @@
+"""What the proxy last saw of a chat. It holds hashes and positions only, so that no deleted text lingers."""
+
+from dataclasses import dataclass, field
+
+from hitherto.jobs.open_chat import OpenChat
+
+_DOCUMENT = "proxy_view"
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    shown: dict[int, int] = field(default_factory=dict)
+    """By position, the mark of each message as the client worded it, which need not be as it is stored."""
+    notes: list[int] = field(default_factory=list)
+    """The marks of the client's notes that have the user's or the assistant's role."""
+    asides: dict[int, int] = field(default_factory=dict)
+    """The depth of each system message in the history, by a hash of it and the message before."""
+    habits: list[int] = field(default_factory=list)
+    """The depths at which the last turn lengthened a message; below zero, at which it shortened one."""
+    prompts: int = 0
+    """A hash of the opening prompts, if the client sends history."""
+    size: int = 0
+    """The largest prompt, in tokens, that the client is known to allow."""
+
+
+def last_view(chat: OpenChat) -> View:
+    stored = chat.documents.get(_DOCUMENT)
+    if stored is None:
+        return View()
+    shown, notes, asides, habits, prompts, size = stored
+    return View(dict(shown), notes, dict(asides), habits, prompts, size)
+
+
+def keep_view(chat: OpenChat, view: View) -> None:
+    shown, asides = list(view.shown.items()), list(view.asides.items())
+    chat.documents.put(_DOCUMENT, [shown, view.notes, asides, view.habits, view.prompts, view.size])

@@ -1,0 +1,142 @@
+"""An OpenAI-compatible face: `/v1/chat/completions` with memory, and `/v1/models`."""
+
+import asyncio
+import json
+import logging
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+from fastapi import APIRouter, Request, Response
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers
+
+from hitherto.errors import InvalidValueError
+from hitherto.library import Library
+from hitherto.proxy.reply import Answer, Awaited
+from hitherto.proxy.turn import LATE, Prepared, Wishes, prepare
+from hitherto.replies.model import NO_MODEL, chat_model
+from hitherto.server.access import StoredLibrary, TheHub
+from hitherto.server.errors import RefusedError, log_fault
+from hitherto.server.proxy_relay import Call, Relay, refuse_a_loop
+from hitherto.settings.connection import Connection
+
+T = TypeVar("T")
+
+router = APIRouter(prefix="/v1", include_in_schema=False)
+
+_log = logging.getLogger("hitherto.proxy")
+
+_SECONDS_FOR_MEMORY = 5.0
+_SECONDS_TO_STORE = 1.0
+_LONGEST_KEY = 200
+_SWITCH = {"": True, "on": True, "true": True, "off": False, "false": False}
+# Apart from the server's other threads, which a locked database must not use up.
+_threads = ThreadPoolExecutor(16, "hitherto-proxy")
+
+
+@router.get("/models")
+async def models(request: Request, hub: TheHub, library: StoredLibrary) -> Response:
+    refuse_a_loop(request.headers)
+    return Relay(hub.streams, Call(await _connection(library), "/models", request.headers))
+
+
+@router.post("/chat/completions")
+async def chat_completions(request: Request, hub: TheHub, library: StoredLibrary) -> Response:
+    refuse_a_loop(request.headers)
+    content = await request.body()
+    body, wishes = _json_object(content), _wishes(request.headers)
+    if "server" not in hub.options.save_modes:
+        wishes = replace(wishes, save=False)
+    connection = await _connection(library)
+    if "x-hitherto-call" in request.headers:
+        prepared = Prepared(reason="the call is Hitherto's own")
+    else:
+        prepared = await _prepared(library, body, wishes, connection)
+    if prepared.reason and wishes.save:
+        _log.info("Passed a request on untouched: %s.", prepared.reason)
+
+    changes: dict[str, Any] = {} if prepared.messages is None else {"messages": prepared.messages}
+    if not body.get("model") and connection.model:
+        changes["model"] = connection.model
+    if changes:
+        content = json.dumps(body | changes).encode()
+    call = Call(connection, "/chat/completions", request.headers, content)
+    keep = partial(_store, prepared.awaited) if prepared.awaited else None
+    return Relay(hub.streams, call, _report(prepared), keep)
+
+
+async def _connection(library: Library) -> Connection:
+    given = library._workspace.models.given  # It needs no database, which may be at fault.
+    if found := given if isinstance(given, Connection) else await run_in_threadpool(chat_model, library):
+        return found
+    raise RefusedError(503, "no_connection", NO_MODEL)
+
+
+async def _prepared(
+    library: Library, body: dict[str, Any], wishes: Wishes, connection: Connection
+) -> Prepared:
+    work = partial(prepare, library, body, wishes, connection.context_size)
+    try:
+        return await _within(_SECONDS_FOR_MEMORY, partial(work, time.monotonic() + _SECONDS_FOR_MEMORY))
+    except TimeoutError:
+        _log.warning("A reply went ahead without memory, which took over %g s.", _SECONDS_FOR_MEMORY)
+        return Prepared(reason=LATE)
+    except Exception as error:  # Whatever it is, the user gets a reply.
+        log_fault(error)
+        return Prepared(reason="memory met a fault")
+
+
+async def _store(awaited: Awaited, answer: Answer) -> None:
+    """A reply that is lost here comes again, in the history of the client's next request."""
+    try:
+        await _within(_SECONDS_TO_STORE, partial(awaited.store, answer))
+    except TimeoutError:
+        _log.warning("A reply was not stored within %g s.", _SECONDS_TO_STORE)
+    except Exception as error:
+        log_fault(error)
+
+
+async def _within(seconds: float, work: Callable[[], T]) -> T:
+    """Work that has begun goes on after the time is up."""
+    return await asyncio.wait_for(asyncio.get_running_loop().run_in_executor(_threads, work), seconds)
+
+
+def _json_object(content: bytes) -> dict[str, Any]:
+    try:
+        body = json.loads(content)
+    except (ValueError, RecursionError):
+        body = None
+    if not isinstance(body, dict):
+        raise InvalidValueError("The request's body must be a JSON object.")
+    return body
+
+
+def _wishes(headers: Headers) -> Wishes:
+    key, kind, tokens, memory = (
+        headers.get(f"x-hitherto-{name}", "").strip() for name in ("chat", "kind", "max-tokens", "memory")
+    )
+    if len(key) > _LONGEST_KEY or "{{" in key:
+        # A macro that was not expanded would put all of a user's chats under one key.
+        raise InvalidValueError(
+            f"X-Hitherto-Chat is a key of at most {_LONGEST_KEY} characters, with no macro left in it."
+        )
+    if tokens and not (tokens.isascii() and tokens.isdecimal() and len(tokens) < 10 and int(tokens)):
+        raise InvalidValueError("X-Hitherto-Max-Tokens is a whole number above 0.")
+    if memory.lower() not in _SWITCH:
+        raise InvalidValueError("X-Hitherto-Memory is on or off.")
+    save = all(mode.strip().lower() == "server" for mode in headers.getlist("x-hitherto-save-mode"))
+    return Wishes(key, kind.lower(), int(tokens) if tokens else None, _SWITCH[memory.lower()], save)
+
+
+def _report(prepared: Prepared) -> dict[str, str]:
+    told = {
+        "Chat": prepared.chat_id,
+        "Kind": prepared.kind,
+        "Max-Tokens": prepared.budget,
+        "Untouched": prepared.reason,
+    }
+    return {f"X-Hitherto-{name}": str(value) for name, value in told.items() if value}

@@ -1,0 +1,178 @@
+"""Carries one call to the model's server, and its answer back as it comes. A client that hangs up ends the call."""
+
+import asyncio
+import secrets
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+
+import httpx2
+from starlette.datastructures import Headers
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from hitherto.errors import ModelError, ModelReplyError
+from hitherto.proxy.reply import Answer
+from hitherto.server.errors import RefusedError, answer_to
+from hitherto.settings.connection import Connection
+from hitherto.writers.model import transport
+from hitherto.writers.model.failures import server_name, without_secret
+from hitherto.writers.model.streaming import Streams
+
+_VIA, _THIS_SERVER = "x-hitherto-via", secrets.token_hex(8)
+# Each list has the starts of names.
+_OF_ONE_HOP = ("connection", "keep-alive", "transfer-", "te", "trailer", "upgrade", "proxy-", "x-hitherto-")
+_NOT_SENT_ON = (
+    *_OF_ONE_HOP,
+    *(
+        "host",
+        "content-",
+        "accept-encoding",
+        "expect",
+        "origin",
+        "referer",
+        "sec-",
+        "forwarded",
+        "x-forwarded-",
+    ),
+    *("authorization", "cookie", "api-key", "x-api-key"),  # Those are for Hitherto.
+)
+_NOT_SENT_BACK = (
+    *_OF_ONE_HOP,
+    *("content-length", "content-encoding", "content-security-", "date", "server", "alt-svc", "strict-"),
+    *("set-cookie", "access-control-"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    connection: Connection
+    route: str
+    headers: Headers
+    """The client's."""
+    content: bytes | None = None
+
+
+def refuse_a_loop(headers: Headers) -> None:
+    if _THIS_SERVER in headers.get(_VIA, ""):
+        raise RefusedError(
+            508,
+            "loop",
+            "Hitherto's connection points at Hitherto itself. Give it the model server's address.",
+        )
+
+
+class Relay(Response):
+    def __init__(
+        self,
+        streams: Streams,
+        call: Call,
+        report: Mapping[str, str] | None = None,
+        keep: Callable[[Answer], Awaitable[None]] | None = None,
+    ) -> None:
+        """`keep` gets a whole answer before the client gets its end, so that the next request finds it."""
+        super().__init__()
+        self._streams = streams
+        self._call = call
+        self._report = [(name.lower().encode(), value.encode()) for name, value in (report or {}).items()]
+        self._keep = keep
+        self._is_streaming = False
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        relaying, hang_up = asyncio.create_task(self._relay(send)), asyncio.create_task(_hang_up(receive))
+        try:
+            await asyncio.wait((relaying, hang_up), return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            hang_up.cancel()
+            relaying.cancel()
+            await asyncio.wait((relaying,))
+        if not relaying.cancelled():
+            relaying.result()
+
+    async def _relay(self, send: Send) -> None:
+        call, connection = self._call, self._call.connection
+        try:
+            with transport.explaining(connection):
+                url = transport.endpoint(connection.base_url, call.route)
+                async with self._streams._client(url).stream(
+                    "GET" if call.content is None else "POST",
+                    url,
+                    content=call.content,
+                    headers=_sent_on(call),
+                    timeout=transport.timeout(connection),
+                ) as response:
+                    is_stream = "event-stream" in response.headers.get("content-type", "")
+                    await (self._stream if is_stream and response.is_success else self._whole)(response, send)
+        except ModelError as error:
+            answer = answer_to(error)
+            if self._is_streaming:
+                await _send_body(send, b"\n\ndata: " + answer.body + b"\n\n")
+            else:
+                await self._start(send, answer.status_code, answer.raw_headers)
+                await _send_body(send, bytes(answer.body))
+
+    async def _stream(self, response: httpx2.Response, send: Send) -> None:
+        await self._start(send, response.status_code, _sent_back(response))
+        self._is_streaming, answer, size = True, Answer(streamed=True), 0
+        async for piece in response.aiter_bytes():
+            if (size := size + len(piece)) > transport.MAX_RESPONSE_BYTES:
+                self._keep = None
+            if self._keep:
+                answer.feed(piece)
+            if answer.is_done:
+                await self._hand_over(answer)
+            await _send_body(send, piece, more=True)
+        await self._hand_over(answer)
+        await _send_body(send, b"")
+
+    async def _whole(self, response: httpx2.Response, send: Send) -> None:
+        connection, body = self._call.connection, bytearray()
+        async for piece in response.aiter_bytes():
+            body += piece
+            if len(body) > transport.MAX_RESPONSE_BYTES:
+                raise ModelReplyError(f"{server_name(connection)} sent a reply without end.")
+        content = bytes(body)
+        if response.is_success:
+            (answer := Answer(streamed=False)).feed(content)
+            await self._hand_over(answer)
+        else:
+            # It raises for a redirect, which would take the client's key elsewhere.
+            transport.failure_of(connection, response, "")
+            content = without_secret(content.decode("latin-1"), connection).encode("latin-1")
+        length = (b"content-length", b"%d" % len(content))
+        await self._start(send, response.status_code, [*_sent_back(response), length])
+        await _send_body(send, content)
+
+    async def _hand_over(self, answer: Answer) -> None:
+        keep, self._keep = self._keep, None
+        if keep:
+            await keep(answer)
+
+    async def _start(self, send: Send, status: int, headers: list[tuple[bytes, bytes]]) -> None:
+        await send({"type": "http.response.start", "status": status, "headers": headers + self._report})
+
+
+async def _hang_up(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass
+
+
+async def _send_body(send: Send, body: bytes, *, more: bool = False) -> None:
+    await send({"type": "http.response.body", "body": body, "more_body": more})
+
+
+def _sent_on(call: Call) -> httpx2.Headers:
+    headers = httpx2.Headers([pair for pair in call.headers.raw if not _is_among(pair[0], _NOT_SENT_ON)])
+    earlier = [name for name in call.headers.get(_VIA, "").split() if name.isascii()]
+    headers.update({"content-type": "application/json", _VIA: " ".join([*earlier, _THIS_SERVER])})
+    headers.update(transport.headers(call.connection))
+    return headers
+
+
+def _sent_back(response: httpx2.Response) -> list[tuple[bytes, bytes]]:
+    return [
+        (name.lower(), value) for name, value in response.headers.raw if not _is_among(name, _NOT_SENT_BACK)
+    ]
+
+
+def _is_among(name: bytes, starts: tuple[str, ...]) -> bool:
+    return name.decode("latin-1").lower().startswith(starts)

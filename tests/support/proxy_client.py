@@ -1,0 +1,116 @@
+"""A chat program like SillyTavern, which calls the proxy's engine and keeps the true chat for itself."""
+
+import copy
+import json
+import random
+
+from hitherto.proxy.reply import Answer
+from hitherto.proxy.turn import Wishes, prepare
+from hitherto.text.tokens import estimate_tokens
+
+CARD = (
+    "Write Mara's next reply in a fictional chat between Mara and Ada.",
+    "Mara keeps the lighthouse.",
+    "[Start a new Chat]",
+)
+GREETING = "Welcome to the island. Mind the wet step, and shut the door behind you before the gulls get in."
+CONTINUE = "[Continue your last message without repeating its original content.]"
+IMPERSONATE = "[Write your next reply from the point of view of Ada.]"
+
+
+def wire(role, content, **more):
+    return {"role": role, "content": content, **more}
+
+
+def tokens(messages):
+    return sum(estimate_tokens(message["content"]) + 4 for message in messages)
+
+
+def send(library, messages, reply=None, *, stream=True, context_size=16_384, **wishes):
+    """One request, and the model's reply to it."""
+    body = {"messages": messages, "stream": stream, "max_tokens": 300}
+    prepared = prepare(library, body, Wishes(**wishes), context_size)
+    if reply is not None and prepared.awaited:
+        answer = Answer(streamed=False)
+        answer.feed(json.dumps({"choices": [{"message": {"content": reply}}]}).encode())
+        prepared.awaited.store(answer)
+    return prepared
+
+
+def texts(chat):
+    return [message.text for message in chat.messages()]
+
+
+class Client:
+    """`alter` changes the history on its way out, as notes and patterns do."""
+
+    def __init__(self, library, *, limit=100_000, alter=lambda history: history, card=CARD, **wishes):
+        self.library = library
+        self.limit = limit
+        self.alter = alter
+        self.card = [wire("system", text) for text in card]
+        self.wishes = wishes
+        self.history = [wire("assistant", GREETING)]
+
+    @property
+    def texts(self):
+        return [message["content"] for message in self.history]
+
+    @property
+    def chat(self):
+        return self.library.chat(self.last.chat_id)
+
+    def request(self, *closing):
+        closing = [wire("system", text) for text in closing]
+        room, kept = self.limit - tokens([*self.card, *closing]), []
+        for message in reversed(self.alter(copy.deepcopy(self.history[-400:]))):
+            if (room := room - tokens([message])) < 0:
+                break
+            kept.append(message)
+        return [*self.card, *reversed(kept), *closing]
+
+    def ask(self, reply, *closing, **options):
+        self.sent = self.request(*closing)
+        self.last = send(self.library, self.sent, reply, **self.wishes | options)
+        return self.last
+
+    def turn(self, text, reply):
+        self.history.append(wire("user", text))
+        return self._answered(reply)
+
+    def swipe(self, reply):
+        self.history.pop()
+        return self._answered(reply)
+
+    def go_on(self, more):
+        self.ask(more, CONTINUE)
+        self.history[-1]["content"] += f" {more}"
+        return self.last
+
+    def play(self, turns, prefix="mk"):
+        for _ in range(turns):
+            number = len(self.history)
+            self.turn(line(f"{prefix}{number}x"), line(f"{prefix}{number + 1}x"))
+        return self.last
+
+    def branch(self, length):
+        other = copy.copy(self)
+        other.history = copy.deepcopy(self.history[:length])
+        return other
+
+    def _answered(self, reply):
+        self.ask(reply)
+        self.history.append(wire("assistant", reply))
+        return self.last
+
+
+_WORDS = (
+    "lamp gull rope tide stair kettle fog oar net bell chart salt wick lens boat crab storm jetty moss flag "
+    "burns drifts creaks waits turns falls shines rattles sinks rises old wet grey cold bright narrow"
+).split()
+
+
+def line(marker):
+    """A sentence or two that no other marker gets."""
+    words = random.Random(marker).sample(_WORDS, 14)
+    return f"The {' '.join(words[:6])} {marker}. A {' '.join(words[6:])}."
