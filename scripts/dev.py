@@ -1,6 +1,6 @@
 """Set Hitherto up in .venv, then run it or check it.
 
-python3 scripts/dev.py run [ARGS]     the hitherto command; with no arguments, the example's recap
+python3 scripts/dev.py run [ARGS]     the hitherto command; with no arguments, the app in the browser
 python3 scripts/dev.py test [ARGS]    lint, types, import rules and tests; ARGS go to pytest
 python3 scripts/dev.py bench NAME     benchmarks/NAME.py
 """
@@ -12,17 +12,21 @@ import sys
 import venv
 from pathlib import Path
 
+import programs
+
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(PROGRAMS / "python")
-EXAMPLE = ROOT / "examples" / "the-salt-road.jsonl"
+WEB = ROOT / "web"
 OLDEST_PYTHON = (3, 11)
+PAGE_CHECKS = (["check", "--quiet"], ["lint", "--quiet"], ["fmt", "--check", "--quiet"])
 
 
 def install(extras: str = "") -> None:
-    """Install the project, unless this version of pyproject.toml is installed already."""
-    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
+    """Install the project, which builds the page, unless both are as they were at the last install."""
+    sources = [ROOT / "pyproject.toml", *WEB.glob("*.*"), *WEB.glob("public/*"), *WEB.glob("src/**/*.*")]
+    wanted = hashlib.sha256(bytes(ROOT) + b"".join(map(Path.read_bytes, sorted(sources)))).hexdigest()
     stamp = VENV / f"installed{extras}"
     if stamp.exists() and stamp.read_text() == wanted:
         return
@@ -46,16 +50,18 @@ def hand_over(*command: str) -> int:
 
 def run(arguments: list[str]) -> int:
     install()
-    return hand_over(PYTHON, "-m", "hitherto", *(arguments or ["recap", str(EXAMPLE)]))
+    return hand_over(PYTHON, "-m", "hitherto", *(arguments or ["serve", "--open"]))
 
 
 def test(arguments: list[str]) -> int:
     install("[dev]")
+    programs.require_all(PYTHON)
     checks = [
         [PYTHON, "-m", "ruff", "check"],
         [PYTHON, "-m", "ruff", "format", "--check"],
         [PYTHON, "-m", "mypy"],
         [str(PROGRAMS / "lint-imports")],
+        *([str(PROGRAMS / "deno"), *check, "--config=web/deno.json", "web/src"] for check in PAGE_CHECKS),
         [PYTHON, "-m", "pytest", "--quiet", *(arguments or ["--numprocesses=auto", "--maxprocesses=4"])],
     ]
     failed = [check for check in checks if subprocess.call(check, cwd=ROOT)]

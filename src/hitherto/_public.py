@@ -22,7 +22,7 @@ from hitherto.errors import (
     NotFoundError,
     StorageError,
 )
-from hitherto.importing.library import ImportReport
+from hitherto.importing.report import ImportProgress, ImportReport, Skipped
 from hitherto.jobs.build import BuildReport
 from hitherto.jobs.planning import Spending
 from hitherto.jobs.status import Job, QueueStatus
@@ -65,6 +65,7 @@ __all__ = [
     "History",
     "Hit",
     "HithertoError",
+    "ImportProgress",
     "ImportReport",
     "InvalidValueError",
     "Job",
@@ -93,6 +94,7 @@ __all__ = [
     "Scene",
     "Section",
     "Settings",
+    "Skipped",
     "Spending",
     "StorageError",
     "Story",

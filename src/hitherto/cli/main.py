@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from hitherto.cli import (
+    backup,
     characters,
     chats,
     commands,
@@ -25,6 +26,7 @@ from hitherto.cli import (
     serve,
     settings,
     versions,
+    worker,
 )
 from hitherto.cli.output import say
 from hitherto.errors import HithertoError
@@ -51,6 +53,8 @@ for subject in (
     settings,
 ):
     app.add_typer(subject.app)
+for subject in (backup, worker):
+    app.add_typer(subject.app)
 for name, group in (("message", messages), ("scene", scenes), ("versions", versions), ("queue", queue)):
     app.add_typer(group.app, name=name, no_args_is_help=True, rich_help_panel="Changing a chat")
 app.add_typer(connections.app, name="connection", no_args_is_help=True, rich_help_panel="Settings")
@@ -67,12 +71,17 @@ def _print_version(asked: bool) -> None:
 @app.callback()
 def options(
     home: Annotated[Path | None, typer.Option(help="The data folder, in place of HITHERTO_HOME.")] = None,
+    database: Annotated[
+        str | None, typer.Option(metavar="URL", help="A postgresql:// URL, in place of HITHERTO_DATABASE.")
+    ] = None,
     _version: Annotated[
         bool, typer.Option("--version", help="Show the version.", callback=_print_version, is_eager=True)
     ] = False,
 ) -> None:
     if home is not None:
         os.environ["HITHERTO_HOME"] = str(home)
+    if database is not None:
+        os.environ["HITHERTO_DATABASE"] = database
 
 
 def main() -> None:
@@ -80,7 +89,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        sys.exit(app(_home_first(sys.argv[1:]), prog_name="hitherto", standalone_mode=False))
+        arguments = _moved_first("--database", _moved_first("--home", sys.argv[1:]))
+        sys.exit(app(arguments, prog_name="hitherto", standalone_mode=False))
     except HithertoError as error:
         say(f"hitherto: {one_line(str(error))}")
         sys.exit(1)
@@ -94,14 +104,14 @@ def main() -> None:
         sys.exit(1)
 
 
-def _home_first(arguments: list[str]) -> list[str]:
-    """Let --home stand after the command too, where people tend to put it."""
+def _moved_first(option: str, arguments: list[str]) -> list[str]:
+    """Let an option of the program stand after the command too, where people tend to put it."""
     for index, argument in enumerate(arguments):
         if argument == "--":
             break
-        if argument == "--home" or argument.startswith("--home="):
-            end = index + (2 if argument == "--home" else 1)
+        if argument == option or argument.startswith(f"{option}="):
+            end = index + (2 if argument == option else 1)
             if end > len(arguments):
-                return [argument]  # Or the command would be taken for the missing folder.
+                return [argument]  # Or the command would be taken for the missing value.
             return arguments[index:end] + arguments[:index] + arguments[end:]
     return arguments

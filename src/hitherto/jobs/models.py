@@ -12,7 +12,7 @@ from sqlalchemy import Connection as Transaction
 from hitherto.errors import InvalidValueError
 from hitherto.settings.connection import Connection
 from hitherto.store.connections import StoredConnections
-from hitherto.store.keys import KeyFile
+from hitherto.store.keys import KeyStore
 
 if TYPE_CHECKING:
     from hitherto.writers.model.client import Model
@@ -31,7 +31,7 @@ class ModelAccess:
 
 
 class Models:
-    def __init__(self, given: Connection | ModelFunction | None, keys: KeyFile) -> None:
+    def __init__(self, given: Connection | ModelFunction | None, keys: KeyStore) -> None:
         self.keys = keys
         self.given = given
         self._given_access = None if given is None else _access_to(given)

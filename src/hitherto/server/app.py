@@ -9,7 +9,7 @@ from typing import Any
 from fastapi import FastAPI
 
 from hitherto.library import Library
-from hitherto.server import page
+from hitherto.server import page, proxy
 from hitherto.server.api import (
     cast,
     chats,
@@ -65,6 +65,7 @@ def _routes() -> FastAPI:
     for subject in (*_OF_CHATS, *_OF_THE_LIBRARY):
         app.include_router(subject.router, prefix="/api", tags=[subject.__name__.rpartition(".")[2]])
     app.include_router(endpoint.router)
+    app.include_router(proxy.router)
     app.include_router(page.router)
     return app
 

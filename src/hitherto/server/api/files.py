@@ -11,6 +11,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
+from hitherto.chat.exporting import export_files, export_folders, relatives
 from hitherto.errors import InvalidValueError
 from hitherto.server.access import PRIVATE_LIBRARY, ChatLibrary, OwnChat
 from hitherto.server.api.shapes import View
@@ -34,7 +35,8 @@ class _Named(View):
 
 
 class ImportedChat(View):
-    id: str
+    id: str | None
+    """None for a new chat in a dry run."""
     title: str
     messages: int
 
@@ -91,8 +93,6 @@ def export_chat(
     format: Literal["sillytavern", "sillytavern-family", "markdown", "html", "json"] = "sillytavern",
 ) -> Response:
     """One file; or a zip, where a chat has a lorebook or relatives."""
-    from hitherto.chat.exporting import export_files, export_folders, relatives
-
     files = export_folders(relatives(chat)) if format == "sillytavern-family" else export_files(chat, format)
     name, content = files[0] if len(files) == 1 else _zipped(files)
     disposition = f"attachment; filename*=UTF-8''{quote(name.rpartition('/')[2], safe='')}"

@@ -28,7 +28,7 @@ class Streams:
         """A response of any status, still to be read. A fault of the network raises a ModelError."""
         with transport.explaining(connection):
             url = transport.endpoint(connection.base_url, route)
-            async with self._client(url).stream(
+            async with self.client(url).stream(
                 "GET" if request is None else "POST",
                 url,
                 json=request,
@@ -58,7 +58,7 @@ class Streams:
         while self._clients:
             await self._clients.popitem()[1].aclose()
 
-    def _client(self, url: httpx2.URL) -> httpx2.AsyncClient:
+    def client(self, url: httpx2.URL) -> httpx2.AsyncClient:
         local = transport.is_loopback(url.host)
         if local not in self._clients:
             limits = httpx2.Limits(max_connections=None)

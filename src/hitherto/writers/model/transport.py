@@ -13,6 +13,8 @@ from hitherto.writers.model.replies import json_object
 
 CONNECT_SECONDS = 10.0
 MAX_RESPONSE_BYTES = 32 * 2**20
+OWN_CALL = "X-Hitherto-Call"
+"""The header by which a proxy of Hitherto's knows a call of its own, and takes it for no chat."""
 
 
 def endpoint(base_url: str, route: str) -> httpx2.URL:
@@ -33,7 +35,7 @@ def timeout(connection: Connection) -> httpx2.Timeout:
 
 
 def headers(connection: Connection) -> dict[str, str]:
-    return {"Authorization": f"Bearer {key}"} if (key := key_of(connection)) else {}
+    return {OWN_CALL: "1"} | ({"Authorization": f"Bearer {key}"} if (key := key_of(connection)) else {})
 
 
 def key_of(connection: Connection) -> str:
