@@ -86,6 +86,13 @@ def test_a_claude_message_with_no_usable_parent_follows_the_one_before(parents):
     assert [texts(file) for file in read(claude(tree))[0]] == [["a", "b", "c"]]
 
 
+def test_a_message_from_an_unknown_sender_is_kept_and_reported():
+    ((chat,),) = read(claude(chain("Human ", "oracle", "assistant")))
+    assert texts(chat) == ["n0", "n2"]
+    assert chat.messages[1].swipe.foreign["claude"]["steps_before"][0]["text"] == "n1"
+    assert "neither user nor assistant" in chat.warnings[0]
+
+
 def test_what_was_spoken_to_chatgpt_is_text():
     parts = [{"content_type": "audio_transcription", "text": "Hello"}, {"asset_pointer": "file://a"}]
     ((chat,),) = read(chatgpt(chain(), n0={"content": {"parts": parts}}))

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from hitherto.formats.conversations.nodes import SPEAKERS, Conversation, Node, as_id, linked, paragraphs
+from hitherto.formats.conversations.nodes import Conversation, Node, as_id, linked, paragraphs, speaker
 from hitherto.formats.dates import parse_date
 from hitherto.formats.loose import as_dict, as_list, as_text, without
 
@@ -35,7 +35,7 @@ def _node(id_: str, parent: str, message: dict[str, Any]) -> Node:
     rest = {key: value for key, value in message.items() if (key, value) not in _USUAL.items()}
     node = Node(id_, parent, None, "", parse_date(message.get("create_time")), rest)
     author, content = as_dict(message.get("author")), as_dict(message.get("content"))
-    role = SPEAKERS.get(as_text(author.get("role")))
+    role = speaker(author.get("role"))
     hidden = as_dict(message.get("metadata")).get("is_visually_hidden_from_conversation")
     if content.get("content_type") == "thoughts":
         thoughts = map(as_dict, as_list(content.get("thoughts")))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hitherto.formats.conversations.nodes import SPEAKERS, Conversation, Node, as_id, filled, paragraphs
+from hitherto.formats.conversations.nodes import Conversation, Node, as_id, filled, paragraphs, speaker
 from hitherto.formats.dates import parse_date
 from hitherto.formats.loose import as_dict, as_list, as_text, without
 
@@ -48,7 +48,7 @@ def _node(id_: str, parent: str, message: dict[str, Any]) -> Node:
         attachments = [as_dict(one) for one in as_list(message.get("attachments"))]
         text = paragraphs(as_text(one.get("extracted_content")) for one in attachments)
         rest["attachments"] = [without(one, {"extracted_content"}) for one in attachments]
-    role = SPEAKERS.get(as_text(message.get("sender")))
+    role = speaker(message.get("sender"))
     return Node(id_, parent, role, text, parse_date(message.get("created_at")), rest, reasoning)
 
 

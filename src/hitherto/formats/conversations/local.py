@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hitherto.formats.conversations.nodes import SPEAKERS, Conversation, Node, as_id
+from hitherto.formats.conversations.nodes import Conversation, Node, as_id, speaker
 from hitherto.formats.dates import parse_date
 from hitherto.formats.loose import as_dict, as_text, without
 
@@ -27,7 +27,7 @@ def read(record: dict[str, Any]) -> Conversation:
 
 
 def _node(index: int, message: dict[str, Any]) -> Node:
-    role, text = SPEAKERS.get(as_text(message.get("role"))), as_text(message.get("content"))
+    role, text = speaker(message.get("role")), as_text(message.get("content"))
     sent_at, rest = parse_date(message.get("timestamp")), message
     if role and text and message.get("message_type") in ("chat", None):
         rest = without(message, {"role", "content", "message_type", *(["timestamp"] if sent_at else [])})

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from hitherto.formats.loose import as_text
 from hitherto.timeline.messages import Role
 
-SPEAKERS: dict[str, Role] = {"user": "user", "human": "user", "assistant": "assistant"}
+_SPEAKERS: dict[str, Role] = {"user": "user", "human": "user", "assistant": "assistant"}
 
 
 @dataclass(slots=True)
@@ -37,6 +38,10 @@ class Conversation:
     character: str = ""
     beside: dict[str, Any] = field(default_factory=dict)
     """What goes into `foreign` as it is, and not under the format's name."""
+
+
+def speaker(value: Any) -> Role | None:
+    return _SPEAKERS.get(as_text(value).strip().lower())
 
 
 def as_id(value: Any) -> str:

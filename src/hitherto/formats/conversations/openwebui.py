@@ -4,7 +4,7 @@ import html
 import re
 from typing import Any
 
-from hitherto.formats.conversations.nodes import SPEAKERS, Conversation, Node, as_id, linked, paragraphs
+from hitherto.formats.conversations.nodes import Conversation, Node, as_id, linked, paragraphs, speaker
 from hitherto.formats.dates import parse_date
 from hitherto.formats.loose import as_dict, as_list, as_text, without
 
@@ -42,7 +42,7 @@ def read(record: dict[str, Any]) -> Conversation:
 
 
 def _node(id_: str, parent: str, message: dict[str, Any]) -> Node:
-    role, files = SPEAKERS.get(as_text(message.get("role"))), as_list(message.get("files"))
+    role, files = speaker(message.get("role")), as_list(message.get("files"))
     rest = without(message, {"role", "parentId", "childrenIds"})
     text = as_text(rest.pop("content")) if isinstance(rest.get("content"), str) else ""
     images = tuple(filter(None, map(_image, files)))

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict, deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -47,18 +48,24 @@ def family(conversation: Conversation, format_: str) -> list[ChatFile]:
     source = f"{format_}:{conversation.id or format(digest(first.id, first.text, str(first.sent_at)), 'x')}"
     title = one_line(conversation.title) or one_line(first.text[:_TITLE_FROM_TEXT]) or "Untitled"
     (main, *branches), left_out = _paths(root, source, format_, conversation.character)
-    warning = (
-        f"At least {left_out:,} of its branches were left out, "
-        f"past the limit of {MAX_BRANCH_MESSAGES:,} messages in one conversation's branches."
-    )
     rest = filled({**conversation.rest, "steps": _records(root.after)})
     chat = ChatFile(format_, title, main.messages, conversation.character, source_id=main.id)
     foreign = {format_: rest, **conversation.beside}
-    files = [replace(chat, foreign=foreign, warnings=(warning,) if left_out else ())]
+    files = [replace(chat, foreign=foreign, warnings=tuple(_warnings(conversation, left_out)))]
     for number, path in enumerate(branches, 1):
         branch = replace(chat, title=f"{title} - Branch #{number}", messages=path.messages, kind="branch")
         files.append(replace(branch, source_id=path.id, parent=path.parent))
     return files
+
+
+def _warnings(conversation: Conversation, branches_left_out: int) -> Iterator[str]:
+    if unspoken := sum(bool(node.text) and not node.role for node in conversation.nodes):
+        yield f"Messages from neither user nor assistant are kept, but are not in the chat: {unspoken:,}."
+    if branches_left_out:
+        yield (
+            f"At least {branches_left_out:,} of its branches were left out, "
+            f"past the limit of {MAX_BRANCH_MESSAGES:,} messages in one conversation's branches."
+        )
 
 
 def _turns(conversation: Conversation) -> tuple[_Turn, _Turn]:
