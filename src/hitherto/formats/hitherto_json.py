@@ -1,6 +1,10 @@
-"""Hitherto's own format. Its layout is documented in docs/files.md, and a change needs a new version."""
+"""Hitherto's own file: one chat for any program to read, and from version 2 on an archive's parts after it.
+
+Its layout is documented in docs/backup.md, and a change needs a new version.
+"""
 
 import json
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, Literal
@@ -8,6 +12,10 @@ from typing import Any, Literal
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from hitherto.errors import FileError
+from hitherto.formats import archive_file
+from hitherto.formats.archive import Archive, read_parts
+from hitherto.formats.archive_parts import FORMAT as FORMAT
+from hitherto.formats.archive_parts import VERSION, check_version
 from hitherto.formats.chat_file import ChatFile, FileScene
 from hitherto.formats.dates import format_date
 from hitherto.formats.recap_output import line_json, lore_json, scene_json
@@ -17,8 +25,11 @@ from hitherto.memory.story import Story, Writer
 from hitherto.text.clean import one_line
 from hitherto.timeline.messages import Message, MessageRecap, Provenance, Swipe
 
-FORMAT = "hitherto"
-VERSION = 1
+_WITHOUT_PARTS = 1
+_NOT_WHOLE = (
+    "The file is damaged or its list of messages was changed, so only its messages and scenes were read:"
+    " no branches, lore, pins or older versions."
+)
 
 
 class _Recap(BaseModel):
@@ -81,7 +92,7 @@ class _Chat(BaseModel):
     foreign: dict[str, Any] = Field(default_factory=dict)
 
 
-def render(story: Story) -> str:
+def render(story: Story, parts: Mapping[str, str] | None = None) -> str:
     sections = [
         {
             "title": one.title,
@@ -93,7 +104,7 @@ def render(story: Story) -> str:
     ]
     head = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": _WITHOUT_PARTS if parts is None else VERSION,
         "title": story.title,
         "character": story.character,
         "user": story.user,
@@ -103,20 +114,28 @@ def render(story: Story) -> str:
         "lore": [lore_json(entry) for entry in story.lore],
         "foreign": story.foreign,
     }
-    # Messages come last and take a line each, so that damage to the file costs only the lines that it hits.
+    # Messages take a line each, so that damage to the file costs only the lines that it hits.
     fields = "".join(f"  {_dump(key)}: {_dump(value)},\n" for key, value in head.items())
-    messages = ",\n".join(f"    {_dump(_message_json(message, story))}" for message in story.messages)
-    return f'{{\n{fields}  "messages": [\n{messages}\n  ]\n}}\n'
+    listed = [_message_json(message, story) for message in story.messages]
+    messages = ",\n".join(f"    {_dump(message)}" for message in listed)
+    rest = "" if parts is None else f",\n{archive_file.render(parts, listed)}"
+    return f'{{\n{fields}  "messages": [\n{messages}\n  ]{rest}\n}}\n'
+
+
+def is_archive(records: Records) -> bool:
+    """Whether `read_archive` applies. If not, `read` gets what there is to get."""
+    ours = (records.envelope.get("format"), records.envelope.get("version")) == (FORMAT, VERSION)
+    return ours and not records.problems and archive_file.fits(records.envelope, records.values)
+
+
+def read_archive(records: Records) -> Archive:
+    return read_parts(archive_file.read(records.envelope, records.values))
 
 
 def read(records: Records, title: str) -> ChatFile:
     version = records.envelope.get("version")
-    if version != VERSION:
-        newer = isinstance(version, int) and version > VERSION
-        raise FileError(
-            f"is in version {version!r:.20} of Hitherto's format, and this Hitherto reads version {VERSION}."
-            + (" Upgrade Hitherto to read it." if newer else "")
-        )
+    check_version(version, (_WITHOUT_PARTS, VERSION))
+    losses = () if version == _WITHOUT_PARTS or is_archive(records) else (_NOT_WHOLE,)
     try:
         chat = _Chat.model_validate(records.envelope)
     except ValidationError as error:
@@ -150,7 +169,7 @@ def read(records: Records, title: str) -> ChatFile:
         scenes,
         chat.memory_enabled,
         chat.foreign,
-        records.warnings(),
+        (*records.warnings(), *losses),
     )
 
 

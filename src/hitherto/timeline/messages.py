@@ -78,6 +78,13 @@ class Message:
     """The same in every branch that inherits the message; 0 until it is in a chat."""
     position: int = field(default=0, repr=False)
     """Sorts a chat's messages. It never changes, and is no index: positions have gaps."""
+    former_id: int = field(default=0, repr=False)
+    """The id that it was first given, if it came from an archive and had to take another."""
+
+    @property
+    def identity(self) -> int:
+        """Use it in place of the id in any hash that is stored, since it is the same in every library."""
+        return self.former_id or self.id
 
     @property
     def swipe(self) -> Swipe:
@@ -98,4 +105,4 @@ class Message:
     @property
     def key(self) -> int:
         """What memory cites: this message, by this speaker, in this wording."""
-        return digest(self.id, self.role, self.name, self.swipe.fingerprint)
+        return digest(self.identity, self.role, self.name, self.swipe.fingerprint)

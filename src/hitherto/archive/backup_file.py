@@ -1,0 +1,120 @@
+"""A backup is a library in one SQLite file, sealed with a checksum."""
+
+import os
+import shutil
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sqlalchemy import Connection as Transaction
+from sqlalchemy import delete
+
+from hitherto.errors import FileError, StorageError
+from hitherto.store import schema
+from hitherto.store.database import Database
+from hitherto.store.replacing import replace_rows
+
+_MAGIC = b"SQLite format 3\0"
+_HEADER_BYTES = 100
+_SEAL = slice(60, 64)
+"""The header's `user_version`, which SQLite leaves to the application."""
+
+
+def write_backup(source: Transaction, path: Path, *, overwrite: bool) -> None:
+    """Whatever happens, `path` holds either what it held before or a whole backup."""
+    try:
+        real = Path(os.path.realpath(path))
+        if real.exists() and not real.is_file():
+            raise FileError(f"{path} is not a file; name a file to write.")
+        if real.exists() and not overwrite:
+            raise FileExistsError
+        if _log_of(real).exists():
+            raise FileError(f"{path} is a library that is in use. Name another file.")
+        with TemporaryDirectory(prefix=".hitherto-", dir=real.parent) as folder:
+            draft = Path(folder, "backup")
+            with closing(Database(draft)) as database, database.backend.writing(None) as target:
+                replace_rows(source, target)
+                target.execute(delete(schema.owners))
+            with draft.open("r+b") as file:
+                file.seek(_SEAL.start)
+                file.write(_checksum(draft))
+                file.flush()
+                os.fsync(file.fileno())
+            real.touch(exist_ok=overwrite)  # Someone may have taken the name meanwhile.
+            draft.replace(real)
+    except FileExistsError:
+        raise FileError(f"{path} already exists.") from None
+    except (OSError, ValueError) as error:
+        raise FileError(f"{path} cannot be written: {getattr(error, 'strerror', error)}.") from None
+
+
+@contextmanager
+def read_backup(path: Path) -> Iterator[Transaction]:
+    """Through a copy, so that an older one is brought up to date without being touched."""
+    with TemporaryDirectory(prefix="hitherto-") as folder:
+        copy = Path(folder, "backup")
+        try:
+            if not path.is_file() and path.exists():
+                raise FileError(f"{path} is not a file.")
+            shutil.copyfile(path, copy)
+            if _log_of(path).exists():
+                shutil.copyfile(_log_of(path), _log_of(copy))
+        except (OSError, ValueError) as error:
+            raise FileError(f"{path} cannot be read: {getattr(error, 'strerror', error)}.") from None
+        if not _header(copy).startswith(_MAGIC):
+            raise FileError(f"{path} is not a backup. `hitherto import` takes exported chats.")
+        if _seal_is_broken(copy) or is_damaged(copy):
+            raise FileError(f"{path} is damaged, so nothing was restored.")
+        if not _has_rows(copy, "sqlite_master"):
+            raise FileError(f"{path} is a database, but not a Hitherto library.")
+        try:
+            database = Database(copy)
+        except StorageError as error:
+            raise FileError(str(error).replace(str(copy), str(path))) from None
+        with closing(database), database.reading() as transaction:
+            yield transaction
+
+
+def is_damaged(file: Path) -> bool:
+    try:
+        with closing(sqlite3.connect(file)) as connection:
+            return connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",)  # type: ignore[no-any-return]
+    except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            return True
+        raise StorageError(f"Cannot use {file}: {error}.") from None
+
+
+def _seal_is_broken(file: Path) -> bool:
+    """SQLite's own check does not see a changed letter. A backup that has since served as a library has stamps."""
+    return _header(file)[_SEAL] not in (bytes(4), _checksum(file)) and not _has_rows(file, schema.owners.name)
+
+
+def _has_rows(file: Path, table: str) -> bool:
+    try:
+        with closing(sqlite3.connect(file)) as connection:
+            return connection.execute(f"SELECT 1 FROM {table}").fetchone() is not None
+    except (sqlite3.Error, UnicodeDecodeError):
+        return False
+
+
+def _header(file: Path) -> bytes:
+    with file.open("rb") as stream:
+        return stream.read(_HEADER_BYTES)
+
+
+def _checksum(file: Path) -> bytes:
+    total = 0
+    with file.open("rb") as stream:
+        stream.seek(_HEADER_BYTES)
+        for block in iter(partial(stream.read, 1 << 20), b""):
+            total = zlib.crc32(block, total)
+    return total.to_bytes(4)
+
+
+def _log_of(file: Path) -> Path:
+    return file.with_name(f"{file.name}-wal")

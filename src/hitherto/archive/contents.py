@@ -1,0 +1,42 @@
+"""What a chat holds, as hashes that are the same in any library, to tell whether one copy has all of another."""
+
+import json
+from dataclasses import replace
+
+from hitherto.archive.renumbering import renumbered
+from hitherto.formats.archive import Archive, ArchivedChat
+from hitherto.formats.archive_parts import Shape
+from hitherto.memory.recaps import Artifact
+from hitherto.text.hashing import digest
+from hitherto.timeline.messages import Message
+
+_MESSAGE, _ARTIFACT = Shape(Message), Shape(Artifact)
+_BOOKKEEPING = ("patterns", "follower", "lorebooks", "turns")
+"""Documents that change without a person's doing."""
+
+
+def contents(archive: Archive) -> dict[str, frozenset[int]]:
+    """By chat id. What is derived or detected does not count."""
+    bare = renumbered(archive, lambda _: 0)
+    messages = [digest(_MESSAGE.dump(_without_flags(message))) for message in bare.messages]
+    artifacts = {id_: digest(_ARTIFACT.dump(artifact)) for id_, artifact in bare.artifacts.items()}
+
+    def of(chat: ArchivedChat) -> frozenset[int]:
+        items: list[tuple[object, ...]] = [
+            *((messages[step.message], step.hidden, step.forgotten) for step in chat.path.values()),
+            *((link.level, link.position, link.choice, artifacts[link.artifact_id]) for link in chat.links),
+            *((*place, span.name) for place, span in chat.spans.items() if span.by_person or span.name),
+            *(("pin", position, line and line.key) for position, line in chat.details.pins),
+            *(
+                (name, json.dumps(value, sort_keys=True))
+                for name, value in chat.documents.items()
+                if name not in _BOOKKEEPING
+            ),
+        ]
+        return frozenset(digest(*item) for item in items)
+
+    return {id_: of(chat) for id_, chat in bare.chats.items()}
+
+
+def _without_flags(message: Message) -> Message:
+    return replace(message, hidden=False, forgotten=False) if message.hidden or message.forgotten else message

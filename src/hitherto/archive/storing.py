@@ -1,0 +1,117 @@
+"""Writes an archive's chats as new rows. No row that was there is read through the archive's numbers."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+
+from hitherto.archive.renumbering import message_ids, renumbered
+from hitherto.formats.archive import Archive, ArchivedChat
+from hitherto.jobs.lore_view import forget_lore
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.memory.plan import Intent
+from hitherto.memory.recaps import Artifact
+from hitherto.memory.spans import Recap
+from hitherto.store import schema
+from hitherto.store.archive_rows import ArchiveRows, claim_message_ids, store_texts
+from hitherto.store.codec import Codec
+
+_artifact_codec, _recap_codec = Codec(Artifact), Codec(Recap)
+
+
+def fill(chats: Mapping[str, OpenChat], archive: Archive) -> None:
+    """`chats` are empty and of one family, each under the id that it has in the archive."""
+    connection = next(iter(chats.values())).connection
+    used = (archive.messages[step.message] for id_ in chats for step in archive.chats[id_].path.values())
+    given = claim_message_ids(connection, message_ids(archive), {m.id: m.position for m in used})
+    if any(old != new for old, new in given.items()):
+        archive = renumbered(archive, given.__getitem__)
+    sources = [archive.chats[id_] for id_ in chats]
+
+    wanted = sorted({link.artifact_id for chat in sources for link in chat.links})
+    bodies = [_artifact_codec.dump(archive.artifacts[id_]) for id_ in wanted]
+    artifacts = dict(zip(wanted, store_texts(connection, schema.artifacts, bodies), strict=True))
+
+    wanted = sorted({index for chat in sources for index in chat.recaps.values()})
+    bodies = [
+        _recap_codec.dump(replace(recap, artifact_id=recap.artifact_id and artifacts[recap.artifact_id]))
+        for recap in map(archive.recaps.__getitem__, wanted)
+    ]
+    recaps = dict(zip(wanted, store_texts(connection, schema.recaps, bodies), strict=True))
+
+    revisions: dict[int, int] = {}
+    for source, chat in zip(sources, chats.values(), strict=True):
+        _fill_path(chat, source, archive, revisions)
+        _fill_memory(chat, source, archive, artifacts, recaps)
+        _fill_choices(chat, source)
+
+
+def _fill_path(chat: OpenChat, source: ArchivedChat, archive: Archive, revisions: dict[int, int]) -> None:
+    """`revisions` has the row of each of the archive's messages that is stored already."""
+    rows = ArchiveRows(chat.connection, chat.row)
+    new = [step for step in source.path.values() if step.message not in revisions]
+    shared = [
+        {"position": at, "revision": revisions[message], "hidden": hidden, "forgotten": forgotten}
+        for at, (message, hidden, forgotten) in source.path.items()
+        if message in revisions
+    ]
+    chat.path.add([replace(archive.messages[s.message], hidden=s.hidden, forgotten=s.forgotten) for s in new])
+    stored = {source.path[position].message: revision for position, revision, *_ in rows.path()}
+    rows.add(schema.path, shared)
+    rows.add_vectors({stored[index]: archive.vectors[index] for index in stored.keys() & archive.vectors})
+    revisions |= stored
+    chat.update(message_count=len(source.path), cut_id=source.details.row.cut_id)
+
+
+def _fill_memory(
+    chat: OpenChat,
+    source: ArchivedChat,
+    archive: Archive,
+    artifacts: Mapping[int, int],
+    recaps: Mapping[int, int],
+) -> None:
+    spans = []
+    for place, span in source.spans.items():
+        index = source.recaps.get(place)
+        extent = None if index is None else archive.recaps[index].extent
+        spans.append(
+            {
+                "level": span.level,
+                "end_position": span.end,
+                "name": span.name,
+                "by_person": span.by_person,
+                "recap": None if index is None else recaps[index],
+                "start_position": extent and extent.first_position,
+                "last_id": extent and extent.last_id,
+                "tokens": span.tokens,
+                "input_count": span.input_count,
+                "unwritten": True if extent and span.unwritten else None,
+            }
+        )
+    links = (
+        {"level": k.level, "position": k.position, "artifact": artifacts[k.artifact_id], "choice": k.choice}
+        for k in source.links
+    )
+    rows = ArchiveRows(chat.connection, chat.row)
+    rows.add(schema.spans, spans)
+    rows.add(schema.links, links)
+
+
+def _fill_choices(chat: OpenChat, source: ArchivedChat) -> None:
+    for name, value in source.documents.items():
+        chat.documents.put(name, value)
+    for position, line in source.details.pins:
+        if line is None:
+            chat.pins.add_message(position)
+        else:
+            chat.pins.add_line(position, line)
+    for job in source.details.jobs:
+        intent = Intent(job.regenerate, job.cancelled, job.attempts, error=job.error, outage=job.outage)
+        chat.jobs.put((job.level, job.position), intent)
+    chat.queue.set(**asdict(source.details.queue))
+
+
+def erase_chat(chat: OpenChat) -> None:
+    """For a chat that lives on elsewhere, so that its lore need not be kept as a book."""
+    for pointers in (chat.path, chat.spans, chat.links):
+        pointers.release_all()
+    forget_lore(chat)
+    chat.chats.delete(chat.row)

@@ -1,0 +1,98 @@
+"""Gives restored chats what they used of their library. Nothing that this library has is changed."""
+
+from itertools import chain, count
+from typing import Any
+
+from sqlalchemy import Connection as Transaction
+
+from hitherto.cast.records import Character, Group, Persona, Record
+from hitherto.errors import InvalidValueError, NotFoundError
+from hitherto.formats.archive import Archive
+from hitherto.formats.archive_parts import Details
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.operations.lorebooks import books_in_force
+from hitherto.settings.profile import Settings, parse_settings
+from hitherto.store.cast import Records
+from hitherto.store.lorebooks import Lorebooks, lorebook_name, store_lorebook
+from hitherto.store.profiles import ProfileList
+from hitherto.text.clean import one_line
+
+_RECORDS: dict[str, type[Record]] = {kind.kind: kind for kind in (Character, Persona, Group)}
+_OF_THE_LIBRARY = {name for name in Settings.model_fields if name.endswith("_connection")} | {
+    "embedding_model",
+    "embedding_source",
+}
+"""A file must not choose where text is sent, or what is downloaded."""
+
+
+def add_belongings(transaction: Transaction, owner: str, archive: Archive) -> list[str]:
+    """Those that the library lacks. It warns of those that it has in another form."""
+    books, differing = Lorebooks(transaction, owner), []
+    for (kind, name), value in archive.belongings.items():
+        if kind == "lorebook":
+            if books.version(lorebook_name(name)) is None:
+                store_lorebook(transaction, owner, name, value)
+            elif books.data(lorebook_name(name)) != value:
+                differing.append((kind, name))
+        elif kind in _RECORDS:
+            records, record = (
+                Records(transaction, owner, _RECORDS[kind]),
+                _RECORDS[kind].model_validate(value),
+            )
+            try:
+                records.add(record)
+            except InvalidValueError:
+                differing += [(kind, name)] if records.find(record.name) != record else []
+            else:
+                for book in (
+                    archive.belongings.get(("character_lorebooks", name), ()) if kind != "persona" else ()
+                ):
+                    books.of_character(record.name).add(book)
+    return [f"The {kind} {name!r:.80} differs from the archive's. Yours is kept." for kind, name in differing]
+
+
+def settle_in(chat: OpenChat, details: Details, archive: Archive, *, as_it_was: bool) -> None:
+    profiles = chat.preferences.profiles
+    named = _find(profiles, details.profile)
+    if details.profile_assigned and named:
+        profiles.assign_to_chat(chat.row, named)
+    if not as_it_was:
+        return
+    if (values := archive.belongings.get(("profile", details.profile))) is not None:
+        loaded = profiles.settings(profiles.loaded_by(chat.row))
+        if _portable(loaded) != _portable(parse_settings(values)) or (details.profile_assigned and not named):
+            profiles.assign_to_chat(chat.row, _profile_like(profiles, details.profile, values, loaded))
+    chat = chat.open(chat.row)
+    in_force = books_in_force(chat)
+    for book in details.lorebooks:
+        if book not in in_force:
+            Lorebooks(chat.connection, chat.row.owner).of_chat(chat.row.id).add(book)
+    if chat.memory_enabled != details.memory_on:
+        chat.update(memory_enabled=details.memory_on)
+
+
+def _profile_like(profiles: ProfileList, name: str, values: dict[str, Any], local: Settings) -> str:
+    """The id of a profile with these values, under this name or one like it. It is made if there is none."""
+    kept = local.model_dump(mode="json", include=_OF_THE_LIBRARY, exclude_unset=True)
+    settings = parse_settings(
+        {key: value for key, value in values.items() if key not in _OF_THE_LIBRARY} | kept
+    )
+    name = one_line(name)[:80]
+    others = (f"{name:.60} (restored{f' {number}' if number > 1 else ''})" for number in count(1))
+    for candidate in chain([name], others):
+        if (found := _find(profiles, candidate)) is None:
+            break
+        if _portable(profiles.settings(found)) == _portable(settings):
+            return found
+    return profiles.create(candidate, settings)
+
+
+def _portable(settings: Settings) -> dict[str, Any]:
+    return settings.model_dump(exclude=_OF_THE_LIBRARY)
+
+
+def _find(profiles: ProfileList, name: str) -> str | None:
+    try:
+        return profiles.find(name)
+    except NotFoundError:
+        return None

@@ -1,0 +1,166 @@
+"""Writes a chat or its family as the parts of an archive, each of which can be made without the others."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import fields, replace
+from functools import partial
+from itertools import groupby
+from typing import Any, NamedTuple, TypeVar
+
+from hitherto.cast.records import spelled
+from hitherto.formats import archive_parts as shapes
+from hitherto.formats.archive_parts import chat_key, library_key
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.memory.spans import Recap
+from hitherto.operations.lorebooks import books_in_force
+from hitherto.store.archive_rows import ArchiveRows, Row, user_document_body
+from hitherto.store.codec import Codec
+from hitherto.store.lorebooks import Lorebooks
+
+T = TypeVar("T")
+
+ASSIGNED_PROFILE, RESTORED_FROM = "profile", "restored_from"
+NOT_ARCHIVED = (ASSIGNED_PROFILE, RESTORED_FROM, "reply", "user_message_tally")
+"""Documents of a chat that mean something only where and when they were written."""
+
+_POSITIONS_IN_A_STRETCH = 2**29
+"""32 messages that were appended."""
+_recap_codec = Codec(Recap)
+
+
+class Part(NamedTuple):
+    stamp: object
+    """While it stays equal, so does the text."""
+    text: Callable[[], str]
+    """Call it inside the transaction."""
+
+
+class _Pointers(NamedTuple):
+    """Those of one stretch. What they point to never changes, so they stand for it."""
+
+    path: Sequence[Row]
+    spans: Sequence[Row]
+    links: Sequence[Row]
+    embedded: Sequence[Row]
+
+
+_Older = tuple[tuple[str, _Pointers], ...]
+"""The same stretch in the chats before this one, with their ids."""
+
+PathsRead = dict[int, tuple[int, dict[int, list[Row]]]]
+"""By a chat's row: its count of changes, and its path as it was then, by stretch."""
+
+
+def parts_of(chat: OpenChat, *, family: bool = False) -> dict[str, str]:
+    chats = [chat.open(row) for row in chat.chats.family(chat.row.family)] if family else [chat]
+    return {key: part.text() for key, part in plan_parts(chats, {}).items()}
+
+
+def plan_parts(chats: Sequence[OpenChat], paths_read: PathsRead) -> dict[str, Part]:
+    """For some chats of one family, oldest first. It reads no message and no recap."""
+    parts: dict[str, Part] = {}
+    older: dict[int, _Older] = {}
+    used: dict[tuple[str, str], None] = {}
+    for chat in chats:
+        chat_id, rows = chat.row.public_id, ArchiveRows(chat.connection, chat.row)
+        details = _details(chat, assigned=chat.documents.get(ASSIGNED_PROFILE) == chat.profile)
+        parts[chat_key(chat_id, "details")] = _ready(shapes.DETAILS.dump(details))
+        for name, body in rows.document_bodies():
+            if name not in NOT_ARCHIVED:
+                parts[chat_key(chat_id, "document", name)] = _ready(body)
+        for number, pointers in _stretches(chat, rows, paths_read):
+            before = older.get(number, ())
+            text = partial(_stretch_text, chat, pointers, before)
+            parts[chat_key(chat_id, "stretch", number)] = Part((pointers, before), text)
+            older[number] = (*before, (chat_id, pointers))
+        used |= dict.fromkeys(_belongings(chat, details.lorebooks))
+        settings = chat.settings.model_dump(mode="json", exclude_unset=True)
+        parts[library_key("profile", details.profile)] = _ready(json.dumps(settings, ensure_ascii=False))
+    first = chats[0]
+    for kind, name in used:
+        if (body := user_document_body(first.connection, first.row.owner, kind, name)) is not None:
+            parts[library_key(kind, name)] = _ready(body)
+    ids = tuple(chat.row.public_id for chat in chats)
+    head = shapes.Head(shapes.FORMAT, shapes.VERSION, first.row.family, ids, tuple(parts))
+    return {shapes.HEAD_KEY: _ready(shapes.HEAD.dump(head))} | parts
+
+
+def _ready(text: str) -> Part:
+    return Part(text, lambda: text)
+
+
+def _taken(kind: type[T], source: object, **given: Any) -> T:
+    names = (field.name for field in fields(kind) if field.name not in given)  # type: ignore[arg-type]
+    return kind(**{name: getattr(source, name) for name in names}, **given)
+
+
+def _details(chat: OpenChat, *, assigned: bool) -> shapes.Details:
+    jobs = sorted(chat.jobs.all().items())
+    return shapes.Details(
+        _taken(shapes.Row, chat.row),
+        chat.memory_enabled,
+        chat.profile_name,
+        assigned,
+        tuple(books_in_force(chat)),
+        tuple(chat.pins.all()),
+        tuple(_taken(shapes.Job, intent, level=level, position=at) for (level, at), intent in jobs),
+        _taken(shapes.Queue, chat.queue.get()),
+    )
+
+
+def _belongings(chat: OpenChat, books: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """The kinds and names of the library's documents that it may use."""
+    yield "persona", spelled(chat.row.user_name)
+    yield "group", spelled(chat.row.character)
+    yield from (("lorebook", book) for book in books)
+    store = Lorebooks(chat.connection, chat.row.owner)
+    for name in (chat.row.character, *(chat.group.members if chat.group else ())):
+        yield "character", spelled(name)
+        yield "character_lorebooks", name
+        yield from (("lorebook", book) for book in store.of_character(name).names())
+
+
+def _stretches(chat: OpenChat, rows: ArchiveRows, paths_read: PathsRead) -> Iterator[tuple[int, _Pointers]]:
+    changes, path = paths_read.get(chat.row.id, (None, {}))
+    if changes != chat.row.changes:
+        path = _by_stretch(rows.path())
+        paths_read[chat.row.id] = chat.row.changes, path
+    kinds = [path, *map(_by_stretch, (rows.spans(), rows.links(), rows.embedded()))]
+    for number in sorted(set[int]().union(*kinds)):
+        yield number, _Pointers(*(kind.get(number, ()) for kind in kinds))
+
+
+def _by_stretch(rows: list[Row]) -> dict[int, list[Row]]:
+    return {number: list(run) for number, run in groupby(rows, lambda row: row[0] // _POSITIONS_IN_A_STRETCH)}
+
+
+def _stretch_text(chat: OpenChat, own: _Pointers, older: _Older) -> str:
+    rows = ArchiveRows(chat.connection, chat.row)
+    revisions = {row[1]: chat_id for chat_id, theirs in reversed(older) for row in theirs.path}
+    recaps = {row[2]: chat_id for chat_id, theirs in reversed(older) for row in theirs.spans if row[2]}
+    artifacts = {row[2] for _, theirs in older for row in theirs.links}
+    unshared = [position for position, revision, *_ in own.path if revision not in revisions]
+    messages = chat.path.between(unshared[0] - 1, unshared[-1]) if unshared else []
+    spans = []
+    for end, level, recap, name, by_person, tokens, input_count, unwritten in own.spans:
+        span = shapes.StoredSpan(level, end, name, by_person)
+        if recap is not None:
+            body = None if recap in recaps else _recap_codec.load(rows.recap_body(recap))
+            span = replace(span, recap=body, shared_with=recaps.get(recap))
+            span = replace(span, tokens=tokens, input_count=input_count, unwritten=bool(unwritten))
+        spans.append(span)
+    stretch = shapes.Stretch(
+        tuple(message for message in messages if message.position in unshared),
+        tuple(
+            shapes.SharedMessage(at, revisions[id_], *flags)
+            for at, id_, *flags in own.path
+            if id_ in revisions
+        ),
+        tuple(spans),
+        tuple(
+            shapes.StoredLink(level, at, id_, choice, None if id_ in artifacts else chat.links.artifact(id_))
+            for at, level, id_, choice in own.links
+        ),
+        tuple(rows.vectors(unshared if own.embedded else ())),
+    )
+    return shapes.STRETCH.dump(replace(stretch, checksum=shapes.checksum(stretch)))
