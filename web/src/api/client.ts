@@ -1,0 +1,43 @@
+import createClient from "openapi-fetch";
+import { anythingChanged } from "./changes.ts";
+import type { paths } from "./schema.ts";
+import { transport } from "./transport.ts";
+
+export class ApiError extends Error {
+  constructor(message: string, readonly type: string) {
+    super(message);
+  }
+}
+
+/** Each call throws an ApiError if it fails. After a write, all that the page shows is read again. */
+export const api = createClient<paths>({
+  baseUrl: location.origin,
+  async fetch(request) {
+    const response = await call(request);
+    if (request.method !== "GET") anythingChanged();
+    return response;
+  },
+});
+
+/** Spread it into the options of a POST that changes nothing that the page shows. */
+export const READ_ONLY = { fetch: call };
+
+/** The `params` of a chat's routes, and of a message's. */
+export const ofChat = (chat_id: string) => ({ path: { chat_id } });
+export const ofMessage = (chat_id: string, message_id: number) => ({ path: { chat_id, message_id } });
+
+/** The body of an answer: `await got(api.GET(…))`. */
+export async function got<T>(answer: Promise<{ data?: T }>): Promise<T> {
+  return (await answer).data as T;
+}
+
+async function call(request: Request): Promise<Response> {
+  const response = await transport.peek().fetch(request).catch((failure) => {
+    throw failure instanceof TypeError
+      ? new ApiError("The server cannot be reached.", "unreachable")
+      : failure;
+  });
+  if (response.ok) return response;
+  const cause = (await response.json().catch(() => undefined))?.error;
+  throw new ApiError(cause?.message ?? `The server answered ${response.status}.`, cause?.type ?? "error");
+}

@@ -1,0 +1,86 @@
+import { useSignal } from "@preact/signals";
+import { api, got } from "../api/client.ts";
+import { useRead } from "../api/useRead.ts";
+import { Avatar } from "../kit/Avatar.tsx";
+import { Button } from "../kit/Button.tsx";
+import { Dialog, showDialog } from "../kit/Dialog.tsx";
+import { TextField } from "../kit/Field.tsx";
+import { Form } from "../kit/Form.tsx";
+import { openSettings } from "../settings/Settings.tsx";
+import { openChat } from "../shell/route.ts";
+
+const MOST_OFFERED = 12;
+
+export function newChat() {
+  return showDialog((close) => <NewChat close={() => close()} />);
+}
+
+function NewChat({ close }: { close: () => void }) {
+  const cast = useRead("library", () => got(api.GET("/api/cast"))).data;
+  const character = useSignal("");
+  const user = useSignal("");
+  const title = useSignal("");
+  const typed = character.value.trim().toLowerCase();
+  const known = [
+    ...cast?.characters.map(({ name }) => ({ name, about: "" })) ?? [],
+    ...cast?.groups.map(({ name, members }) => ({ name, about: members?.join(", ") })) ?? [],
+  ];
+  const chosen = known.some(({ name }) => name === character.value);
+  const offered = known.filter(({ name }) => name.toLowerCase().includes(typed));
+
+  async function start() {
+    const given = (field: typeof title) => field.value.trim() || undefined;
+    const body = { character: given(character), user: given(user), title: given(title) };
+    openChat((await got(api.POST("/api/chats", { body }))).id);
+    close();
+  }
+
+  return (
+    <Dialog title="New chat" onClose={close}>
+      <Form
+        submit="Start"
+        onSubmit={start}
+        actions={<Button kind="quiet" onClick={() => openSettings("characters")}>Make a character…</Button>}
+      >
+        <TextField
+          label="With"
+          placeholder="A character, a group or any name"
+          value={character.value}
+          onValue={(name) => character.value = name}
+          autofocus
+        />
+        {offered.length > 0 && (
+          <div class="cast-choices row wrap" role="group" aria-label="Your characters and groups">
+            {(chosen && known.length <= MOST_OFFERED ? known : offered.slice(0, MOST_OFFERED)).map((
+              { name, about },
+            ) => (
+              <Button
+                key={name}
+                kind="quiet"
+                title={about}
+                aria-pressed={name === character.value}
+                onClick={() => character.value = name}
+              >
+                <Avatar name={name} />
+                <span class="clip">{name}</span>
+              </Button>
+            ))}
+          </div>
+        )}
+        <TextField
+          label="You are"
+          placeholder={cast?.default_persona ?? "A persona or any name"}
+          suggestions={cast?.personas.map(({ name }) => name)}
+          value={user.value}
+          onValue={(name) => user.value = name}
+        />
+        <TextField
+          label="Title"
+          placeholder={character.value || "New chat"}
+          value={title.value}
+          onValue={(text) => title.value = text}
+        />
+      </Form>
+    </Dialog>
+  );
+}

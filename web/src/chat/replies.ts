@@ -1,0 +1,64 @@
+import { effect, type Signal, signal } from "@preact/signals";
+import { chatsChanged } from "../api/changes.ts";
+import { link, on, send } from "../api/socket.ts";
+import { transport } from "../api/transport.ts";
+import type { Schema } from "../api/types.ts";
+
+/** A reply that is being written. Only its words are a signal, so that a new word redraws one message. */
+export interface Reply extends Omit<Schema["SocketReplyStarted"], "text" | "reasoning"> {
+  words: Signal<{ text: string; reasoning: string }>;
+}
+
+export interface Trouble {
+  type: string;
+  message: string;
+}
+
+/** Both by chat id. */
+export const replies = signal<Record<string, Reply | undefined>>({});
+export const troubles = signal<Record<string, Trouble | undefined>>({});
+
+export function stopReply(chatId: string) {
+  send({ type: "stop", save_mode: transport.value.saveMode, conversation_id: chatId });
+}
+
+export function setTrouble(chatId: string, trouble?: Trouble) {
+  troubles.value = { ...troubles.value, [chatId]: trouble };
+}
+
+function setReply(chatId: string, reply?: Reply) {
+  replies.value = { ...replies.value, [chatId]: reply };
+  chatsChanged([chatId]);
+}
+
+on("reply_started", ({ text, reasoning, ...reply }) => {
+  setTrouble(reply.conversation_id);
+  setReply(reply.conversation_id, { ...reply, words: signal({ text, reasoning }) });
+});
+
+on("reply_text", ({ conversation_id, text, reasoning, whole }) => {
+  const words = replies.value[conversation_id]?.words;
+  if (!words) return;
+  words.value = whole
+    ? { text, reasoning }
+    : { text: words.value.text + text, reasoning: words.value.reasoning + reasoning };
+});
+
+on("reply_ended", ({ conversation_id, ending, error }) => {
+  setReply(conversation_id);
+  if (error) setTrouble(conversation_id, { type: ending, message: error });
+  else if (ending === "cut_off") {
+    setTrouble(conversation_id, { type: ending, message: "The reply reached its length limit." });
+  }
+});
+
+on("error", ({ conversation_id, turn_id, error_type, message }) => {
+  if (!conversation_id) return;
+  if (replies.value[conversation_id]?.turn_id === turn_id) setReply(conversation_id);
+  setTrouble(conversation_id, { type: error_type, message });
+});
+
+// The next connection announces again whatever is still under way.
+effect(() => {
+  if (link.value === "lost") replies.value = {};
+});

@@ -1,0 +1,117 @@
+import { useSignal } from "@preact/signals";
+import { config } from "../api/config.ts";
+import type { Chat } from "../api/types.ts";
+import { replies, stopReply } from "../chat/replies.ts";
+import { play, unconfirmed } from "../chat/turns.ts";
+import { Button, IconButton } from "../kit/Button.tsx";
+import { attempt } from "../kit/toasts.tsx";
+import { openSettings } from "../settings/Settings.tsx";
+import { useShortcut } from "../shell/shortcuts.tsx";
+import { MessageActions } from "../transcript/actions.ts";
+import type { MessageWindow } from "../transcript/MessageWindow.ts";
+import { connectModel } from "../welcome/ConnectModel.tsx";
+import { PersonaMenu, SpeakerMenu } from "./CastMenus.tsx";
+import { isCommand, runCommand } from "./commands.ts";
+import { draftOf } from "./drafts.ts";
+import { MessageBox } from "./MessageBox.tsx";
+import { CommandOutput, TroubleNotice, Unsent } from "./notices.tsx";
+
+export function Composer({ chat, held }: { chat: Chat; held: MessageWindow }) {
+  const draft = draftOf(chat.id);
+  const speaker = useSignal<string | null>(null);
+  const output = useSignal("");
+  const reply = replies.value[chat.id];
+  const replying = reply !== undefined || chat.replying;
+  const busy = replying || unconfirmed.value.some((turn) => turn.chatId === chat.id);
+  const model = config.value?.model;
+
+  async function submit() {
+    const text = draft.value;
+    if (busy && !isCommand(text)) return;
+    draft.value = output.value = "";
+    if (!await (isCommand(text) ? command(text) : say(text))) {
+      draft.value = [text, draft.value].filter(Boolean).join("\n");
+    }
+  }
+
+  async function command(line: string): Promise<boolean> {
+    const result = await attempt(() => runCommand(chat.id, line));
+    output.value = result ?? "";
+    return result !== undefined;
+  }
+
+  function say(text: string): Promise<boolean> {
+    const asked = { content: text.replace(/^\/\//, "/"), speaker: speaker.value };
+    speaker.value = null;
+    return play(chat.id, asked);
+  }
+
+  /** Acts on the last message, if it is at hand and no reply is under way. */
+  const onLast = (act: (actions: MessageActions) => unknown) => () => {
+    const last = held.reachesEnd && !busy && held.page.peek()?.messages.at(-1);
+    if (last) attempt(() => act(new MessageActions(chat.id, last, true)));
+  };
+  const turn = (kind: "regenerate" | "continue" | "impersonate") => () => busy || play(chat.id, { kind });
+  useShortcut("regenerate", turn("regenerate"));
+  useShortcut("continue", turn("continue"));
+  useShortcut("impersonate", turn("impersonate"));
+  useShortcut("stop", () => replying ? stopReply(chat.id) : output.value = "");
+
+  return (
+    <div class="composer-frame">
+      <CommandOutput output={output} />
+      <TroubleNotice chatId={chat.id} retry={turn("regenerate")} />
+      <Unsent chatId={chat.id} />
+      <div class="composer">
+        <MessageBox
+          chatId={chat.id}
+          draft={draft}
+          placeholder={`Write to ${chat.character || "the model"}, or type / for commands`}
+          readOnly={reply?.kind === "impersonate"}
+          onSubmit={submit}
+          whenEmpty={{
+            ArrowUp: onLast((last) => last.edit()),
+            ArrowLeft: onLast((last) => last.swipe(-1)),
+            ArrowRight: onLast((last) => last.swipe(1)),
+          }}
+        />
+        <div class="row">
+          <PersonaMenu chat={chat} />
+          {chat.group && <SpeakerMenu chat={chat} speaker={speaker} />}
+          <IconButton
+            small
+            icon="quill"
+            label="Impersonate: draft my message"
+            disabled={busy}
+            onClick={turn("impersonate")}
+          />
+          <span class="grow" />
+          {model && (
+            <Button
+              small
+              kind="quiet"
+              class="cast model"
+              title="The model that replies"
+              onClick={() => openSettings("connections")}
+            >
+              <span class="clip">{model.model || model.name}</span>
+            </Button>
+          )}
+          {model === null && (
+            <Button small kind="quiet" class="cast" icon="plug" onClick={connectModel}>
+              <span class="clip">Connect a model</span>
+            </Button>
+          )}
+          <IconButton
+            small
+            kind="primary"
+            class="send"
+            icon={replying ? "stop" : "send"}
+            label={replying ? "Stop" : "Send"}
+            onClick={replying ? () => stopReply(chat.id) : submit}
+          />
+        </div>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,73 @@
+import type { Schema } from "../api/types.ts";
+import { Button } from "../kit/Button.tsx";
+import { Notice } from "../kit/Notice.tsx";
+import { count } from "../kit/wording.ts";
+import { openChat } from "../shell/route.ts";
+
+const MOST_LISTED = 100;
+const AND = new Intl.ListFormat("en");
+
+export function ImportReport({ report, close }: { report: Schema["Imported"]; close: () => void }) {
+  const { chats, characters, groups, personas, lorebooks, profiles, warnings } = report;
+  const others = {
+    character: characters,
+    group: groups,
+    persona: personas,
+    lorebook: lorebooks,
+    profile: profiles,
+  };
+  const totals = Object.entries({ chat: chats, ...others }).filter(([, all]) => all.length).map((
+    [kind, all],
+  ) => count(all.length, kind));
+  const rows = [
+    ...chats.map(({ id, title, messages }) => ({ id, name: title, about: count(messages, "message") })),
+    ...Object.entries(others).flatMap(([about, all]) => all.map(({ name }) => ({ id: "", name, about }))),
+  ];
+  const passedOver = report.skipped.filter((file) => !file.failed).map(({ name, reason }) =>
+    `${name} ${reason}`
+  );
+  function open(id: string) {
+    openChat(id);
+    close();
+  }
+  return (
+    <>
+      <Notice kind={totals.length ? "success" : "error"}>
+        {totals.length ? `Imported ${AND.format(totals)}.` : "Nothing was imported."}
+      </Notice>
+      {rows.length > 0 && (
+        <ul class="imported bare" tabIndex={0}>
+          {rows.slice(0, MOST_LISTED).map(({ id, name, about }, nth) => (
+            <li key={nth} class="row">
+              {id
+                ? <button type="button" class="grow clip" onClick={() => open(id)}>{name}</button>
+                : <span class="grow clip">{name}</span>}
+              <span class="soft small">{about}</span>
+            </li>
+          ))}
+          {rows.length > MOST_LISTED && <li class="soft">and {rows.length - MOST_LISTED} more</li>}
+        </ul>
+      )}
+      <Remarks title={count(warnings.length, "warning")} lines={warnings} open />
+      <Remarks title={`${passedOver.length} left out on purpose`} lines={passedOver} />
+      <div class="row end">
+        <Button onClick={close}>Done</Button>
+        {chats[0] && (
+          <Button kind="primary" onClick={() => open(chats[0]!.id)}>
+            {chats.length > 1 ? "Open the first" : "Open it"}
+          </Button>
+        )}
+      </div>
+    </>
+  );
+}
+
+function Remarks({ title, lines, open }: { title: string; lines: string[]; open?: boolean }) {
+  if (!lines.length) return null;
+  return (
+    <details class="remarks small" open={open}>
+      <summary>{title}</summary>
+      <ul class="soft" tabIndex={0}>{lines.map((line, nth) => <li key={nth}>{line}</li>)}</ul>
+    </details>
+  );
+}

@@ -1,0 +1,53 @@
+import { signal } from "@preact/signals";
+import { api, got } from "../api/client.ts";
+import type { Schema } from "../api/types.ts";
+import { Dialog, showDialog } from "../kit/Dialog.tsx";
+import { pickFiles } from "../kit/files.ts";
+import { Notice } from "../kit/Notice.tsx";
+import { messageOf } from "../kit/toasts.tsx";
+import { count } from "../kit/wording.ts";
+import { narrow } from "../shell/layout.ts";
+import { memoryTab, openChat } from "../shell/route.ts";
+import { ImportReport } from "./ImportReport.tsx";
+
+export async function pickAndImport() {
+  await importFiles(await pickFiles());
+}
+
+/** Imports, and shows what came in and what did not. */
+export async function importFiles(files: File[]) {
+  if (!files.length) return;
+  const outcome = signal<Schema["Imported"] | string | null>(null);
+  function Progress({ close }: { close: () => void }) {
+    return (
+      <Dialog title="Import" onClose={close}>
+        {outcome.value === null
+          ? (
+            <>
+              <Notice>Reading {files.length === 1 ? files[0]!.name : count(files.length, "file")}…</Notice>
+              <progress class="importing" aria-label="Importing" />
+            </>
+          )
+          : typeof outcome.value === "string"
+          ? <Notice kind="error">{outcome.value}</Notice>
+          : <ImportReport report={outcome.value} close={close} />}
+      </Dialog>
+    );
+  }
+  showDialog((close) => <Progress close={() => close()} />);
+  outcome.value = await upload(files).catch(messageOf);
+}
+
+export async function openExample() {
+  const story = await (await fetch("/static/example.jsonl")).blob();
+  const { chats: [chat], warnings } = await upload([new File([story], "The Salt Road.jsonl")]);
+  if (!chat) throw new Error(warnings[0]);
+  openChat(chat.id);
+  if (!narrow.value) memoryTab.value = "story";
+}
+
+function upload(files: File[]) {
+  const form = new FormData();
+  for (const file of files) form.append("files", file, file.name);
+  return got(api.POST("/api/import", { body: { files: [] }, bodySerializer: () => form }));
+}

@@ -1,0 +1,43 @@
+import { useSignal } from "@preact/signals";
+import type { ComponentChildren } from "preact";
+import { Button } from "./Button.tsx";
+import { Notice } from "./Notice.tsx";
+import { messageOf } from "./toasts.tsx";
+
+interface Props {
+  submit: string;
+  onSubmit: () => unknown;
+  /** Buttons beside the submit button. */
+  actions?: ComponentChildren;
+  children: ComponentChildren;
+}
+
+/** Submits once at a time, and shows a failure in place, with what was typed still there. */
+export function Form({ submit, onSubmit, actions, children }: Props) {
+  const busy = useSignal(false);
+  const error = useSignal("");
+
+  async function send(event: Event) {
+    event.preventDefault();
+    if (busy.value) return;
+    busy.value = true;
+    error.value = "";
+    try {
+      await onSubmit();
+    } catch (failure) {
+      error.value = messageOf(failure);
+    }
+    busy.value = false;
+  }
+
+  return (
+    <form class="stack" onSubmit={send}>
+      {children}
+      {error.value && <Notice kind="error">{error.value}</Notice>}
+      <div class="row end wrap">
+        {actions}
+        <Button type="submit" kind="primary" aria-disabled={busy.value}>{submit}</Button>
+      </div>
+    </form>
+  );
+}

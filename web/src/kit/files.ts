@@ -1,0 +1,15 @@
+export function saveFile(name: string, content: Blob) {
+  const link = Object.assign(document.createElement("a"), {
+    href: URL.createObjectURL(content),
+    download: name,
+  });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+/** The files that a person picks; none if they cancel. */
+export function pickFiles(): Promise<File[]> {
+  const input = Object.assign(document.createElement("input"), { type: "file", multiple: true });
+  input.click();
+  return new Promise((resolve) => input.onchange = input.oncancel = () => resolve([...input.files ?? []]));
+}

@@ -1,0 +1,81 @@
+import { useSignal } from "@preact/signals";
+import { useEffect } from "preact/hooks";
+import { useRead } from "../api/useRead.ts";
+import { Avatar } from "../kit/Avatar.tsx";
+import { Button } from "../kit/Button.tsx";
+import { Menu } from "../kit/Menu.tsx";
+import { Notice } from "../kit/Notice.tsx";
+import { attempt } from "../kit/toasts.tsx";
+import { daysAgo } from "../kit/wording.ts";
+import { emptyListText, listRows, openRow, type Row, rowEntries } from "../save/rows.ts";
+import { addressOf, chatId } from "../shell/route.ts";
+
+const PAGE = 50;
+const TYPING_PAUSE = 200;
+
+export function ChatList({ search }: { search: string }) {
+  const query = useSignal(search);
+  const pages = useSignal(1);
+  useEffect(() => {
+    const pause = setTimeout(() => query.value = search, TYPING_PAUSE);
+    return () => clearTimeout(pause);
+  }, [search]);
+  const { data: rows, error } = useRead("chats", () => readPages(query.value, pages.value), [
+    query.value,
+    pages.value,
+  ]);
+  return (
+    <div class="chat-list">
+      {error && !rows && <Notice kind="error">{error}</Notice>}
+      {rows?.length === 0 && (
+        <p class="empty small">{query.value ? "No chat has these words." : emptyListText()}</p>
+      )}
+      {[...Map.groupBy(rows ?? [], (row) => ageOf(row.updated_at))].map(([age, group]) => (
+        <section key={age}>
+          <h2 class="eyebrow">{age}</h2>
+          <ul class="bare">{group.map((row) => <ChatRow key={row.id} row={row} />)}</ul>
+        </section>
+      ))}
+      {rows?.length === PAGE * pages.value && (
+        <Button kind="quiet" onClick={() => pages.value++}>Show more</Button>
+      )}
+    </div>
+  );
+}
+
+function ChatRow({ row }: { row: Row }) {
+  const address = addressOf(row.id);
+  const Tag = address ? "a" as "button" : "button";
+  function onClick(event: MouseEvent) {
+    if (address && (event.ctrlKey || event.metaKey || event.shiftKey)) return;
+    event.preventDefault();
+    attempt(() => openRow(row));
+  }
+  return (
+    <li class="chat-row">
+      <Tag
+        class="open"
+        {...(address ? { href: address } : { type: "button" })}
+        aria-current={chatId.value === row.id ? "page" : undefined}
+        onClick={onClick}
+      >
+        <Avatar name={row.character || row.title} />
+        <span class="grow">
+          <span class="title clip">{row.title}</span>
+          <span class="about clip">{row.preview.replaceAll("*", "") || "No messages yet"}</span>
+        </span>
+      </Tag>
+      <Menu small label={`Actions for ${row.title}`} items={() => rowEntries(row)} />
+    </li>
+  );
+}
+
+async function readPages(search: string, pages: number): Promise<Row[]> {
+  return (await Promise.all(Array.from({ length: pages }, (_, nth) => listRows(search, nth * PAGE, PAGE))))
+    .flat();
+}
+
+function ageOf(moment: string): string {
+  const days = daysAgo(moment);
+  return days < 1 ? "Today" : days < 2 ? "Yesterday" : days < 8 ? "Last seven days" : "Earlier";
+}

@@ -1,0 +1,67 @@
+import { useSignal } from "@preact/signals";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { newChat } from "../chat/NewChat.tsx";
+import { pickAndImport } from "../files/importing.tsx";
+import { Button, IconButton } from "../kit/Button.tsx";
+import { Icon } from "../kit/Icon.tsx";
+import { Menu } from "../kit/Menu.tsx";
+import { openSettings } from "../settings/Settings.tsx";
+import { appearanceChoices } from "../shell/appearance.ts";
+import { showSidebar, sidebarShown, touch } from "../shell/layout.ts";
+import { drawerOpen, openChat } from "../shell/route.ts";
+import { showShortcuts, useShortcut } from "../shell/shortcuts.tsx";
+import { ChatList } from "./ChatList.tsx";
+
+export function Sidebar() {
+  const search = useSignal("");
+  const box = useRef<HTMLInputElement>(null);
+  const frame = useRef<HTMLElement>(null);
+  useShortcut("search", () => {
+    showSidebar(true);
+    requestAnimationFrame(() => box.current?.select());
+  });
+  useLayoutEffect(() => {
+    if (drawerOpen.value) frame.current?.querySelector("button")?.focus();
+  }, [drawerOpen.value]);
+  if (!sidebarShown.value) return null;
+  return (
+    <nav
+      ref={frame}
+      class="sidebar"
+      aria-label="Chats"
+      onKeyDown={(event) => event.key === "Escape" && (drawerOpen.value = false)}
+    >
+      <header class="row">
+        <button type="button" class="wordmark" title="To the start" onClick={() => openChat(null)}>
+          <Icon name="memory" />Hitherto
+        </button>
+        <IconButton icon="sidebar" label="Hide the chats" onClick={() => showSidebar(false)} />
+      </header>
+      <div class="sidebar-tools stack">
+        <Button icon="plus" onClick={newChat}>New chat</Button>
+        <div class="search">
+          <Icon name="search" />
+          <input
+            ref={box}
+            class="input"
+            type="search"
+            placeholder="Search"
+            aria-label="Search the chats"
+            autocomplete="off"
+            maxLength={500}
+            value={search.value}
+            onInput={(event) => search.value = event.currentTarget.value}
+          />
+        </div>
+      </div>
+      <ChatList search={search.value.trim()} />
+      <footer class="row">
+        <Button kind="quiet" icon="settings" onClick={() => openSettings()}>Settings</Button>
+        <span class="grow" />
+        <IconButton icon="upload" label="Import files" onClick={pickAndImport} />
+        {!touch.value && <IconButton icon="keyboard" label="Keyboard shortcuts" onClick={showShortcuts} />}
+        <Menu icon="moon" label="Appearance" items={appearanceChoices} />
+      </footer>
+    </nav>
+  );
+}

@@ -1,0 +1,102 @@
+import { useComputed } from "@preact/signals";
+import { useMemo } from "preact/hooks";
+import type { Message } from "../api/types.ts";
+import { replies } from "../chat/replies.ts";
+import { Avatar } from "../kit/Avatar.tsx";
+import { IconButton } from "../kit/Button.tsx";
+import { classes } from "../kit/classes.ts";
+import { Icon, type IconName } from "../kit/Icon.tsx";
+import { Menu } from "../kit/Menu.tsx";
+import { attempt } from "../kit/toasts.tsx";
+import { when } from "../kit/wording.ts";
+import { endsScene, type Recaps } from "../memory/recaps.ts";
+import { MessageRecap, SceneBreak } from "../memory/UnderMessage.tsx";
+import { editing, MessageActions } from "./actions.ts";
+import { MessageBody } from "./MessageBody.tsx";
+import { MessageEditor } from "./MessageEditor.tsx";
+import { MessageFooter } from "./MessageFooter.tsx";
+
+const MARKS: [mark: "pinned" | "hidden" | "forgotten", icon: IconName, label: string, meaning: string][] = [
+  ["pinned", "pin", "Pinned", "It always reaches the model"],
+  ["hidden", "eye-off", "Hidden", "The model gets it only through memory"],
+  ["forgotten", "memory", "Forgotten", "It is left out of memory"],
+];
+
+interface Props {
+  chatId: string;
+  message: Message;
+  recaps: Recaps;
+  last: boolean;
+  highlighted: boolean;
+}
+
+/** It reads signals, so it is drawn again only when one of those or of its props changes. */
+export function MessageRow({ chatId, message, recaps, last, highlighted }: Props) {
+  const actions = useMemo(() => new MessageActions(chatId, message, last), [chatId, message, last]);
+  const edited = useComputed(() => editing.value?.chatId === chatId && editing.value.id === message.id).value;
+  const reply =
+    useComputed(() => replies.value[chatId]?.message_id === message.id ? replies.value[chatId] : undefined)
+      .value;
+  const name = message.name || message.role;
+  return (
+    <div data-index={message.index}>
+      <article
+        class={classes(
+          "message",
+          message.role,
+          message.hidden && "hidden-message",
+          highlighted && "highlighted",
+        )}
+        aria-label={`${name}, message ${message.index}`}
+        aria-busy={reply !== undefined}
+      >
+        <header class="row">
+          <Avatar name={name} />
+          <span class="speaker clip">{name}</span>
+          {MARKS.map(([mark, icon, label, meaning]) =>
+            message[mark] && (
+              <span key={mark} class="badge" title={meaning}>
+                <Icon name={icon} />
+                {label}
+              </span>
+            )
+          )}
+          <span class="message-when clip">
+            {message.sent_at && `${when(message.sent_at)} · `}#{message.index}
+          </span>
+          {!reply && !edited && (
+            <div class="message-tools row">
+              <IconButton
+                small
+                class="shortcut"
+                icon="edit"
+                label="Edit"
+                tabIndex={-1}
+                onClick={actions.edit}
+              />
+              <IconButton
+                small
+                class="shortcut"
+                icon="branch"
+                label="Branch from here"
+                tabIndex={-1}
+                onClick={() => attempt(actions.branch)}
+              />
+              <Menu
+                small
+                label="Message actions"
+                items={() => actions.entries(endsScene(recaps, message.id))}
+              />
+            </div>
+          )}
+        </header>
+        {edited
+          ? <MessageEditor message={message} actions={actions} />
+          : <MessageBody message={message} reply={reply} />}
+        {!reply && !edited && <MessageRecap chatId={chatId} message={message} recaps={recaps} />}
+        {!reply && !edited && <MessageFooter message={message} actions={actions} last={last} />}
+      </article>
+      <SceneBreak chatId={chatId} message={message} recaps={recaps} />
+    </div>
+  );
+}

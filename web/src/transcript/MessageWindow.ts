@@ -1,0 +1,91 @@
+import { signal } from "@preact/signals";
+import { coalesced } from "../api/changes.ts";
+import { api, got } from "../api/client.ts";
+import type { Message, MessagePage } from "../api/types.ts";
+import { messageOf } from "../kit/toasts.tsx";
+
+const SIZE = 60;
+const SHORTEST_SLIDE = 8;
+
+/** The few dozen messages of a chat that the page holds, so that no cost depends on the chat's length. */
+export class MessageWindow {
+  readonly page = signal<MessagePage | null>(null);
+  readonly error = signal("");
+  /** The index that it is centred on, or null for the end. */
+  #centre: number | null = null;
+  #version = 0;
+
+  constructor(private chatId: string) {}
+
+  get reachesEnd(): boolean {
+    const page = this.page.peek();
+    return page !== null && page.offset + page.messages.length >= page.total;
+  }
+
+  holds(index: number): boolean {
+    const page = this.page.peek();
+    return page !== null && index >= page.offset && index < page.offset + page.messages.length;
+  }
+
+  moveTo(centre: number | null) {
+    this.#centre = centre;
+    this.#version++;
+    this.refresh();
+  }
+
+  /** Keeps up with a reader who nears an edge. */
+  slideTo(centre: number, toward: "start" | "end") {
+    const page = this.page.peek()!;
+    const offset = Math.max(0, Math.min(centre - SIZE / 2, page.total - SIZE));
+    const gain = (offset - page.offset) * (toward === "end" ? 1 : -1);
+    const lastStep = offset === 0 || offset === page.total - SIZE;
+    if (gain < (lastStep ? 1 : SHORTEST_SLIDE) || this.#centre === offset + SIZE / 2) return;
+    this.#centre = offset + SIZE / 2;
+    this.refresh();
+  }
+
+  /** Whether later reads keep to the end as the chat grows, or to the messages that are held now. */
+  follow(following: boolean) {
+    this.#centre = following ? null : this.#centre ?? this.page.peek()!.offset + SIZE / 2;
+  }
+
+  /** Shows what is known to be newer than any read under way. */
+  patch(id: number, changes: Partial<Message>) {
+    const page = this.page.peek();
+    if (!page) return;
+    this.page.value = {
+      ...page,
+      messages: page.messages.map((held) => held.id === id ? { ...held, ...changes } : held),
+    };
+    this.moveTo(this.#centre);
+  }
+
+  readonly refresh = coalesced(async () => {
+    const version = this.#version;
+    try {
+      let page = await this.#read(this.#centre === null ? undefined : Math.max(0, this.#centre - SIZE / 2));
+      if (page.offset > 0 && page.messages.length < SIZE) page = await this.#read(undefined);
+      if (version === this.#version) this.#adopt(page);
+    } catch (failure) {
+      this.error.value = messageOf(failure);
+    }
+  });
+
+  #read(offset: number | undefined): Promise<MessagePage> {
+    return got(
+      api.GET("/api/chats/{chat_id}/messages", {
+        params: { path: { chat_id: this.chatId }, query: { offset, limit: SIZE } },
+      }),
+    );
+  }
+
+  /** An unchanged message stays the same object, which spares its row from being drawn again. */
+  #adopt(page: MessagePage) {
+    const held = new Map(this.page.peek()?.messages.map((message) => [JSON.stringify(message), message]));
+    this.error.value = "";
+    this.page.value = {
+      ...page,
+      messages: page.messages.map((message) => held.get(JSON.stringify(message)) ?? message),
+    };
+  }
+}

@@ -1,0 +1,119 @@
+import { type Signal, signal } from "@preact/signals";
+import { api, got, ofMessage } from "../api/client.ts";
+import type { Message, Schema } from "../api/types.ts";
+import { branchChat } from "../chat/actions.ts";
+import { play } from "../chat/turns.ts";
+import type { MenuEntry } from "../kit/Menu.tsx";
+import { askText, confirm } from "../kit/questions.tsx";
+import { toast } from "../kit/toasts.tsx";
+import { openChat } from "../shell/route.ts";
+
+/** The message that is being edited. Its text is kept here, since its row may scroll out of the window. */
+export const editing = signal<{ chatId: string; id: number; text: Signal<string> } | null>(null);
+
+export async function indexOf(chatId: string, id: number): Promise<number> {
+  return (await got(api.GET("/api/chats/{chat_id}/messages/{message_id}", { params: ofMessage(chatId, id) })))
+    .index;
+}
+
+/** What a person can do to one message. */
+export class MessageActions {
+  constructor(private chatId: string, private message: Message, private last: boolean) {}
+
+  edit = () => editing.value = { chatId: this.chatId, id: this.message.id, text: signal(this.message.text) };
+
+  change = (body: Schema["MessageChange"]) =>
+    api.PATCH("/api/chats/{chat_id}/messages/{message_id}", { params: this.#params, body });
+
+  /** Past the last swipe of the last reply lies a new one. */
+  swipe = (step: 1 | -1): Promise<unknown> | undefined => {
+    const selected = this.message.selected + step;
+    if (selected >= 0 && selected < this.message.swipe_count) return this.change({ selected });
+    if (step === 1 && this.last && this.message.role === "assistant") return this.regenerate();
+  };
+
+  regenerate = () => this.#playHere("regenerate");
+
+  continue = () => this.#playHere("continue");
+
+  branch = async () => {
+    const fork = await branchChat(this.chatId, { at: this.message.id });
+    openChat(fork.id);
+    toast("You are in a new branch.", { action: { label: "Go back", run: () => openChat(this.chatId) } });
+    return fork.id;
+  };
+
+  entries(endsScene: boolean): MenuEntry[] {
+    const { role, text, hidden, pinned, forgotten, swipe_count } = this.message;
+    const where = this.last ? "" : " in a branch";
+    return [
+      { label: "Edit", icon: "edit", run: this.edit },
+      {
+        label: "Copy",
+        icon: "copy",
+        run: () => navigator.clipboard.writeText(text).then(() => toast("Copied.")),
+      },
+      "-",
+      role === "assistant" && { label: `Regenerate${where}`, icon: "redo", run: this.regenerate },
+      role === "assistant" && { label: `Continue${where}`, icon: "continue", run: this.continue },
+      { label: `Impersonate${where}`, icon: "quill", run: () => this.#playHere("impersonate") },
+      { label: "Branch from here", icon: "branch", run: this.branch },
+      { label: "Checkpoint…", icon: "flag", run: this.#checkpoint },
+      "-",
+      {
+        label: endsScene ? "Remove the scene break" : "End the scene here",
+        icon: "scene",
+        run: () => this.#setBreak(!endsScene),
+      },
+      { label: pinned ? "Unpin" : "Pin", icon: "pin", run: () => this.change({ pinned: !pinned }) },
+      {
+        label: hidden ? "Unhide" : "Hide",
+        icon: hidden ? "eye" : "eye-off",
+        run: () => this.change({ hidden: !hidden }),
+      },
+      {
+        label: forgotten ? "Remember" : "Forget",
+        icon: "memory",
+        run: () => this.change({ forgotten: !forgotten }),
+      },
+      "-",
+      swipe_count > 1 && { label: "Delete this swipe…", icon: "trash", danger: true, run: this.#deleteSwipe },
+      { label: "Delete…", icon: "trash", danger: true, run: this.#delete },
+    ];
+  }
+
+  get #params() {
+    return ofMessage(this.chatId, this.message.id);
+  }
+
+  /** What follows an earlier message was written for it as it is, so its turn is played in a branch. */
+  async #playHere(kind: "regenerate" | "continue" | "impersonate") {
+    await play(this.last ? this.chatId : await this.branch(), { kind, message_id: this.message.id });
+  }
+
+  #setBreak(wanted: boolean) {
+    const route = "/api/chats/{chat_id}/messages/{message_id}/break";
+    return wanted
+      ? api.PUT(route, { params: this.#params, body: {} })
+      : api.DELETE(route, { params: this.#params });
+  }
+
+  #checkpoint = async () => {
+    const hint = "A place to come back to. You stay in this chat.";
+    const title = await askText({ title: "Make a checkpoint", label: "Name", action: "Make it", hint });
+    if (title) await branchChat(this.chatId, { kind: "checkpoint", at: this.message.id, title });
+  };
+
+  #deleteSwipe = async () => {
+    const body = "The message keeps its other swipes.";
+    if (!await confirm({ title: "Delete this swipe?", body, action: "Delete", danger: true })) return;
+    const path = { ...this.#params.path, index: this.message.selected };
+    await api.DELETE("/api/chats/{chat_id}/messages/{message_id}/swipes/{index}", { params: { path } });
+  };
+
+  #delete = async () => {
+    const body = "It leaves this chat for good, and memory forgets what it said.";
+    if (!await confirm({ title: "Delete this message?", body, action: "Delete", danger: true })) return;
+    await api.DELETE("/api/chats/{chat_id}/messages/{message_id}", { params: this.#params });
+  };
+}

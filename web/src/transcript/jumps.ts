@@ -1,0 +1,19 @@
+import { signal } from "@preact/signals";
+
+export type Jump = { ids: number[] } | { index: number } | "end";
+
+/** Where the transcript has been asked to go. It clears this when it takes it up. */
+export const jump = signal<Jump | null>(null);
+
+/** Scrolls the open chat to the first of these messages, and highlights them all. */
+export function jumpTo(...ids: number[]) {
+  if (ids.length) jump.value = { ids };
+}
+
+export function jumpToIndex(index: number) {
+  jump.value = { index };
+}
+
+export function scrollToEnd() {
+  jump.value = "end";
+}

@@ -1,0 +1,70 @@
+import { useSignal } from "@preact/signals";
+import { config } from "../api/config.ts";
+import { newChat } from "../chat/NewChat.tsx";
+import { openExample, pickAndImport } from "../files/importing.tsx";
+import { Icon, type IconName } from "../kit/Icon.tsx";
+import { attempt } from "../kit/toasts.tsx";
+import { Header } from "../shell/Header.tsx";
+import { drawerOpen } from "../shell/route.ts";
+import { connectModel } from "./ConnectModel.tsx";
+
+export function Welcome() {
+  return (
+    <main class="main" inert={drawerOpen.value}>
+      <Header />
+      <div class="welcome">
+        <div>
+          <h1>
+            Long stories,<br />
+            <em>well remembered.</em>
+          </h1>
+          <p class="lead">
+            Hitherto keeps the story so far, and keeps it true through every edit, swipe and branch.
+          </p>
+          <ul class="ways-in bare">
+            <WayIn icon="book" title="Open the example story" run={openExample}>
+              See its scenes, recaps and lore. It needs no model.
+            </WayIn>
+            <WayIn icon="upload" title="Bring your own" run={pickAndImport}>
+              Chats, cards and lorebooks. You can drop them anywhere.
+            </WayIn>
+            {config.value?.model === null && (
+              <WayIn icon="plug" title="Connect a model" run={connectModel}>
+                On your own machine or in the cloud, to write the replies.
+              </WayIn>
+            )}
+            {config.value?.model && (
+              <WayIn icon="quill" title="Start a chat" run={newChat}>
+                With a character, a group or nobody in particular.
+              </WayIn>
+            )}
+          </ul>
+        </div>
+      </div>
+    </main>
+  );
+}
+
+function WayIn(
+  { icon, title, run, children }: { icon: IconName; title: string; run: () => unknown; children: string },
+) {
+  const busy = useSignal(false);
+  async function onClick() {
+    if (busy.value) return;
+    busy.value = true;
+    await attempt(run);
+    busy.value = false;
+  }
+  return (
+    <li>
+      <button type="button" class="way-in" onClick={onClick}>
+        <Icon name={icon} />
+        <span class="grow">
+          <strong>{title}</strong>
+          <span class="soft">{children}</span>
+        </span>
+        <Icon name="right" />
+      </button>
+    </li>
+  );
+}
