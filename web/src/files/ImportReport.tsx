@@ -52,8 +52,8 @@ export function ImportReport({ report, close }: { report: Schema["Imported"]; cl
       <Remarks title={`${passedOver.length} left out on purpose`} lines={passedOver} />
       <div class="row end">
         <Button onClick={close}>Done</Button>
-        {chats[0] && (
-          <Button kind="primary" onClick={() => open(chats[0]!.id)}>
+        {chats[0]?.id && (
+          <Button kind="primary" onClick={() => open(chats[0]!.id!)}>
             {chats.length > 1 ? "Open the first" : "Open it"}
           </Button>
         )}
