@@ -18,7 +18,7 @@ from pathlib import Path
 from statistics import fmean
 
 import hitherto
-from hitherto.formats.reading import read_chat
+from hitherto.formats.reading import read
 from hitherto.timeline.messages import Role
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -35,7 +35,7 @@ class Turn:
 
 
 def story(path: Path) -> tuple[list[Turn], list[int]]:
-    turns = [Turn(m.role, m.name, m.text, m.sent_at) for m in read_chat(path).messages]
+    turns = [Turn(m.role, m.name, m.text, m.sent_at) for m in read(path.read_bytes(), path.stem).messages]
     scenes = json.loads((DATA / f"{path.stem}.scenes.json").read_text("utf-8"))["scenes"]
     return turns, [scene["last"] for scene in scenes[:-1]]
 

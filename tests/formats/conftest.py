@@ -1,6 +1,5 @@
 import pytest
-
-from hitherto.formats.reading import read_chat
+from support.chat_files import read_chat
 
 
 @pytest.fixture

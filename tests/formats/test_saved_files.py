@@ -1,16 +1,13 @@
 """Files as people really save them, damage them and mistake them."""
 
-import io
 import json
 import random
-import zipfile
 
 import pytest
 from support.chat_files import HEADER, jsonl, line, story_of
 
 from hitherto.errors import FileError
 from hitherto.formats import decoding, records
-from hitherto.formats.reading import read_chat
 from hitherto.formats.writing import FORMATS, render
 
 TEXTS = ["Where is the café, Zoë?", "Past the “old” pier — mind the step.", "Thanks."]
@@ -103,11 +100,14 @@ def test_a_flood_of_warnings_is_capped(read):
     assert (len(chat.warnings), chat.warnings[-1]) == (21, "480 more were skipped.")
 
 
-def archive():
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as file:
-        file.writestr("chat.jsonl", FILES["sillytavern"])
-    return buffer.getvalue()
+@pytest.fixture
+def bring(library, tmp_path):
+    def bring(content):
+        path = tmp_path / "The ferry.dat"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return library.import_file(path)
+
+    return bring
 
 
 @pytest.mark.parametrize(
@@ -115,10 +115,9 @@ def archive():
     [
         (b"", "is empty"),
         (b"\xef\xbb\xbf \r\n", "is empty"),
-        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "binary"),
-        (archive(), "binary"),
-        ('{"entries": {}}', "a lorebook"),
-        ('{"spec": "chara_card_v2", "data": {}}', "a character card"),
+        (b"GIF89a" + bytes(range(256)), "binary"),
+        (b"PK\x03\x04" + bytes(range(256)), "cannot be unpacked"),
+        ('{"entries": 5}', "a lorebook"),
         ('{"theme": "dark"}', "holds no chat"),
         ("[]", "holds no chat"),
         ('{"user_name": "Ada", "chat_met', "Line 1 is damaged"),
@@ -127,24 +126,24 @@ def archive():
         ("name: ferry\nversion: 2\nlicense: none", "is not a chat"),
     ],
 )
-def test_a_file_with_no_chat_gets_one_line_that_names_it_and_the_cause(read, content, cause):
+def test_a_file_with_no_chat_gets_one_line_that_names_it_and_the_cause(bring, content, cause):
     with pytest.raises(FileError, match=rf"\A.*The ferry\.dat .*{cause}.*\Z"):
-        read(content)
+        bring(content)
 
 
-def test_a_missing_file_and_a_folder_are_told_apart(tmp_path):
+def test_a_missing_file_and_a_folder_are_told_apart(library, tmp_path):
     with pytest.raises(FileError, match=r"gone\.jsonl does not exist"):
-        read_chat(tmp_path / "gone.jsonl")
+        library.import_file(tmp_path / "gone.jsonl")
     with pytest.raises(FileError, match="is a folder"):
-        read_chat(tmp_path)
+        library.import_file(tmp_path)
 
 
 @pytest.mark.parametrize("format", FILES)
 @pytest.mark.parametrize(("module", "limit"), [(decoding, "MAX_BYTES"), (records, "MAX_MESSAGES")])
-def test_a_file_past_a_limit_is_refused(read, monkeypatch, format, module, limit):
+def test_a_file_past_a_limit_is_refused(bring, monkeypatch, format, module, limit):
     monkeypatch.setattr(module, limit, 2)
     with pytest.raises(FileError, match="the limit of"):
-        read(FILES[format])
+        bring(FILES[format])
 
 
 def test_mangled_files_are_read_and_written_or_refused(read):

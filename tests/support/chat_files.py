@@ -3,11 +3,16 @@
 import json
 from dataclasses import replace
 
+from hitherto.formats.reading import read
 from hitherto.formats.writing import render
 from hitherto.memory.recaps import Line
 from hitherto.memory.story import RunningRecap, Scene, Section, Story
 
 HEADER = {"user_name": "unused", "character_name": "unused", "chat_metadata": {"integrity": "abc"}}
+
+
+def read_chat(path):
+    return read(path.read_bytes(), path.stem)
 
 
 def line(name, text, **fields):

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hitherto.formats.reading import read_chat
+from hitherto.formats.reading import read
 from hitherto.memory.recaps import Draft, Line, Source, join_lines
 from hitherto.text.tokens import estimate_tokens
 from hitherto.writers.builtin import recap_chapter, recap_message, recap_scene
@@ -252,7 +252,7 @@ def test_any_markup_gives_balanced_lines_of_the_message_s_own_words(messages, to
 
 
 def test_the_example_is_quoted_faithfully_in_order_and_within_budget(example):
-    sources = [Source(at, at, m.role, m.name, m.text) for at, m in enumerate(read_chat(example).messages)]
+    sources = [Source(at, at, m.role, m.name, m.text) for at, m in enumerate(read(example.read_bytes(), "").messages)]
     for start in range(0, len(sources), 20):
         draft = recap_scene(sources[start : start + 20], 200)
         assert 0 < cost(draft.lines) <= 200
@@ -264,10 +264,10 @@ def test_the_example_is_quoted_faithfully_in_order_and_within_budget(example):
 def test_another_process_writes_the_same_recap(example):
     script = """
 import pathlib, sys
-from hitherto.formats.reading import read_chat
+from hitherto.formats.reading import read
 from hitherto.memory.recaps import Source
 from hitherto.writers.builtin import recap_chapter, recap_scene
-messages = read_chat(pathlib.Path(sys.argv[1])).messages
+messages = read(pathlib.Path(sys.argv[1]).read_bytes(), "").messages
 sources = [Source(at, at, m.role, m.name, m.text) for at, m in enumerate(messages)]
 parts = [recap_scene(sources[at : at + 20], 200) for at in range(0, 120, 20)]
 print(ascii([*parts, recap_chapter(parts, 300)]))

@@ -50,18 +50,22 @@ def failure(report: "hitherto.BuildReport") -> HithertoError | None:
 
 @contextmanager
 def _progress() -> Iterator[Callable[["hitherto.Progress"], None]]:
+    with status_line() as tell:
+        yield lambda at: tell(
+            f"Finding scenes: {at.done}%"
+            if at.stage == "reading"
+            else f"Writing recap {at.done + 1} of {at.total}"
+        )
+
+
+@contextmanager
+def status_line() -> Iterator[Callable[[str], None]]:
     """Rewrites one line on a terminal. Into a file it writes a line now and then, and none for short work."""
     live = sys.stderr.isatty()
     shown_at, width = time.monotonic(), 0
 
-    def report(progress: "hitherto.Progress") -> None:
+    def report(text: str) -> None:
         nonlocal shown_at, width
-        reading = progress.stage == "reading"
-        text = (
-            f"Finding scenes: {progress.done}%"
-            if reading
-            else f"Writing recap {progress.done + 1} of {progress.total}"
-        )
         if live:
             width = max(width, len(text))
             print(f"\r{text:{width}}", end="", file=sys.stderr, flush=True)

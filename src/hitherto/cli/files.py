@@ -8,9 +8,10 @@ import typer
 
 import hitherto
 from hitherto.cli.building import INTERRUPTED, Yes, build_with_progress, failure
-from hitherto.cli.home import ChatName, library_file, open_chat, open_library
-from hitherto.cli.output import Json, say, show, show_json, to_json
-from hitherto.commands.wording import counted, describe_spending
+from hitherto.cli.home import ChatName, has_library, library_file, open_chat, open_library
+from hitherto.cli.importing import has_failed, only_chat, progress_line, show_report
+from hitherto.cli.output import Json, say, show, to_json
+from hitherto.commands.wording import describe_spending
 from hitherto.errors import FileError
 from hitherto.settings.budgets import RECAP_BUDGET
 
@@ -31,7 +32,7 @@ _FORMAT_OF_SUFFIX = {".md": Format.MARKDOWN, ".html": Format.HTML, ".htm": Forma
 
 @app.command()
 def recap(
-    file: Annotated[Path, typer.Argument(help="A SillyTavern chat, a transcript or a list of messages.")],
+    file: Annotated[Path, typer.Argument(help="A file that holds one chat, in any known format.")],
     budget: Annotated[int, typer.Option(min=1, help="The recap's size in tokens.")] = RECAP_BUDGET,
     as_json: Json = False,
     output: Annotated[
@@ -46,12 +47,7 @@ def recap(
         check_output(output, source=file, force=force)
     with hitherto.open(None) as library:
         _take_stored_settings(library)
-        imported = library.import_file(file)
-        if not imported.chats:
-            raise FileError(f"{file} is a lorebook, not a chat. `hitherto import` takes it.")
-        for warning in imported.warnings:
-            say(f"warning: {warning}")
-        chat = imported.chats[0]
+        chat = only_chat(library, file)
         chat.toggle_memory(True)
         try:
             report = build_with_progress(chat, yes=yes)
@@ -71,31 +67,18 @@ def recap(
 
 @app.command("import")
 def import_(
-    paths: Annotated[list[Path], typer.Argument(help="Chats and lorebooks.")], as_json: Json = False
+    paths: Annotated[list[Path], typer.Argument(help="Files, folders and zips.")],
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Tell what would come in; change nothing.")
+    ] = False,
+    as_json: Json = False,
 ) -> None:
-    """Add chats and lorebooks to the library. A file that was imported before updates what it made."""
-    chats, lorebooks, warnings, failed = [], [], [], False
-    with open_library() as library:
-        for path in paths:
-            try:
-                report = library.import_file(path)
-            except FileError as error:
-                say(f"hitherto: {error}")
-                warnings.append(str(error))
-                failed = True
-                continue
-            warnings += report.warnings
-            for warning in report.warnings:
-                say(f"warning: {warning}")
-            chats += [
-                {"id": chat.id, "title": chat.title, "messages": chat.message_count} for chat in report.chats
-            ]
-            lorebooks += [{"name": book.name, "entries": len(book.entries())} for book in report.lorebooks]
-            if not as_json:
-                _show_imported(report)
-    if as_json:
-        show_json({"chats": chats, "lorebooks": lorebooks, "characters": [], "warnings": warnings})
-    raise typer.Exit(int(failed))
+    """Add chats, cards, lorebooks, a SillyTavern folder or an app's export. Importing again doubles nothing."""
+    untouched = dry_run and not has_library()
+    with hitherto.open(None) if untouched else open_library() as library, progress_line() as tell:
+        report = library.import_files(paths, dry_run=dry_run, progress=tell)
+    show_report(report, as_json=as_json, dry_run=dry_run)
+    raise typer.Exit(int(has_failed(report, paths)))
 
 
 @app.command()
@@ -131,7 +114,7 @@ def check_output(output: Path, *, source: Path, force: bool) -> None:
 
 
 def _take_stored_settings(library: "hitherto.Library") -> None:
-    if library_file().is_file():
+    if has_library():
         with open_library() as stored:
             library.connections.copy_from(stored.connections)
             library.configure(**stored.settings.model_dump(exclude_unset=True))
@@ -153,16 +136,3 @@ def _deliver(story: "hitherto.Story", output: Path | None, *, as_json: bool) -> 
         say(f"Wrote {output}.")
     if not story.running_recap.text and any(scene.lines for scene in story.scenes):
         say("warning: not one line of the recap fits the budget. Give a larger --budget.")
-
-
-def _show_imported(report: "hitherto.ImportReport") -> None:
-    updates = {update.chat: update for update in report.updates}
-    for chat in report.chats:
-        what = counted(chat.message_count, "message")
-        if update := updates.get(chat):
-            what += f"; {update.added} added, {update.changed} changed, {update.deleted} deleted"
-            what += "; a new branch, since the chat was changed here too" if update.branched else ""
-        show(f"{chat.id}  {chat.title} ({what})")
-    for book in report.lorebooks:
-        entries = len(book.entries())
-        show(f"lorebook  {book.name} ({entries:,} {'entry' if entries == 1 else 'entries'})")

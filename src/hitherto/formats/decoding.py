@@ -1,21 +1,48 @@
 """A file as text, whatever it was saved with."""
 
+from io import BytesIO
 from pathlib import Path
+from typing import IO
 
 from hitherto.errors import FileError
 from hitherto.text.clean import clean_text
 
 MAX_BYTES = 1 << 30
 # Only the widely used ones: a short Western text with one "ë" passes for several rare code pages.
-_ENCODINGS = (
+ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *(f"cp{page}" for page in (874, 932, 936, 949, 950, 1250, 1251, 1252, 1253, 1254, 1255, 1256)),
 )
 
 
 def read_text(path: Path) -> str:
-    """The file's text, with plain line ends. An error's message follows the file's name."""
-    data = _read_bytes(path)
+    """An error's message follows the file's name, here and below."""
+    try:
+        check_size(path.stat().st_size)
+        with path.open("rb") as file:
+            return decode(read_all(file))
+    except FileNotFoundError:
+        raise FileError("does not exist.") from None
+    except (OSError, ValueError) as error:
+        raise FileError(f"cannot be read: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise FileError(f"is larger than the limit of {MAX_BYTES >> 30} GiB.")
+
+
+def read_all(stream: IO[bytes]) -> bytes:
+    """In pieces, since a pipe has no size and need not end."""
+    data = BytesIO()
+    while piece := stream.read(1 << 20):
+        data.write(piece)
+        check_size(data.tell())
+    return data.getvalue()
+
+
+def decode(data: bytes) -> str:
+    """The text, with plain line ends."""
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError:
@@ -28,27 +55,10 @@ def read_text(path: Path) -> str:
     return text.lstrip("\ufeff")
 
 
-def _read_bytes(path: Path) -> bytes:
-    try:
-        if path.is_dir():
-            raise FileError("is a folder, not a chat file. Name the files in it, as in chats/*.jsonl.")
-        size = path.stat().st_size
-        if size <= MAX_BYTES:
-            with path.open("rb") as file:
-                data = file.read(size or MAX_BYTES + 1)  # a pipe has no size
-            if len(data) <= MAX_BYTES:
-                return data
-    except FileNotFoundError:
-        raise FileError("does not exist.") from None
-    except (OSError, ValueError) as error:
-        raise FileError(f"cannot be read: {getattr(error, 'strerror', None) or error}.") from None
-    raise FileError(f"is larger than the limit of {MAX_BYTES >> 30} GiB.")
-
-
 def _decode_other(data: bytes) -> str:
     import chardet  # Slow to import, and most files are UTF-8.
 
-    found = chardet.detect(data, max_bytes=len(data), prefer_superset=True, include_encodings=_ENCODINGS)
+    found = chardet.detect(data, max_bytes=len(data), prefer_superset=True, include_encodings=ENCODINGS)
     encoding, kind = found["encoding"], found["mime_type"]
     if encoding is None:
         raise FileError(f"is a binary file ({kind}), not a chat.")

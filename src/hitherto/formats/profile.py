@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hitherto.errors import FileError, InvalidValueError
+from hitherto.formats.auto_recap_settings import is_profile
 from hitherto.formats.decoding import read_text
 from hitherto.settings.profile import Settings, parse_settings
 from hitherto.text.clean import clean_text, one_line
@@ -12,13 +13,6 @@ from hitherto.text.clean import clean_text, one_line
 FORMAT, VERSION = "hitherto-profile", 1
 
 _MAX_BYTES = 1 << 20
-_KEYS_OF_AUTO_RECAP = (
-    "auto_scene_break_",
-    "scene_recap_",
-    "running_scene_",
-    "auto_lorebooks_",
-    "preset_name",
-)
 
 
 def render(name: str, settings: Settings) -> str:
@@ -40,10 +34,10 @@ def read(path: Path) -> tuple[str, Settings]:
 def _read(path: Path) -> tuple[str, Settings]:
     file = _json_in(path)
     if not isinstance(file, dict) or file.get("format") != FORMAT:
-        if isinstance(file, dict) and any(map(_is_of_auto_recap, file)):
-            raise FileError(
-                "holds auto-recap's settings. Only profiles that Hitherto exported can be imported."
-            )
+        if is_profile(file):
+            raise FileError("holds auto-recap's settings. `hitherto import` takes it.")
+        if isinstance(file, dict) and "preset_name" in file:
+            raise FileError("holds auto-recap's settings for its prompts, which Hitherto's calls cannot use.")
         raise FileError(f'is not a profile: its "format" is not "{FORMAT}".')
     version, name, values = file.get("version"), file.get("name", path.stem), file.get("settings")
     if version != VERSION:
@@ -65,7 +59,3 @@ def _json_in(path: Path) -> object:
         raise FileError(f"is not a profile: its JSON breaks at line {error.lineno}.") from None
     except (ValueError, RecursionError):
         raise FileError("is not a profile: its JSON has a value that is too large.") from None
-
-
-def _is_of_auto_recap(key: str) -> bool:
-    return key.startswith(_KEYS_OF_AUTO_RECAP) and key not in Settings.model_fields

@@ -1,68 +1,86 @@
-"""Reads a chat or a lorebook, telling its format from what it holds."""
+"""Reads a file that fits in memory, telling its format from what it holds."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from hitherto.errors import FileError
-from hitherto.formats import hitherto_json, lorebook, openai, transcript
+from hitherto.formats import (
+    auto_recap_settings,
+    cards,
+    hitherto_json,
+    lorebook,
+    openai,
+    tavern_folder,
+    transcript,
+)
+from hitherto.formats.archive import Archive
 from hitherto.formats.chat_file import ChatFile
-from hitherto.formats.decoding import read_text
+from hitherto.formats.decoding import decode
+from hitherto.formats.loose import as_dict
 from hitherto.formats.records import Records, looks_like_json, read_records
 from hitherto.formats.sillytavern import reader as sillytavern
-from hitherto.text.clean import clean_text, one_line
+
+Content = (
+    ChatFile
+    | Archive
+    | lorebook.LorebookFile
+    | cards.CardFile
+    | tavern_folder.GroupFile
+    | tavern_folder.SettingsFile
+    | auto_recap_settings.RecapSettings
+)
 
 # Files that people mistake for chats, by fields that they all have.
 _LOOKALIKES = (
-    ({"entries"}, "a lorebook in a format other than SillyTavern's"),
-    ({"spec", "data"}, "a character card"),
-    ({"first_mes"}, "a character card"),
-    ({"char_persona"}, "a character card"),
-    ({"members", "chats"}, "the description of a SillyTavern group (its chats are in 'group chats')"),
+    ({"entries"}, "a lorebook in an unknown format"),
     ({"format", "settings"}, "a settings profile (`hitherto profile import` takes it)"),
-    ({"mapping"}, "a ChatGPT export"),
-    ({"chat_messages"}, "a Claude export"),
-    ({"chat", "title"}, "an Open WebUI export"),
+    ({"preset_name", "operations"}, "auto-recap's prompts"),
     ({"messages"}, "a data set of several conversations"),
 )
 _LOREBOOK_OPENING = re.compile(r'\s*\{\s*"entries"\s*:')
 
 
-def read_file(path: Path) -> ChatFile | lorebook.LorebookFile:
-    """Damaged lines of a chat are named in its warnings; a file with nothing to read raises FileError."""
-    with _naming(path):
-        text, title = read_text(path), clean_text(path.stem)
-        if not text or text.isspace():
-            raise FileError("is empty.")
-        if not looks_like_json(text):
-            return transcript.read(text, title)
-        records = read_records(text)
-        if len(records.values) == 1 and lorebook.is_lorebook(records.values[0]):
-            return lorebook.read(records.values[0], title)
-        if records.problems and _LOREBOOK_OPENING.match(text):
-            raise FileError("is a lorebook whose JSON is damaged or cut off.")
-        return _read_json(records, title)
+def read(data: bytes, name: str, metadata: dict[str, Any] | None = None) -> Content:
+    """Damaged lines of a chat are named in its warnings; a file with nothing to read raises FileError.
+
+    `metadata` is that of an old group chat, which has no header.
+    """
+    if cards.is_picture(data):
+        return lorebook.from_picture(data, name) or cards.read(data, name)
+    text = decode(data)
+    del data  # A long chat would be in memory three times over.
+    if not text or text.isspace():
+        raise FileError("is empty.")
+    if not looks_like_json(text):
+        return transcript.read(text, name)
+    records = read_records(text)
+    if len(records.values) == 1 and not records.envelope and (found := _read_object(records.values[0], name)):
+        return found
+    if records.problems and _LOREBOOK_OPENING.match(text):
+        raise FileError("is a lorebook whose JSON is damaged or cut off.")
+    del text
+    if hitherto_json.is_archive(records):
+        return hitherto_json.read_archive(records)
+    if metadata and records.values and "mes" in as_dict(records.values[0]):
+        records.envelope = records.envelope or {"chat_metadata": metadata}
+    return _read_chat(records, name)
 
 
-def read_chat(path: Path) -> ChatFile:
-    file = read_file(path)
-    with _naming(path):
-        if isinstance(file, lorebook.LorebookFile):
-            raise FileError("is a lorebook, not a chat. `hitherto import` takes it.")
-        return file
+def _read_object(value: Any, name: str) -> Content | None:
+    if cards.is_card(value):
+        return cards.from_json(value, name)
+    if lorebook.is_lorebook(value):
+        return lorebook.read(value, name)
+    if tavern_folder.is_group(value):
+        return tavern_folder.read_group(value, name)
+    if tavern_folder.is_settings(value):
+        return tavern_folder.read_settings(value)
+    if auto_recap_settings.is_profile(value):
+        return auto_recap_settings.read_profile(value, name)
+    return None
 
 
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except FileError as error:
-        raise FileError(one_line(clean_text(f"{path} {error}"))) from None
-
-
-def _read_json(records: Records, title: str) -> ChatFile:
+def _read_chat(records: Records, title: str) -> ChatFile:
     if records.envelope.get("format") == hitherto_json.FORMAT:
         chat = hitherto_json.read(records, title)
     elif any(map(sillytavern.is_line, records.values)):

@@ -1,6 +1,7 @@
 """Branches, checkpoints and families of chats."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from hitherto.errors import InvalidValueError
 from hitherto.jobs import patterns
@@ -33,35 +34,46 @@ def branch(
     The queue is not copied: the branch plans its own work from what it lacks.
     """
     row = chat.row
-    # Up to the next message, so as to take along what was anchored to deleted messages in between.
-    following = chat.path.between(cut.position if cut else 0, limit=1)
-    through = following[0].position - 1 if following else row.last_position
-    through = through if cut else 0
-    new = chat.open(
-        chat.chats.create(
-            title or _numbered_title(chat, kind),
-            kind=kind,
-            family=row.family,
-            parent_id=row.public_id,
-            cut_id=cut and cut.id,
-            character=row.character,
-            user_name=row.user_name,
-            memory_enabled=row.memory_enabled,
-            last_position=row.last_position,
-            detect_after=row.detect_after if row.detect_after <= through else 0,
-        )
+    new, through = copy_path(
+        chat,
+        cut,
+        title or _numbered_title(chat, kind),
+        kind=kind,
+        parent_id=row.public_id,
+        cut_id=cut and cut.id,
+        character=row.character,
+        user_name=row.user_name,
+        memory_enabled=row.memory_enabled,
     )
-    new.update(message_count=chat.path.copy_to(new.row, through))
-    for pointers in (chat.spans, chat.links, chat.pins):
-        pointers.copy_to(new.row, through)
-    for subject in (lore, lorebooks):
-        subject.copy_to_branch(chat, new, through)
+    copy_memory(chat, new, through)
+    lorebooks.copy_to_branch(chat, new, through)
     patterns.copy_to_branch(chat, new)
     ChatGroup(chat.connection, row).copy_to(new.row)
     new.documents.put(FOREIGN, chat.documents.get(FOREIGN, {}))
     if cut and swipe is not None:
         new.replace(cut, select_swipe(cut, swipe))
     return new
+
+
+def copy_path(chat: OpenChat, cut: Message | None, title: str, **values: Any) -> tuple[OpenChat, int]:
+    """A new chat of the family with only the path up to `cut`, and the last position that it covers."""
+    row = chat.row
+    # Up to the next message, so as to take along what was anchored to deleted messages in between.
+    following = chat.path.between(cut.position if cut else 0, limit=1)
+    through = following[0].position - 1 if following else row.last_position
+    through = through if cut else 0
+    new = chat.open(chat.chats.create(title, family=row.family, last_position=row.last_position, **values))
+    new.update(
+        message_count=chat.path.copy_to(new.row, through),
+        detect_after=row.detect_after if row.detect_after <= through else 0,
+    )
+    return new, through
+
+
+def copy_memory(chat: OpenChat, new: OpenChat, through: int) -> None:
+    for pointers in (chat.spans, chat.links, chat.pins):
+        pointers.copy_to(new.row, through)
+    lore.copy_to_branch(chat, new, through)
 
 
 def sequel(chat: OpenChat, title: str | None) -> OpenChat:

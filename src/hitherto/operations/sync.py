@@ -1,7 +1,7 @@
 """Applies another program's view of a chat. Importing a file again is the same thing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from hitherto.jobs.open_chat import OpenChat
@@ -42,7 +42,17 @@ def sync(chat: OpenChat, theirs: Sequence[Message], *, damaged: bool = False) ->
         chat, ours = fork, fork.path.between()
         before = [see(message) for message in ours]
         found = difference(before, ours, theirs, damaged=damaged)
+    return replace(apply(chat, found, ours, theirs, before if damaged else ()), branched=branched)
 
+
+def apply(
+    chat: OpenChat,
+    found: Difference,
+    ours: Sequence[Message],
+    theirs: Sequence[Message],
+    missing_from: Sequence[Seen] = (),
+) -> Synced:
+    """Make the changes, and remember their view, with what damage has cost it of an earlier one."""
     for old, new in found.changed:
         chat.replace(old, new)
     for message in found.deleted:
@@ -50,8 +60,8 @@ def sync(chat: OpenChat, theirs: Sequence[Message], *, damaged: bool = False) ->
     added = found.ids.count(None)
     _add_new(chat, found, theirs, {message.id: message for message in ours})
     view = [see(message, id_ or 0) for message, id_ in zip(theirs, found.ids, strict=True)]
-    chat.documents.put(_LAST_SEEN, with_missing(view, before) if damaged else view)
-    return Synced(chat, found.ids, added, len(found.changed), len(found.deleted), branched)
+    chat.documents.put(_LAST_SEEN, with_missing(view, missing_from) if missing_from else view)
+    return Synced(chat, found.ids, added, len(found.changed), len(found.deleted), branched=False)
 
 
 def _follower(chat: OpenChat) -> OpenChat | None:

@@ -1,0 +1,123 @@
+"""Puts imported cards, groups, personas and lorebooks in the library, without overwriting a person's work."""
+
+import json
+from collections.abc import Callable, Iterator
+from itertools import count
+from typing import Any
+
+from sqlalchemy import Connection as Transaction
+
+from hitherto.cast.records import Character, Group, Persona, R, Record
+from hitherto.formats.lorebook import LorebookFile
+from hitherto.store.cast import Records
+from hitherto.store.documents import user_documents
+from hitherto.store.lorebooks import Attached, Lorebooks, lorebook_name, store_lorebook
+from hitherto.text.hashing import digest
+
+Claims = dict[tuple[str, str], int]
+"""The names that one import has given out, by kind, each with a hash of what got it."""
+
+
+class Arrivals:
+    """One transaction's worth. It remembers, as hashes, what each import brought, so as to tell who changed what."""
+
+    def __init__(self, transaction: Transaction, owner: str, claims: Claims) -> None:
+        self.transaction = transaction
+        self.owner = owner
+        self.books = Lorebooks(transaction, owner)
+        self.warnings: list[str] = []
+        self._claims = claims
+        self._seen = user_documents(transaction, owner, "imported")
+
+    def follows(self, key: tuple[str, ...], theirs: object, ours: object, default: object = None) -> bool:
+        """Whether to take their value: only if ours is as the last import left it, or else the default."""
+        name, new = str(digest(*key)), _hash(theirs)
+        untouched: bool = self._seen.get(name, _hash(default)) == _hash(ours)
+        self._seen.put(name, new)
+        return untouched
+
+    def attach(self, attached: Attached, place: str, book: str) -> None:
+        if self.follows(("attached", place, book), True, book in attached.names(), False):
+            attached.add(book)
+
+    def lorebook(self, file: LorebookFile) -> str:
+        """It replaces the book of its name, unless that came in the same import. Returns its name here."""
+        content = _hash(file.data)
+        wanted = lorebook_name(file.name) or "Lorebook"
+        name = next(name for name in _names(wanted) if self._claim("lorebook", name, content))
+        self._tell_of_renaming("lorebook", wanted, name)
+        return store_lorebook(self.transaction, self.owner, name, file.data)
+
+    def embedded_lorebook(self, file: LorebookFile, source: str, *, linked: bool) -> str:
+        """A card's copy of a book. If the card is `linked` to a book that is here, that one is the original."""
+        wanted = lorebook_name(file.name) or source
+
+        def stored(name: str) -> int | None:
+            return None if self.books.version(name) is None else _hash(self.books.data(name))
+
+        if linked and stored(wanted) is not None and self._mark("lorebook", wanted)[0] != digest(source):
+            return wanted
+        name, write = self._settle("lorebook", wanted, source, _hash(file.data), stored)
+        return store_lorebook(self.transaction, self.owner, name, file.data) if write else name
+
+    def record(self, record: R, source: str) -> R:
+        """As it is here now. `source` tells it from others of its name: its file's name, or its id."""
+        # A chat's `character` names a character or a group, so those share their names.
+        kinds: tuple[type[Record], ...] = (Persona,) if isinstance(record, Persona) else (Character, Group)
+        members = record.members if isinstance(record, Group) else ()
+
+        def stored(name: str) -> int | None:
+            found = (Records(self.transaction, self.owner, kind).find(name) for kind in kinds)
+            return 0 if name in members else next((_content(each) for each in found if each), None)
+
+        name, write = self._settle(kinds[0].kind, record.name, source, _content(record), stored)
+        records = Records(self.transaction, self.owner, type(record))
+        old = records.find(name)
+        new = record.model_copy(update={"name": name}) if write or old is None else old
+        if isinstance(new, Character) and not new.picture:  # Of a card's PNG and JSON, only one has it.
+            new = new.model_copy(
+                update={"picture": getattr(record, "picture", "") or getattr(old, "picture", "")}
+            )
+        if new != old:
+            records.put(new)
+        return new
+
+    def _settle(
+        self, kind: str, wanted: str, source: str, content: int, stored: Callable[[str], int | None]
+    ) -> tuple[str, bool]:
+        """Its name here, and whether to write it. Another of the same name gets a number."""
+        for name in _names(wanted):
+            ours, (last_source, last_content) = stored(name), self._mark(kind, name)
+            is_own = ours in (None, content) or last_source == digest(source) or last_content == content
+            if is_own and self._claim(kind, name, content):
+                break
+        if ours is None:
+            self._tell_of_renaming(kind, wanted, name)
+        elif len({ours, content, last_content}) == 3:
+            self.warnings.append(f"{name} was changed both here and in its file, and stays as it is here.")
+            return name, False
+        self._seen.put(str(digest(kind, name)), (digest(source), content))
+        return name, ours is None or ours == last_content != content
+
+    def _mark(self, kind: str, name: str) -> list[int | None]:
+        return list(self._seen.get(str(digest(kind, name)), (None, None)))
+
+    def _claim(self, kind: str, name: str, content: int) -> bool:
+        return self._claims.setdefault((kind, name), content) == content
+
+    def _tell_of_renaming(self, kind: str, wanted: str, name: str) -> None:
+        if name != wanted:
+            self.warnings.append(f"The name {wanted} is taken by another {kind}, so this one is {name}.")
+
+
+def _names(wanted: str) -> Iterator[str]:
+    yield wanted
+    yield from (f"{wanted[:190].rstrip()} ({number})" for number in count(2))
+
+
+def _content(record: Record) -> int:
+    return _hash([record.kind, record.model_dump(exclude={"name", "picture"}, exclude_defaults=True)])
+
+
+def _hash(value: Any) -> int:
+    return digest(json.dumps(value, sort_keys=True))

@@ -1,0 +1,175 @@
+"""Makes a family of the files of a chat and its branches, in whatever order they come.
+
+Each file is a full copy up to its cut, and names its parent, which may be missing or renamed. A new chat
+shares the messages of whichever relative has most of them, be that its parent, child or sibling. Who is
+whose parent is settled apart from that, and again whenever a missing parent arrives.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import Connection as Transaction
+
+from hitherto.formats.chat_file import ChatFile
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.jobs.workspace import Workspace
+from hitherto.operations.branches import copy_memory, copy_path
+from hitherto.operations.sync import Synced, apply, last_seen
+from hitherto.store.chats import ChatList, ChatRow
+from hitherto.store.clues import chats_with_clue, has_clue, leave_clues
+from hitherto.text.hashing import digest
+from hitherto.timeline.alignment import Seen, see
+from hitherto.timeline.messages import Message
+from hitherto.timeline.parting import shared_opening
+from hitherto.timeline.sync import Difference
+
+_OPENING = 3
+"""How many of its first messages a chat can be found by, where names fail."""
+
+
+def origin_of(file: ChatFile) -> str:
+    return _origin(file, file.source_id or file.title)
+
+
+def create_in_family(
+    workspace: Workspace, transaction: Transaction, file: ChatFile, kin: Sequence[ChatRow]
+) -> Synced:
+    """The file as a new chat. `kin` are the chats that an earlier export of its conversation made."""
+    values: dict[str, Any] = {
+        "character": file.character,
+        "user_name": file.user,
+        "memory_enabled": file.memory_enabled,
+        "kind": file.kind,
+        "origin": origin_of(file),
+    }
+    relative, shared = _closest_relative(workspace, transaction, file, kin)
+    if relative is None:
+        chat = workspace.open(
+            transaction, ChatList(transaction, workspace.owner).create(file.title, **values)
+        )
+        return apply(chat, Difference([None] * len(file.messages)), [], file.messages)
+    chat, through = copy_path(relative, shared[max(shared)] if shared else None, file.title, **values)
+    if relative.queue.get().calls and not (file.scenes or file.memory.summaries or file.memory.notes):
+        # What was paid for here is not paid for again.
+        copy_memory(relative, chat, through)
+    ours = chat.path.between()
+    synced = apply(chat, _difference(ours, shared, file.messages), ours, file.messages)
+    if file.source_id and not file.parent:  # The conversation has taken another turn since the last export.
+        chat.update(kind="branch")
+        _set_parent(chat, relative)
+    else:
+        _link(chat, file)
+    return synced
+
+
+def remember_kin(chat: OpenChat, file: ChatFile) -> None:
+    """So that relatives that come later find it."""
+    if not file.source_id:
+        clues = [_child_of(_origin(file, file.parent))] if file.parent else []
+        leave_clues(chat.connection, chat.row, clues + _opening(file))
+
+
+def _origin(file: ChatFile, name: str) -> str:
+    return f"{digest(file.format, name) if file.source_id else digest(name):012x}"
+
+
+def _child_of(origin: str) -> str:
+    return f"parent {origin}"
+
+
+def _opening(file: ChatFile) -> list[str]:
+    dated = [see(message) for message in file.messages[:_OPENING] if message.swipes[0].sent_at]
+    return [f"{digest(seen.text, seen.time):012x}" for seen in dated]
+
+
+def _closest_relative(
+    workspace: Workspace, transaction: Transaction, file: ChatFile, kin: Sequence[ChatRow]
+) -> tuple[OpenChat | None, dict[int, Message]]:
+    named, alike = _candidates(transaction, workspace.owner, file)
+    named += [row for row in kin if row not in named]
+    if not (named or alike):
+        return None, {}
+    view = [see(message) for message in file.messages]
+    marks, times = {(seen.text, seen.time) for seen in view}, {seen.time for seen in view}
+
+    def likeness(row: ChatRow) -> tuple[int, int]:
+        seen = last_seen(workspace.open(transaction, row))
+        return sum((s.text, s.time) in marks for s in seen), sum(s.time in times for s in seen)
+
+    for row in sorted([*named, *alike], key=likeness, reverse=True):
+        relative = workspace.open(transaction, row)
+        ours = {message.id: message for message in relative.path.between()}
+        shared = shared_opening(last_seen(relative), ours, file.messages)
+        if file.source_id or (shared and (row in named or _is_more_than_a_greeting(shared, file))):
+            return relative, shared
+    return None, {}
+
+
+def _is_more_than_a_greeting(shared: dict[int, Message], file: ChatFile) -> bool:
+    """Two chats may open with the same words in the same minute, but not in the same millisecond."""
+    moment = file.messages[0].swipes[0].sent_at
+    return len(shared) > 1 or bool(
+        moment and moment.microsecond and shared[min(shared)].swipes[0].sent_at == moment
+    )
+
+
+def _candidates(transaction: Transaction, owner: str, file: ChatFile) -> tuple[list[ChatRow], list[ChatRow]]:
+    """The chats that names make its relatives, with their families, and those that only open as it does."""
+    chats = ChatList(transaction, owner)
+    parent = [_origin(file, file.parent)] if file.parent else []
+    named = [row for origin in parent for row in chats.with_origin(origin)]
+    if file.source_id:  # In an export, parents come first and ids never fail.
+        return named, []
+    named += chats_with_clue(transaction, owner, map(_child_of, [origin_of(file), *parent]))
+    families = {row.family for row in named}
+    alike = chats_with_clue(transaction, owner, clues) if (clues := _opening(file)) else []
+    if not file.parent:  # It can only be the renamed first chat of a family that lacks one.
+        alike = [r for r in alike if r.family in families or _first(chats.family(r.family)) is None]
+    named += [row for row in alike if row.family in families]
+    return list(dict.fromkeys(named)), [row for row in alike if row.family not in families]
+
+
+def _difference(ours: Sequence[Message], shared: dict[int, Message], theirs: Sequence[Message]) -> Difference:
+    """What turns a relative's messages into the file's. Nothing that was done to them here carries over."""
+    found = Difference([shared[index].id if index in shared else None for index in range(len(theirs))])
+    for index, mine in shared.items():
+        new = replace(theirs[index], id=mine.id, position=mine.position, former_id=mine.former_id)
+        if new != mine:
+            found.changed.append((mine, new))
+    kept = set(found.ids)
+    found.deleted = [message for message in ours if message.id not in kept]
+    return found
+
+
+def _first(family: Sequence[ChatRow]) -> ChatRow | None:
+    return next((row for row in family if row.kind == "chat"), None)
+
+
+def _link(chat: OpenChat, file: ChatFile) -> None:
+    """Give the new chat its parent and its children. The first chat stands in for a parent that is missing."""
+    others = [row for row in chat.chats.family(chat.row.family) if row.id != chat.row.id]
+    parents = {row.public_id: row.parent_id for row in others}
+    wanted = _origin(file, file.parent)
+    parent = next((row for row in others if row.origin == wanted), _first(others)) if file.parent else None
+    if parent:
+        _set_parent(chat, chat.open(parent))
+    ancestors, above = set(), parent and parent.public_id
+    while above and above not in ancestors:  # Renaming can make two files name each other.
+        ancestors.add(above)
+        above = parents.get(above)
+    for row in [] if file.source_id else others:
+        is_orphan = not file.parent and row.parent_id is None and row.kind != "chat"
+        if row.public_id not in ancestors and (
+            is_orphan or has_clue(chat.connection, row, _child_of(origin_of(file)))
+        ):
+            _set_parent(chat.open(row), chat)
+
+
+def _set_parent(child: OpenChat, parent: OpenChat) -> None:
+    child.update(parent_id=parent.row.public_id, cut_id=_last_shared(last_seen(child), last_seen(parent)))
+
+
+def _last_shared(ours: Sequence[Seen], theirs: Sequence[Seen]) -> int | None:
+    ids = {seen.id for seen in theirs}
+    return next((seen.id for seen in reversed(ours) if seen.id in ids), None)
