@@ -9,18 +9,18 @@ from typing import Any
 from hitherto.chat.base import checked_title
 from hitherto.chat.cast import ChatCast
 from hitherto.chat.choices import ChatChoices
+from hitherto.chat.exporting import write_chat
 from hitherto.chat.lore import ChatLore
 from hitherto.chat.lorebooks import ChatLorebooks
 from hitherto.chat.memory import ChatMemory
 from hitherto.chat.messages import ChatMessages, read_wire
 from hitherto.chat.profile import ChatProfile
 from hitherto.chat.recall import ChatRecall
-from hitherto.errors import InvalidValueError
-from hitherto.formats.writing import FORMATS, render, write_file
 from hitherto.jobs.workspace import Workspace
 from hitherto.memory.spans import END
 from hitherto.operations import branches
 from hitherto.operations.cast import with_default_names
+from hitherto.operations.imported_books import take_lorebook
 from hitherto.operations.sync import Synced, sync
 from hitherto.store.chats import ChatKind, ChatRow
 
@@ -65,8 +65,15 @@ class Chat(ChatMessages, ChatMemory, ChatCast, ChatChoices, ChatLore, ChatLorebo
         """The tree of this chat's branches and ancestors. It has several roots if the first chat is gone."""
         with self._workspace.reading(self._id) as chat:
             rows = chat.chats.family(chat.row.family)
+        rows_below: dict[str | None, list[ChatRow]] = {}
+        for row in rows:
+            rows_below.setdefault(row.parent_id, []).append(row)
+        # A parent may have been imported after its branch, so age does not give the order.
+        downward = list(rows_below[None])
+        for row in downward:
+            downward += rows_below.get(row.public_id, ())
         children: dict[str | None, list[Relative]] = {}
-        for row in reversed(rows):  # A branch is newer than its parent.
+        for row in reversed(downward):
             children.setdefault(row.parent_id, []).insert(0, self._relative(row, children))
         return children[None]
 
@@ -81,12 +88,23 @@ class Chat(ChatMessages, ChatMemory, ChatCast, ChatChoices, ChatLore, ChatLorebo
             return sync_report(self._workspace, sync(chat, with_default_names(chat, theirs, appended=False)))
 
     def export(
-        self, path: str | os.PathLike[str], format: str = "sillytavern", *, overwrite: bool = False
+        self,
+        path: str | os.PathLike[str],
+        format: str = "sillytavern",
+        *,
+        overwrite: bool = False,
+        family: bool = False,
     ) -> None:
-        """Write the chat with its memory, as `sillytavern`, `markdown`, `html` or `json`."""
-        if format not in FORMATS:
-            raise InvalidValueError(f"A format is one of {', '.join(FORMATS)}; got {format!r:.40}.")
-        write_file(Path(path), render(self.story(), format, name=Path(path).stem), overwrite=overwrite)
+        """Write the chat with its memory, as `sillytavern` (with its lorebook beside it), `markdown`, `html` or `json`.
+
+        With `family` its relatives come too: in one `json` file, or in SillyTavern's folders under `path`.
+        """
+        write_chat(self, Path(path), format, overwrite=overwrite, family=family)
+
+    def take_lorebook(self) -> None:
+        """Give this imported chat all the memory in a generated lorebook that went to a relative."""
+        with self._workspace.writing(self._id) as chat:
+            take_lorebook(chat)
 
     def _branch(self, kind: ChatKind, at: int | None, swipe: int | None, title: str | None) -> "Chat":
         with self._workspace.writing(self._id) as chat:

@@ -37,6 +37,14 @@ def list_entries(name: ChatName, at: At = None, as_json: Json = False) -> None:
         say("No lore yet. It grows with the chat; `hitherto lore write` adds your own.")
 
 
+@lore.command("take")
+def take(name: ChatName) -> None:
+    """Give an imported chat the generated lorebook that went to a longer relative."""
+    with open_chat(name) as chat:
+        chat.take_lorebook()
+    say("This chat has the lorebook's memory too.")
+
+
 @lore.command("show")
 def show_entry(
     name: ChatName,

@@ -8,6 +8,46 @@ from hitherto.timeline.messages import Message, Role
 
 
 @dataclass(frozen=True, slots=True)
+class FileEntity:
+    """What another program knew of one person, place or thing."""
+
+    name: str
+    type: str
+    facts: tuple[str, ...]
+    keys: tuple[str, ...] = ()
+    whole: bool = False
+    """These are all its facts, so an earlier one that is missing has been replaced."""
+    synopsis: str = ""
+    enabled: bool = True
+    constant: bool = False
+    last_index: int | None = None
+    """The last message that it was written from, where a lorebook says so."""
+
+
+@dataclass(frozen=True, slots=True)
+class FileSummary:
+    """One version of the whole story up to a message."""
+
+    last_index: int
+    text: str
+    selected: bool = False
+    exported: bool = False
+    """Hitherto wrote it."""
+
+
+@dataclass(frozen=True, slots=True)
+class FileMemory:
+    """What a file remembers beside its scenes and message recaps."""
+
+    summaries: tuple[FileSummary, ...] = ()
+    notes: tuple[tuple[int, str], ...] = ()
+    """Memory with no range, each with the last message that it may tell of."""
+    hand_written: tuple[dict[str, Any], ...] = ()
+    """The entries that a person wrote, from the file's own copy of its lorebook."""
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class FileScene:
     """A scene that the file ends, with the recaps that it holds for it."""
 
@@ -18,6 +58,7 @@ class FileScene:
     selected: int = 0
     notes: tuple[str, ...] = ()
     """Lines that a person wrote, where the file tells them apart."""
+    entities: tuple[FileEntity, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,10 +76,11 @@ class ChatFile:
     """What the file held that Hitherto has no field for, under the format's name."""
     warnings: tuple[str, ...] = ()
     parent: str = ""
-    """The title of the chat that it forked from."""
+    """The chat that it forked from: its `source_id` where it has one, else its title."""
     kind: Literal["chat", "branch", "checkpoint"] = "chat"
     source_id: str = ""
     """An export's own id for the conversation."""
+    memory: FileMemory = FileMemory()
 
 
 def sole_speaker(messages: Iterable[Message], role: Role) -> str:

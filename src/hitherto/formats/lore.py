@@ -8,10 +8,10 @@ from hitherto.memory.story import LoreEntry
 
 
 def as_lorebook(entries: Sequence[LoreEntry]) -> dict[str, Any]:
-    return {"entries": {str(uid): _entry(uid, entry) for uid, entry in enumerate(entries)}}
+    return {"entries": {str(uid): as_entry(uid, entry) for uid, entry in enumerate(entries)}}
 
 
-def _entry(uid: int, entry: LoreEntry) -> dict[str, Any]:
+def as_entry(uid: int, entry: LoreEntry) -> dict[str, Any]:
     return {
         "uid": uid,
         "displayIndex": uid,

@@ -5,7 +5,7 @@ from typing import Any
 from hitherto.context.activation.note import MAX_DEPTH, AuthorsNote
 from hitherto.formats.loose import as_dict, as_index, as_text
 from hitherto.formats.lorebook import ROLES
-from hitherto.formats.sillytavern import FORMAT
+from hitherto.formats.sillytavern import FORMAT, lineage
 from hitherto.settings.base import Position
 
 _POSITIONS: dict[str, Position] = {"-1": "none", "0": "in_prompt", "1": "in_chat", "2": "before_prompt"}
@@ -13,11 +13,22 @@ _DEFAULT = AuthorsNote()
 
 
 def book_in(foreign: dict[str, Any]) -> str:
-    return as_text(_metadata(foreign).get("world_info"))
+    return as_text(metadata_in(foreign).get("world_info"))
+
+
+def books_in(foreign: dict[str, Any]) -> list[str]:
+    """The chat's own book, and those in which auto-recap and MemoryBooks keep its memory."""
+    metadata = metadata_in(foreign)
+    places = (("auto_lorebooks", "lorebookName"), ("STMemoryBooks", "manualLorebook"))
+    return [book_in(foreign), *(as_text(as_dict(metadata.get(name)).get(key)) for name, key in places)]
+
+
+def parent_in(foreign: dict[str, Any]) -> str:
+    return lineage.parent_of(metadata_in(foreign))
 
 
 def note_in(foreign: dict[str, Any]) -> AuthorsNote:
-    metadata = _metadata(foreign)
+    metadata = metadata_in(foreign)
     depth, role, interval = (as_index(metadata.get(f"note_{name}")) for name in ("depth", "role", "interval"))
     return AuthorsNote(
         as_text(metadata.get("note_prompt")),
@@ -41,12 +52,16 @@ def with_note_and_book(foreign: dict[str, Any], note: AuthorsNote, book: str) ->
             "note_role": ROLES.index(note.role),
             "note_interval": note.interval,
         }
+    return with_changes(foreign, changes)
+
+
+def with_changes(foreign: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     if not changes:
         return foreign
     kept = as_dict(foreign.get(FORMAT))
     header = as_dict(kept.get("header")) or {"user_name": "unused", "character_name": "unused"}
-    return foreign | {FORMAT: kept | {"header": header | {"chat_metadata": _metadata(foreign) | changes}}}
+    return foreign | {FORMAT: kept | {"header": header | {"chat_metadata": metadata_in(foreign) | changes}}}
 
 
-def _metadata(foreign: dict[str, Any]) -> dict[str, Any]:
+def metadata_in(foreign: dict[str, Any]) -> dict[str, Any]:
     return as_dict(as_dict(as_dict(foreign.get(FORMAT)).get("header")).get("chat_metadata"))

@@ -2,7 +2,8 @@
 
 import os
 import secrets
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from hitherto.errors import FileError, InvalidValueError
@@ -11,7 +12,8 @@ from hitherto.formats.sillytavern import writer as sillytavern
 from hitherto.memory.story import Story
 from hitherto.text.clean import clean_text, one_line
 
-FORMATS = ("sillytavern", "markdown", "json", "html")
+SUFFIXES = {"sillytavern": ".jsonl", "markdown": ".md", "json": ".json", "html": ".html"}
+FORMATS = tuple(SUFFIXES)
 
 
 def render(story: Story, format: str, *, name: str = "") -> str:
@@ -32,14 +34,56 @@ def render(story: Story, format: str, *, name: str = "") -> str:
 
 def write_file(path: Path, text: str, *, overwrite: bool) -> None:
     """Write UTF-8 text. Whatever happens, `path` holds either what it held before or all of the text."""
-    data = clean_text(text).encode()
+    write_files({path: clean_text(text).encode()}, overwrite=overwrite)
+
+
+def write_files(files: Mapping[Path, bytes], *, overwrite: bool, inside: Path | None = None) -> list[Path]:
+    """None takes its place until all are on disk. The folders from `inside` down are made as needed."""
+    drafts: dict[Path, tuple[Path, Path]] = {}
     try:
-        if path.is_dir():
-            raise FileError(one_line(f"{path} is a folder; name a file to write."))
-        if path.is_char_device() or path.is_fifo():  # such as /dev/stdout, which must not be replaced
-            path.write_bytes(data)
-        else:
-            _write_atomically(Path(os.path.realpath(path)), data, overwrite)
+        for path in files:
+            with _explained(path):
+                _check(path, overwrite, inside)
+        for path, data in files.items():
+            with _explained(path):
+                if is_stream(path):
+                    path.write_bytes(data)
+                    continue
+                if inside:
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                target = Path(os.path.realpath(path))
+                drafts[path] = target.with_name(f".hitherto-{secrets.token_hex(8)}.tmp"), target
+                _write_draft(*drafts[path], data)
+        for path, (draft, target) in drafts.items():
+            with _explained(path):
+                if overwrite or not _link(draft, target):
+                    draft.replace(target)
+    finally:
+        for draft, _ in drafts.values():
+            with suppress(OSError):
+                draft.unlink()
+    return list(files)
+
+
+def is_stream(path: Path) -> bool:
+    """Such as /dev/stdout, which must not be replaced."""
+    with _explained(path):
+        return path.is_char_device() or path.is_fifo()
+
+
+def _check(path: Path, overwrite: bool, inside: Path | None) -> None:
+    if path.is_dir():
+        raise FileError(one_line(f"{path} is a folder; name a file to write."))
+    if inside and not inside.parent.is_dir():
+        raise FileNotFoundError
+    if path.exists() and not (overwrite or is_stream(path)):
+        raise FileExistsError
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
     except FileExistsError:
         raise FileError(one_line(f"{path} already exists.")) from None
     except FileNotFoundError:
@@ -49,20 +93,13 @@ def write_file(path: Path, text: str, *, overwrite: bool) -> None:
         raise FileError(one_line(f"{path} cannot be written: {cause}.")) from None
 
 
-def _write_atomically(path: Path, data: bytes, overwrite: bool) -> None:
-    draft = path.with_name(f".hitherto-{secrets.token_hex(8)}.tmp")
-    try:
-        with draft.open("xb") as file:
-            if path.exists():
-                draft.chmod(path.stat().st_mode)  # a private file stays private
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if overwrite or not _link(draft, path):
-            draft.replace(path)
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+def _write_draft(draft: Path, path: Path, data: bytes) -> None:
+    with draft.open("xb") as file:
+        if path.exists():
+            draft.chmod(path.stat().st_mode)  # a private file stays private
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def _link(draft: Path, path: Path) -> bool:

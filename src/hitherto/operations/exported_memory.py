@@ -32,10 +32,12 @@ def without_exported_memory(chat: OpenChat, file: ChatFile) -> ChatFile:
             "" if is_own(scene.title) else scene.title,
             tuple(scene.recaps[index] for index in theirs),
             theirs.index(scene.selected) if scene.selected in theirs else -1,
+            entities=scene.entities,
         )
 
     messages = (replace(message, swipes=tuple(map(bare_swipe, message.swipes))) for message in file.messages)
-    return replace(file, messages=tuple(messages), scenes=tuple(map(bare_scene, file.scenes)))
+    memory = replace(file.memory, summaries=tuple(one for one in file.memory.summaries if not one.exported))
+    return replace(file, messages=tuple(messages), scenes=tuple(map(bare_scene, file.scenes)), memory=memory)
 
 
 def _written_here(chat: OpenChat) -> set[str]:

@@ -59,7 +59,15 @@ class RunningVersions:
     def edit(self, text: str) -> None:
         if not self._ends:
             raise InvalidValueError("The running recap has no version until a scene has ended.")
-        self._add(self._ends[-1], edited_lines(self._lines_in_use(), text))
+        # An imported line has no sources of its own to fall with, so whoever keeps it makes it their note.
+        imported = {
+            line.key
+            for link in self._edits
+            if link.artifact.provenance.writer == "imported"
+            for line in link.artifact.draft.lines
+        }
+        traceable = (line for line in self._lines_in_use() if line.key not in imported)
+        self._add(self._ends[-1], edited_lines(traceable, text))
 
     def delete(self, index: int) -> None:
         _, link = self._all[index]
@@ -92,6 +100,9 @@ class RunningVersions:
         ]
 
     def _lines(self, position: int, link: Link | None) -> list[Line]:
+        if link and link.artifact.provenance.writer == "imported":
+            current = reading.is_current(link, reading.written_parts(self._chat, 0, position))
+            return list(link.artifact.draft.lines) if current else []
         if link:
             base = reading.base_part(self._chat, link)
             return list(base.recap.draft.lines) if base else []

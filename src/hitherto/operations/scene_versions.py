@@ -9,7 +9,7 @@ from hitherto.jobs.open_chat import OpenChat
 from hitherto.memory.message_recaps import is_excluded
 from hitherto.memory.notes import edited_lines
 from hitherto.memory.plan import Place
-from hitherto.memory.recaps import Artifact, Draft, cite
+from hitherto.memory.recaps import Artifact, Draft, Fact, cite, join_lines
 from hitherto.memory.scenes import only_cites
 from hitherto.memory.spans import END, SCENE
 from hitherto.memory.validity import Link, holds
@@ -70,20 +70,22 @@ class SceneVersions:
             raise InvalidValueError("The open scene has only a provisional recap. End it first.")
         return [(SCENE, self._bounds[1])]
 
-    def adopt(self, texts: Sequence[str], selected: int, title: str = "") -> None:
-        """Add recaps that another program wrote. Each cites the whole scene."""
+    def adopt(self, texts: Sequence[str], selected: int, title: str = "", facts: Sequence[Fact] = ()) -> None:
+        """Add recaps that another program wrote, and its facts. Each cites the whole scene."""
         sources = self._chat.sources(self._chat.path.between(*self._bounds))
         keys = tuple(source.key for source in sources)
         persons_choice = any(map(_is_a_persons_choice, self._links))
+        cited = tuple(replace(fact, line=cite(fact.line.text, sources)) for fact in facts)
         for index, text in enumerate(texts):
             lines = tuple(cite(one_line(row), sources) for row in text.splitlines() if row.strip())
             if not (lines and sources):
                 continue
-            if lines not in (known := [link.artifact.draft.lines for link in self._links]):
-                self._add(Artifact(Draft(title, lines), keys, Provenance("imported")))
-                known.append(lines)
+            known = [(join_lines(link.artifact.draft.lines), link.artifact.inputs) for link in self._links]
+            if (version := (join_lines(lines), keys)) not in known:
+                self._add(Artifact(Draft(title, lines, cited), keys, Provenance("imported")))
+                known.append(version)
             if index == selected and not persons_choice:
-                self.select(known.index(lines))
+                self.select(known.index(version))
 
     def adopt_notes(self, notes: Sequence[str]) -> None:
         """Add a person's notes from an export, beside whichever version is in use."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from hitherto.formats.dates import format_date
 from hitherto.formats.loose import as_dict, as_list, without
-from hitherto.formats.sillytavern import FORMAT, quirks
+from hitherto.formats.sillytavern import FORMAT, quirks, qvink
 from hitherto.formats.sillytavern.scene_keys import BLOCK, OLDER_BLOCKS, SCENE_KEYS
 from hitherto.memory.message_recaps import own_recap
 from hitherto.text.hashing import digest
@@ -20,6 +20,8 @@ SWIPE_FIELDS = ("send_date", "gen_started", "gen_finished", "extra")
 OWN_KEY = "hitherto"
 """In `extra`: what SillyTavern has no field for."""
 MADE_FROM_TEXT = frozenset({"display_text", "token_count"})
+OTHER_BLOCKS = (*OLDER_BLOCKS, qvink.BLOCK)
+"""Blocks that are read, and stay in the file as they were."""
 
 
 def own_extra(swipe: Swipe) -> dict[str, Any]:
@@ -103,7 +105,7 @@ def _swipe_info(message: Message, swipe: Swipe, block: dict[str, Any]) -> dict[s
     extra = dict(own_extra(swipe))
     if "wording" in kept and kept["wording"] != digest(swipe.text):
         extra = without(extra, MADE_FROM_TEXT)
-        extra |= {old: without(as_dict(extra[old]), {"memory"}) for old in OLDER_BLOCKS if old in extra}
+        extra |= {old: without(as_dict(extra[old]), {"memory"}) for old in OTHER_BLOCKS if old in extra}
     if swipe.reasoning:
         extra["reasoning"] = swipe.reasoning
     # Even an empty block must stand before an older one, whose data would otherwise come back.

@@ -7,15 +7,16 @@ from hitherto.formats.chat_file import ChatFile, sole_speaker
 from hitherto.formats.dates import parse_date
 from hitherto.formats.loose import as_dict, as_index, as_list, as_text, without
 from hitherto.formats.records import Records
-from hitherto.formats.sillytavern import FORMAT, running_recap, scene_keys
+from hitherto.formats.sillytavern import FORMAT, chat_memory, lineage, qvink, running_recap, scene_keys
 from hitherto.formats.sillytavern.lines import (
     MADE_FROM_TEXT,
+    OTHER_BLOCKS,
     OWN_KEY,
     SWIPE_FIELDS,
     own_extra,
     remember_quirks,
 )
-from hitherto.formats.sillytavern.scene_keys import BLOCK, BLOCKS, OLDER_BLOCKS, SCENE_KEYS
+from hitherto.formats.sillytavern.scene_keys import BLOCK, BLOCKS, SCENE_KEYS
 from hitherto.text.clean import one_line
 from hitherto.text.hashing import digest
 from hitherto.timeline.messages import Message, MessageRecap, Provenance, Role, Swipe
@@ -25,8 +26,9 @@ _LINE_FIELDS = frozenset(
     {"name", "is_user", "is_system", "mes", "swipes", "swipe_id", "swipe_info", *SWIPE_FIELDS}
 )
 _REPEATED = frozenset(SWIPE_FIELDS)
-_TIED_TO_WORDING = MADE_FROM_TEXT.union(OLDER_BLOCKS)
+_TIED_TO_WORDING = MADE_FROM_TEXT.union(OTHER_BLOCKS)
 _IMPORTED = Provenance("imported")
+_ANOTHER_WORDING = 0
 
 
 def is_line(value: Any) -> bool:
@@ -48,10 +50,12 @@ def read(records: Records, title: str) -> ChatFile:
             header = value
         else:
             records.skip(index, "It is not a message: it has no 'mes'.")
-    running_recap.blank_ours(as_dict(header.get("chat_metadata")))
-    enabled = as_dict(as_dict(header.get("chat_metadata")).get("auto_recap")).get("enabled")
+    metadata = as_dict(header.get("chat_metadata"))
+    running_recap.blank_ours(metadata)
+    memory = chat_memory.take(metadata, title, messages, scenes)
+    switches = (as_dict(metadata.get(name)).get("enabled") for name in ("auto_recap", qvink.BLOCK))
     kept = {"header": header, "recapped": [scene.last_index for scene in scenes if scene.recaps]}
-    if "combined_recap" in as_dict(as_dict(header.get("chat_metadata")).get("auto_recap")):
+    if running_recap.has_unplaced_memory(metadata):
         kept["combined"] = [len(messages), running_recap.wording_of(messages)]
     return ChatFile(
         FORMAT,
@@ -60,9 +64,12 @@ def read(records: Records, title: str) -> ChatFile:
         character=sole_speaker(messages, "assistant") or _header_name(header, "character_name"),
         user=sole_speaker(messages, "user") or _header_name(header, "user_name"),
         scenes=tuple(scenes),
-        memory_enabled=enabled if isinstance(enabled, bool) else None,
+        memory_enabled=next((switch for switch in switches if isinstance(switch, bool)), None),
         foreign={FORMAT: kept},
         warnings=records.warnings(),
+        parent=lineage.parent_of(metadata),
+        kind=lineage.kind_of(metadata, title),
+        memory=memory,
     )
 
 
@@ -141,6 +148,10 @@ def _swipe(text: str, info: dict[str, Any]) -> Swipe:
     reasoning = extra.pop("reasoning") if as_text(extra.get("reasoning")) else ""
     own = as_dict(extra.pop(OWN_KEY, None))
     data = _take_data(extra)
+    current = True
+    if qvink.BLOCK in extra and not data.keys() & {"memory", "exclude"}:
+        data = qvink.message_data(extra) | data
+        current = qvink.is_current(extra, text)
     memory = data.pop("memory", None)
     fields = without(info, {"extra"}) | ({"extra": extra} if extra else {})
     kept: dict[str, Any] = {"fields": fields}
@@ -158,7 +169,8 @@ def _swipe(text: str, info: dict[str, Any]) -> Swipe:
     )
     if memory is None or memory == "":
         return swipe
-    return replace(swipe, recaps=(MessageRecap(memory, swipe.fingerprint, _IMPORTED, chosen=True),))
+    wording = swipe.fingerprint if current else _ANOTHER_WORDING
+    return replace(swipe, recaps=(MessageRecap(memory, wording, _IMPORTED, chosen=True),))
 
 
 def _take_data(extra: dict[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from hitherto.formats.loose import as_dict, as_text
+from hitherto.formats.chat_file import FileEntity
+from hitherto.formats.loose import as_dict, as_list, as_text
+from hitherto.formats.sillytavern.entities import TYPES, fact_lines, split_comment, words
 from hitherto.memory.story import Scene
 from hitherto.text.clean import clean_json
 
@@ -20,6 +22,14 @@ _FACETS = (
     *("visited_locations", "secrets", "current_relationships", "planned_events", "objects", "lore"),
     *("factions", "pending_decisions"),
 )
+_ENTITY_LISTS = ("entities", "sl", "setting_lore", "lorebooks")
+_ENTITY_MAPS = {
+    **dict.fromkeys(("npcs_facts", "npcs_status", "npcs_mentioned", "minor_npcs"), "character"),
+    "visited_locations": "location",
+    "objects": "item",
+    "factions": "faction",
+    "lore": "lore",
+}
 
 
 def read_version(version: Any) -> tuple[str, str]:
@@ -29,6 +39,30 @@ def read_version(version: Any) -> tuple[str, str]:
     parts = [fields, *(as_dict(fields.get(stage)) for stage in _STAGES)]
     names = (as_text(part.get("scene_name") or part.get("sn")) for part in parts)
     return next(filter(None, names), ""), "\n".join(_statements(value))
+
+
+def read_entities(version: Any) -> tuple[FileEntity, ...]:
+    """The second stage has them all, and the fourth only those that the lorebook lacked."""
+    fields = as_dict(_parse(version) if isinstance(version, str) else version)
+    parts = (as_dict(fields.get("stage2")), as_dict(fields.get("stage4")), fields)
+    listed = next(filter(None, (as_list(part.get(key)) for part in parts for key in _ENTITY_LISTS)), [])
+    mapped = (
+        {"type": kind, "name": name, "content": list(_flatten(content))}
+        for key, kind in _ENTITY_MAPS.items()
+        for name, content in as_dict(fields.get(key)).items()
+    )
+    entities = (_entity(as_dict(item)) for item in (*listed, *mapped))
+    return tuple(entity for entity in entities if entity.name and entity.facts)
+
+
+def _entity(item: dict[str, Any]) -> FileEntity:
+    def first(*spellings: str) -> Any:
+        return next(filter(None, map(item.get, spellings)), None)
+
+    kind = as_text(first("type", "t")).strip().lower()
+    prefix, name = split_comment(as_text(first("name", "n", "comment")), {*TYPES, kind})
+    facts = fact_lines("\n".join(_flatten(first("content", "c"))), name)
+    return FileEntity(name, kind or prefix, facts, words(first("keywords", "k", "keys")))
 
 
 def write_version(scene: Scene, entities: list[dict[str, Any]]) -> str:

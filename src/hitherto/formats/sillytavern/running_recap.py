@@ -9,6 +9,10 @@ from hitherto.text.hashing import digest
 from hitherto.timeline.messages import Message
 
 KEY = "auto_recap_running_scene_recaps"
+OLD_KEY = "auto_summarize_running_scene_summaries"
+CHAPTERS = "hitherto_chapters"
+"""What a model wrote above the scenes, for which auto-recap has no place."""
+PENDING = "autoLorebooks"
 _OURS = "written_by_hitherto"
 
 
@@ -24,16 +28,13 @@ def updated(
     story: Story, running: dict[str, Any], recapped: list[Any], closed: dict[int, Scene]
 ) -> dict[str, Any]:
     """The file's versions as far as their scenes still stand, then Hitherto's if it knows more."""
-    imported = {index for index, scene in closed.items() if scene.writer == "imported"}
-    first_lost = next((index for index in recapped if isinstance(index, int) and index not in imported), None)
+    lost = first_lost(recapped, closed)
     before = [as_dict(version) for version in as_list(running.get("versions"))]
     versions = [
-        version
-        for version in before
-        if first_lost is None or _number(version.get("new_scene_index")) < first_lost
+        version for version in before if lost is None or _number(version.get("new_scene_index")) < lost
     ]
     versions = [version for version in versions if not _is_ours(version)]
-    if before and versions == before and imported == closed.keys():
+    if before and versions == before and all(scene.writer == "imported" for scene in closed.values()):
         return running
     if closed and story.running_recap.text:
         *_, previous, last = [0, *closed]
@@ -53,6 +54,12 @@ def updated(
     return running | {"current_version": versions[-1].get("version") if versions else 0, "versions": versions}
 
 
+def first_lost(recapped: list[Any], closed: dict[int, Scene]) -> int | None:
+    """The end of the first scene that the file recapped, and whose recap no longer holds."""
+    imported = {index for index, scene in closed.items() if scene.writer == "imported"}
+    return next((index for index in recapped if isinstance(index, int) and index not in imported), None)
+
+
 def _is_ours(version: dict[str, Any]) -> bool:
     return _OURS in version and version[_OURS] == _hash(version)
 
@@ -70,8 +77,12 @@ def wording_of(messages: Sequence[Message]) -> int:
     return digest(*(message.swipe.fingerprint for message in messages))
 
 
-def combined_recap_holds(story: Story, written_from: list[Any]) -> bool:
-    """A file's combined recap names no sources, so it holds while all the file's messages stand."""
+def has_unplaced_memory(metadata: dict[str, Any]) -> bool:
+    return "combined_recap" in as_dict(metadata.get("auto_recap")) or PENDING in metadata
+
+
+def unplaced_memory_holds(story: Story, written_from: list[Any]) -> bool:
+    """A combined recap and pending entries name no sources, so they hold while all the file's messages stand."""
     match written_from:
         case [int(count), int(wording)]:
             return wording_of(story.messages[:count]) == wording

@@ -1,12 +1,15 @@
 """The keys that auto-recap puts on a scene's last message."""
 
+from collections.abc import Set
 from dataclasses import replace
 from typing import Any
 
-from hitherto.formats.chat_file import FileScene
+from hitherto.formats.chat_file import FileEntity, FileScene
 from hitherto.formats.loose import as_dict, as_index, as_list, as_text
-from hitherto.formats.sillytavern.recap_shapes import read_version, version_hash, write_version
+from hitherto.formats.sillytavern import generated_book
+from hitherto.formats.sillytavern.recap_shapes import read_entities, read_version, version_hash, write_version
 from hitherto.memory.story import Scene
+from hitherto.text.clean import one_line
 
 BLOCK = "auto_recap_memory"
 OLDER_BLOCKS = ("auto_recap", "auto_summarize_memory")
@@ -48,12 +51,27 @@ def read_scene(keys: dict[str, Any], last_index: int) -> FileScene:
     name = as_text(keys.get("scene_break_name")).strip()
     if not versions:
         return FileScene(last_index, name)
-    selected = min(as_index(keys.get("scene_recap_current_index")) or 0, len(versions) - 1)
+    selected = _selected(keys)
     texts = [read_version(version)[1] for version in versions]
     title = name or read_version(versions[selected])[0]
     if not texts[selected]:
         return FileScene(last_index, title)
-    return FileScene(last_index, title, tuple(filter(None, texts)), sum(map(bool, texts[:selected])))
+    recaps, entities = tuple(filter(None, texts)), _entities(keys, versions[selected])
+    return FileScene(last_index, title, recaps, sum(map(bool, texts[:selected])), entities=entities)
+
+
+def snapshot(keys: dict[str, Any]) -> dict[str, Any]:
+    """The lorebook as it stood after this scene. It has no entries until the scene's lorebook work has ended."""
+    metadata = as_dict(as_dict(keys.get("scene_recap_metadata")).get(str(_selected(keys))))
+    return {"entries": as_list(metadata.get("allEntries"))}
+
+
+def _entities(keys: dict[str, Any], version: Any) -> tuple[FileEntity, ...]:
+    return tuple(generated_book.read(snapshot(keys)).entities.values()) or read_entities(version)
+
+
+def _selected(keys: dict[str, Any]) -> int:
+    return min(as_index(keys.get("scene_recap_current_index")) or 0, len(_versions(keys)) - 1)
 
 
 def blank_quotations(extra: dict[str, Any]) -> None:
@@ -93,6 +111,23 @@ def with_scene(keys: dict[str, Any], scene: Scene, entities: list[dict[str, Any]
     if scene.writer == "builtin":
         written[_BUILTIN] = written["scene_recap_hash"]
     return written
+
+
+def without_fallen(keys: dict[str, Any], fallen: Set[str]) -> dict[str, Any]:
+    """Read back, a version or a snapshot that tells of an old wording would pass for one of the new."""
+    versions = _versions(keys)
+    kept = [
+        one if fallen.isdisjoint(map(one_line, read_version(one)[1].splitlines())) else "" for one in versions
+    ]
+    metadata = as_dict(keys.get("scene_recap_metadata"))
+    true = {at: one for at, one in metadata.items() if fallen.isdisjoint(_facts_in(as_dict(one)))}
+    changes = {"scene_recap_versions": kept} if kept != versions else {}
+    return keys | changes | ({"scene_recap_metadata": true} if true != metadata else {})
+
+
+def _facts_in(metadata: dict[str, Any]) -> list[str]:
+    book = generated_book.read({"entries": as_list(metadata.get("allEntries"))})
+    return [fact for entity in book.entities.values() for fact in entity.facts]
 
 
 def _versions(keys: dict[str, Any]) -> list[Any]:

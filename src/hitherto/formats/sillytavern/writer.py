@@ -2,41 +2,58 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Set
 from typing import Any
 
-from hitherto.formats.loose import as_dict, as_list, without
-from hitherto.formats.sillytavern import FORMAT, running_recap, scene_keys
+from hitherto.formats.loose import as_dict, as_list, as_text, without
+from hitherto.formats.sillytavern import FORMAT, lineage, running_recap, scene_keys
 from hitherto.formats.sillytavern.lines import own_data, own_extra, write_line
 from hitherto.formats.sillytavern.scene_keys import BLOCK, SCENE_KEYS
 from hitherto.memory.story import Scene, Story
+from hitherto.text.clean import one_line
 from hitherto.timeline.messages import Message
 
 
-def render(story: Story, name: str) -> str:
+def render(story: Story, name: str, fork: lineage.Fork | None = None, fallen: Set[str] = frozenset()) -> str:
+    """`fallen` has the imported lines that no longer hold."""
     index_of = {message.id: index for index, message in enumerate(story.messages)}
     closed = {index_of[scene.last_id]: scene for scene in story.scenes if scene.closed}
     entities = _entities(story, index_of, closed)
-    lines = [_header(story, name, closed)]
+    lines = [_header(story, name, closed, fork)]
     lines += (
-        _line(story, message, closed.get(index), entities.get(index, []))
+        _line(story, message, closed.get(index), entities.get(index, []), fallen)
         for index, message in enumerate(story.messages)
     )
     return "\n".join(json.dumps(line, ensure_ascii=False, separators=(",", ":")) for line in lines)
 
 
-def _line(story: Story, message: Message, scene: Scene | None, entities: list[Any]) -> dict[str, Any]:
+def _line(
+    story: Story, message: Message, scene: Scene | None, entities: list[Any], fallen: Set[str]
+) -> dict[str, Any]:
     extra = own_extra(message.swipe)
     block = as_dict(extra.get(BLOCK))
     keys = scene_keys.find(extra)
     break_gone = scene is None and scene_keys.is_break(keys)
     if scene:
+        keys = scene_keys.without_fallen(keys, fallen) if keys and fallen else keys
         block = block | scene_keys.with_scene(keys, scene, entities)
     elif break_gone:
         block = without(block, SCENE_KEYS)
     data = story.message_data.get(message.id)
     block = block | (own_data(message.swipe) if data is None else data)
     side = {"user": story.user, "assistant": story.character}.get(message.role)
-    return write_line(message, block, message.name or side or message.speaker, break_gone=break_gone)
+    line = write_line(message, block, message.name or side or message.speaker, break_gone=break_gone)
+    if fallen:
+        _drop_summary(line, fallen)
+    return line
+
+
+def _drop_summary(line: dict[str, Any], fallen: Set[str]) -> None:
+    """The built-in summariser cannot tell that its summary is of messages that have changed."""
+    for holder in (line, *as_list(line.get("swipe_info"))):
+        extra = as_dict(as_dict(holder).get("extra"))
+        if not fallen.isdisjoint(map(one_line, as_text(extra.get("memory")).splitlines())):
+            holder["extra"] = without(extra, {"memory"})
 
 
 def _entities(story: Story, index_of: dict[int, int], closed: dict[int, Scene]) -> dict[int, list[Any]]:
@@ -47,7 +64,7 @@ def _entities(story: Story, index_of: dict[int, int], closed: dict[int, Scene]) 
     entities = defaultdict(list)
     for entry in story.lore:
         facts = defaultdict(list)
-        for fact in entry.facts:
+        for fact in entry.all_facts or entry.facts:
             newest = max((index_of.get(id_, -1) for id_ in fact.line.message_ids), default=-1)
             if newest in scene_end:
                 facts[scene_end[newest]].append(fact.line.text)
@@ -59,7 +76,7 @@ def _entities(story: Story, index_of: dict[int, int], closed: dict[int, Scene]) 
     return entities
 
 
-def _header(story: Story, name: str, closed: dict[int, Scene]) -> dict[str, Any]:
+def _header(story: Story, name: str, closed: dict[int, Scene], fork: lineage.Fork | None) -> dict[str, Any]:
     kept = as_dict(story.foreign.get(FORMAT))
     header = as_dict(kept.get("header")) or {
         "user_name": story.user or "User",
@@ -73,8 +90,15 @@ def _header(story: Story, name: str, closed: dict[int, Scene]) -> dict[str, Any]
     # The extension erases a recap whose chat_id is not the file's name.
     if running:
         metadata[running_recap.KEY] = running | {"chat_id": name or running.get("chat_id") or story.title}
-    if not running_recap.combined_recap_holds(story, as_list(kept.get("combined"))):
+    if not running_recap.unplaced_memory_holds(story, as_list(kept.get("combined"))):
         switch.pop("combined_recap", None)
-    if name and isinstance(switch.get("combined_recap"), dict):
-        switch["combined_recap"] = switch["combined_recap"] | {"chat_id": name}
+        metadata.pop(running_recap.PENDING, None)
+    if running_recap.first_lost(as_list(kept.get("recapped")), closed) is not None:
+        metadata.pop(running_recap.OLD_KEY, None)
+    combined = as_dict(switch.get("combined_recap"))
+    # One that a branch inherited must not pass for its own.
+    if name and combined and (fork is None or combined.get("chat_id") == story.title):
+        switch["combined_recap"] = combined | {"chat_id": name}
+    if fork:
+        metadata |= lineage.header_of(fork, metadata, {end: scene.title for end, scene in closed.items()})
     return header | {"chat_metadata": metadata}

@@ -1,0 +1,81 @@
+"""What a branch's or a checkpoint's header says of its parent, and of the state that it was made in."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from hitherto.formats.loose import as_dict, as_index, as_list, as_text
+from hitherto.formats.sillytavern import running_recap
+
+STATE = "auto_recap_checkpoint_state"
+_BRANCH_TITLE = re.compile(r"\bBranch #\d+")
+
+
+@dataclass(frozen=True, slots=True)
+class Fork:
+    """Where a chat that is being exported left its parent."""
+
+    parent: str
+    kind: Literal["branch", "checkpoint"]
+    cut: int | None
+    recorded: bool
+    """Its own file came with its state."""
+
+
+def parent_of(metadata: dict[str, Any]) -> str:
+    return as_text(metadata.get("main_chat"))
+
+
+def kind_of(metadata: dict[str, Any], title: str) -> Literal["chat", "branch", "checkpoint"]:
+    """SillyTavern names a branch itself, and lets its user name a checkpoint."""
+    if not parent_of(metadata):
+        return "chat"
+    recorded = as_dict(metadata.get(STATE)).get("kind")
+    is_branch = (
+        recorded == "branch" if recorded else _BRANCH_TITLE.search(title.rpartition("Checkpoint #")[2])
+    )
+    return "branch" if is_branch else "checkpoint"
+
+
+def own_book(source: str, title: str, character: str, *, group: bool) -> str:
+    """The name of a branch's copy of a lorebook."""
+    return f"{source.partition('__CP_')[0]}__CP_{title}__{'Group' if group else 'Character'}_{character or 'Unknown'}"
+
+
+def header_of(fork: Fork, metadata: dict[str, Any], scene_titles: dict[int, str]) -> dict[str, Any]:
+    state = as_dict(metadata.get(STATE)) if fork.recorded else {"kind": fork.kind}
+    if fork.cut is not None and not fork.recorded:
+        state |= _at_cut(metadata, fork.cut, scene_titles.get(fork.cut))
+    if state.get("cloned_lorebook_name") or not fork.recorded:
+        state = state | {"cloned_lorebook_name": metadata.get("world_info")}
+    return {"main_chat": fork.parent, STATE: state}
+
+
+def _at_cut(metadata: dict[str, Any], cut: int, scene: str | None) -> dict[str, Any]:
+    """Its newest running recap there, and the scene that ends there, if one does."""
+    versions = [v for v in _versions(metadata) if (as_index(v.get("new_scene_index")) or 0) <= cut]
+    newest = versions[-1] if versions else {}
+    return {
+        "message_id": cut,
+        "running_recap_version": newest.get("version"),
+        "running_recap_scene_count": newest.get("scene_count"),
+        "scene_break_name": scene,
+    }
+
+
+def mismatches(metadata: dict[str, Any], scene_ends: set[int]) -> list[str]:
+    """Where the recorded state and the file disagree."""
+    state, found = as_dict(metadata.get(STATE)), []
+    book, version = as_text(state.get("cloned_lorebook_name")), as_index(state.get("running_recap_version"))
+    if book and book != metadata.get("world_info"):
+        found.append(f"the lorebook {book!r:.80}, but names another")
+    if version is not None and all(as_index(one.get("version")) != version for one in _versions(metadata)):
+        found.append(f"version {version} of the running recap, which it lacks")
+    cut = as_index(state.get("message_id"))
+    if state.get("scene_break_name") and cut is not None and cut not in scene_ends:
+        found.append(f"a scene that ends at message {cut}, where none does")
+    return [f"It was recorded with {text}." for text in found]
+
+
+def _versions(metadata: dict[str, Any]) -> list[dict[str, Any]]:
+    return [as_dict(one) for one in as_list(as_dict(metadata.get(running_recap.KEY)).get("versions"))]

@@ -1,0 +1,21 @@
+"""An imported running recap was paid for, so the scenes and chapters under it ask for no call while it holds."""
+
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.memory.plan import Need
+from hitherto.memory.spans import RUNNING, SCENE, Part, join_extents
+
+
+def unpaid(chat: OpenChat, needs: list[Need]) -> list[Need]:
+    covered = _covered_through(chat) if needs else 0
+    return [need for need in needs if need.end > covered]
+
+
+def _covered_through(chat: OpenChat) -> int:
+    link = max(chat.links.chosen(RUNNING), key=lambda link: link.position, default=None)
+    if link is None or link.artifact.provenance.writer != "imported":
+        return 0
+    parts: list[Part] = []
+    for level in range(chat.spans.top_level(), SCENE - 1, -1):
+        parts += chat.spans.parts(level, parts[-1].span.end if parts else 0, link.position)
+    holds = parts and join_extents([part.recap.extent for part in parts]).checksum == link.artifact.inputs[0]
+    return link.position if holds else 0

@@ -1,0 +1,122 @@
+"""Gathers from a settled chat what its SillyTavern files need."""
+
+from dataclasses import replace
+from typing import Any
+
+from hitherto.context.templates import fill
+from hitherto.formats.loose import without
+from hitherto.formats.lorebook_metadata import book_in, books_in, metadata_in, parent_in, with_changes
+from hitherto.formats.sillytavern import generated_book, lineage, running_recap
+from hitherto.formats.sillytavern.book_writer import Imported
+from hitherto.formats.sillytavern.bundle import Bundle
+from hitherto.formats.sillytavern.generated_book import Entries, GeneratedBook
+from hitherto.jobs.imported_base import unpaid
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.memory.recaps import join_lines
+from hitherto.memory.spans import RUNNING, SCENE
+from hitherto.memory.story import Story
+from hitherto.memory.validity import holds
+from hitherto.operations import imported_books, reading
+from hitherto.operations.branches import FOREIGN
+from hitherto.operations.story import story
+from hitherto.operations.sync import last_seen
+from hitherto.settings.budgets import RECAP_BUDGET
+from hitherto.store.lorebooks import Lorebooks, lorebook_name
+
+
+def bundle(chat: OpenChat) -> Bundle:
+    books, foreign = Lorebooks(chat.connection, chat.row.owner), chat.documents.get(FOREIGN, {})
+    found = ((name, imported_books.generated(books, lorebook_name(name))) for name in books_in(foreign))
+    source, book = next(((name, book) for name, book in found if book), ("", None))
+    data = books.data(lorebook_name(source)) if book else {}
+    whole = story(chat, RECAP_BUDGET)
+    changes = _chapters(chat, whole)
+    # A generated book is not attached to its chat, but its file must go on naming it.
+    if (source and source == book_in(foreign)) or imported_books.is_hand_written_part(book_in(whole.foreign)):
+        changes["world_info"] = book_in(foreign)
+    whole = replace(whole, foreign=with_changes(whole.foreign, changes))
+    lines, standing = _imported_lines(chat, whole)
+    owned = imported_books.owns(chat, lorebook_name(source))
+    imported = Imported(book or GeneratedBook({}), _hand_written(chat, books), owned, lines, standing)
+    fork = _fork(chat, foreign)
+    # Where the book itself was never imported, its name still stands in the file.
+    source = source or _missing_book(books, foreign)
+    return Bundle(whole, imported, without(data, {"entries"}), source, _book_name(chat, source, fork), fork)
+
+
+def _missing_book(books: Lorebooks, foreign: dict[str, Any]) -> str:
+    named, auto_recaps, _ = books_in(foreign)
+    return named if named == auto_recaps and books.version(lorebook_name(named)) is None else ""
+
+
+def _book_name(chat: OpenChat, source: str, fork: lineage.Fork | None) -> str:
+    row = chat.row
+    if source and (fork is None or row.title in source):
+        return source
+    first = row if fork is None else next(one for one in chat.chats.family(row.family) if not one.parent_id)
+    name = source or fill(chat.settings.lore_name_template, {**chat.names, "chat": first.title})
+    return lineage.own_book(name, row.title, row.character, group=bool(chat.group)) if fork else name
+
+
+def _fork(chat: OpenChat, foreign: dict[str, Any]) -> lineage.Fork | None:
+    row, named = chat.row, parent_in(foreign) if last_seen(chat) else ""
+    if not (named or row.kind != "chat"):
+        return None
+    family = chat.chats.family(row.family)
+    parent = named or next((one.title for one in family if one.public_id == row.parent_id), "")
+    cut = chat.path.find([row.cut_id or 0])
+    return lineage.Fork(
+        parent,
+        "checkpoint" if row.kind == "checkpoint" else "branch",
+        chat.path.count(0, cut[0].position) - 1 if cut else None,
+        recorded=bool(named) and lineage.STATE in metadata_in(foreign),
+    )
+
+
+def _hand_written(chat: OpenChat, books: Lorebooks) -> Entries:
+    names = filter(imported_books.is_hand_written_part, books.of_chat(chat.row.id).names())
+    name = next((name for name in names if books.version(name) is not None), None)
+    return generated_book.read(books.data(name)).entries if name else {}
+
+
+def _imported_lines(chat: OpenChat, whole: Story) -> tuple[set[str], set[str]]:
+    """All that was imported, and all that holds."""
+    scenes, summaries = (
+        [link for link in chat.links.between(level) if link.artifact.provenance.writer == "imported"]
+        for level in (SCENE, RUNNING)
+    )
+    drafts = [link.artifact.draft for link in scenes]
+    told = [line for draft in drafts for line in (*draft.lines, *(fact.line for fact in draft.facts))]
+    lines = {line.text for line in told} | {
+        line.text for one in summaries for line in one.artifact.draft.lines
+    }
+    keys = (
+        frozenset(message.key for message in whole.messages if chat.remembers(message))
+        if told
+        else frozenset()
+    )
+    standing = {line.text for line in told if holds(line, keys)}
+    standing |= {line.text for scene in whole.scenes for line in scene.lines}
+    standing |= {fact.line.text for entry in whole.lore for fact in entry.all_facts}
+    for link in summaries:
+        if reading.is_current(link, reading.written_parts(chat, 0, link.position)):
+            standing |= {line.text for line in link.artifact.draft.lines}
+    return lines, standing
+
+
+def _chapters(chat: OpenChat, whole: Story) -> dict[str, Any]:
+    """What lies above the scenes, as far as nothing under it is left to pay for."""
+    owed = min((need.end for need in unpaid(chat, chat.spans.needs()) if need.level == SCENE), default=None)
+    end = chat.spans.end_before(SCENE) if owed is None else chat.spans.end_before(SCENE, owed)
+    parts = [part for part in reading.coarsest_parts(chat, end) if part.span.end <= end] if end else []
+    edited = {
+        link.artifact_id for link in chat.links.chosen(RUNNING) if link.artifact.provenance.writer == "person"
+    }
+    while parts and parts[-1].span.level == SCENE and parts[-1].recap.artifact_id not in edited:
+        parts.pop()
+    if not any(part.recap.writer in ("model", "person") for part in parts):
+        return {}
+    text = join_lines(line for part in parts for line in part.recap.draft.lines if line.kind != "quote")
+    count = chat.path.count(0, parts[-1].span.end)
+    wording = running_recap.wording_of(whole.messages[:count])
+    return {running_recap.CHAPTERS: {"last_index": count - 1, "text": text, "wording": wording}}

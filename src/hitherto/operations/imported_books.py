@@ -1,0 +1,250 @@
+"""Gives a lorebook that a memory extension wrote to the chats that name it, whichever was imported first.
+
+The book stays in the library as it came, but leaves those chats: its memory becomes theirs, where it follows the
+path, and the entries that a person wrote are attached as a book of their own.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from sqlalchemy import Connection as Transaction
+
+from hitherto.errors import NotFoundError
+from hitherto.formats.chat_file import ChatFile, FileScene, FileSummary
+from hitherto.formats.lorebook_metadata import books_in, parent_in
+from hitherto.formats.sillytavern import generated_book, memory_books
+from hitherto.formats.sillytavern.generated_book import GeneratedBook
+from hitherto.formats.sillytavern.memory_books import Memory
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.jobs.workspace import Workspace
+from hitherto.memory.spans import SCENE
+from hitherto.operations import imported_recaps
+from hitherto.operations.branches import FOREIGN
+from hitherto.operations.breaks import end_scene
+from hitherto.operations.imported_lore import take_as_notes
+from hitherto.operations.imported_recaps import FilePath, Marks
+from hitherto.operations.sync import last_seen
+from hitherto.store.chats import ChatList
+from hitherto.store.documents import Documents, user_documents
+from hitherto.store.lorebooks import Lorebooks, lorebook_name, store_lorebook
+from hitherto.timeline.alignment import see
+
+_BOOK_SEEN = "book_seen"
+_BY_HAND = " (written by hand)"
+
+
+@dataclass(slots=True)
+class _Seen:
+    """What a chat has taken from the books that its file names."""
+
+    given: bool = False
+    """A person gave it the book, though it may tell of what happened elsewhere."""
+    owned: list[str] = field(default_factory=list)
+    hand_written: dict[str, int | None] = field(default_factory=dict)
+    """By a book's name: its version when its hand-written entries were last attached."""
+    lines: dict[str, list[list[int]]] = field(default_factory=dict)
+    """By a book's name: the marks of its lines of lore, of those that became notes, and of its recaps."""
+
+
+def books_of(file: ChatFile) -> list[str]:
+    return _books(file.foreign)
+
+
+def await_books(chat: OpenChat, file: ChatFile) -> None:
+    """Note that the chat names its books. A missing one is made good from the copy that the file holds."""
+    books, readers = _lorebooks(chat), _readers(chat.connection, chat.row.owner)
+    names = books_of(file)
+    for name in names:
+        if chat.row.public_id not in (known := readers.get(name, [])):
+            readers.put(name, [*known, chat.row.public_id])
+    if names and file.memory.hand_written and books.version(names[0]) is None:
+        if books.version(names[0] + _BY_HAND) is None:
+            entries = {str(entry.get("uid", at)): entry for at, entry in enumerate(file.memory.hand_written)}
+            store_lorebook(chat.connection, chat.row.owner, names[0] + _BY_HAND, {"entries": entries})
+        books.of_chat(chat.row.id).add(names[0] + _BY_HAND)
+
+
+def adopt_lorebook(workspace: Workspace, transaction: Transaction, name: str) -> list[str]:
+    """Gives the warnings. An ordinary book, or one that is not here, is left alone."""
+    name = lorebook_name(name)
+    book = generated(Lorebooks(transaction, workspace.owner), name)
+    if book is None:
+        return []
+    readers = []
+    for public_id in _readers(transaction, workspace.owner).get(name, []):
+        with suppress(NotFoundError):
+            chat = workspace.open(transaction, ChatList(transaction, workspace.owner).get(public_id))
+            readers += [chat] * (name in _books(chat.documents.get(FOREIGN, {})) and bool(last_seen(chat)))
+    warnings = _Sharing(name, book, readers).adopt() if readers else []
+    if book.unfinished:
+        types = ", ".join(f"{count} {kind}" for kind, count in Counter(book.unfinished).items())
+        warnings.append(f"{name}: Its queue has unfinished operations, which were not run: {types:.200}.")
+    return warnings
+
+
+def take_lorebook(chat: OpenChat) -> None:
+    """Give a chat all the memory in the books that its file names, though they went to another."""
+    names = _books(chat.documents.get(FOREIGN, {})) if last_seen(chat) else []
+    books = {name: book for name in names if (book := generated(_lorebooks(chat), name))}
+    if not books:
+        raise NotFoundError("This chat was not imported with a generated lorebook that is in the library.")
+    chat.documents.put(_BOOK_SEEN, asdict(replace(_seen(chat), given=True)))
+    for name, book in books.items():
+        _Sharing(name, book, [chat]).give(chat, owns=name in _seen(chat).owned)
+
+
+def generated(books: Lorebooks, name: str) -> GeneratedBook | None:
+    book = None if books.version(name) is None else generated_book.read(books.data(name))
+    return book if book and book.is_generated else None
+
+
+def owns(chat: OpenChat, name: str) -> bool:
+    return name in _seen(chat).owned
+
+
+def is_hand_written_part(name: str) -> bool:
+    return name.endswith(_BY_HAND)
+
+
+class _Sharing:
+    """One book among the chats that name it."""
+
+    def __init__(self, name: str, book: GeneratedBook, readers: Sequence[OpenChat]) -> None:
+        self._name, self._book, self._readers = name, book, readers
+        self._texts = {chat.row.id: [seen.text for seen in last_seen(chat)] for chat in readers}
+        self._by_title = {chat.row.title: chat for chat in readers}
+        self._owner = self._longest()
+        entries = list(book.memory_books.values())
+        self._memories = memory_books.memories(entries)
+        self._entities = [*book.entities.values(), *filter(None, map(memory_books.side_entry, entries))]
+
+    def adopt(self) -> list[str]:
+        left_out = ((chat, self.give(chat, owns=chat is self._owner)) for chat in self._readers)
+        return [self._warning(chat, count) for chat, count in left_out if count]
+
+    def give(self, chat: OpenChat, *, owns: bool) -> int:
+        """Gives the number of entries that were left out."""
+        seen, view = _seen(chat), last_seen(chat)
+        path = FilePath(
+            chat, [one.id for one in view], lambda index, ours: see(ours).text == view[index].text
+        )
+        self._attach_hand_written(chat, seen)
+        lines, notes, recaps = seen.lines.get(self._name, ([], [], []))
+        entities = [e for e in self._entities if seen.given or self._reaches(chat, "", e.last_index)]
+        end = chat.path.before(chat.row.last_position + 1, 1)
+        last = path.at(len(path) - 1) or next(iter(end), None)
+        places = (last if e.last_index is None else path.at(e.last_index) or last for e in entities)
+        placed = [(entity, at) for entity, at in zip(entities, places, strict=True) if at]
+        now, taken = take_as_notes(chat, placed, set(lines), set(notes))
+        memories = [
+            memory
+            for memory in self._memories
+            if (seen.given or self._reaches(chat, memory.chat, memory.span and memory.span[1]))
+            and (memory.span is None or memory.span[1] < len(path))
+        ]
+        marks = Marks(recaps)
+        _adopt_memories(path, memories, marks)
+        seen.lines[self._name] = [sorted(now), sorted(taken), marks.now]
+        seen.owned = [name for name in seen.owned if name != self._name] + [self._name] * owns
+        chat.documents.put(_BOOK_SEEN, asdict(seen))
+        return len(self._entities) + len(self._memories) - len(entities) - len(memories)
+
+    def _longest(self) -> OpenChat | None:
+        """None where there are only branches of a chat that is not here, which may have gone on longer."""
+
+        def could_own(chat: OpenChat) -> bool:
+            return not parent_in(chat.documents.get(FOREIGN, {})) or chat.row.title in self._name
+
+        if not any(map(could_own, self._readers)):
+            return None
+        return max(self._readers, key=lambda chat: (len(self._texts[chat.row.id]), could_own(chat)))
+
+    def _reaches(self, chat: OpenChat, written_for: str, last_index: int | None) -> bool:
+        """Whether the chat has all the messages that something was written from."""
+        source = self._by_title.get(written_for) if written_for else self._owner
+        if source is None or source is chat:
+            return source is chat
+        ours, theirs = self._texts[chat.row.id], self._texts[source.row.id]
+        return (
+            last_index is not None
+            and last_index < len(ours)
+            and ours[: last_index + 1] == theirs[: last_index + 1]
+        )
+
+    def _attach_hand_written(self, chat: OpenChat, seen: _Seen) -> None:
+        books, part = _lorebooks(chat), self._name + _BY_HAND
+        version, attached = books.version(self._name), books.of_chat(chat.row.id)
+        if seen.hand_written.get(self._name) == version:
+            return
+        seen.hand_written[self._name] = version
+        attached.remove(self._name)
+        data = {"entries": self._book.hand_written}
+        parts = (name for name in attached.names() if is_hand_written_part(name) and books.version(name))
+        # A branch's exported copy of the book has the entries that the branch has already.
+        if self._book.hand_written and all(books.data(name) != data for name in parts):
+            attached.add(store_lorebook(chat.connection, chat.row.owner, part, data))
+
+    def _warning(self, chat: OpenChat, count: int) -> str:
+        if self._owner is chat:
+            return f"{chat.row.title}: Memories of other chats in {self._name} were left out: {count:,}."
+        whose = f"went to {self._owner.row.title}" if self._owner else "is that of a chat which is not here"
+        return (
+            f"{chat.row.title}: The lorebook {self._name} {whose}, and may tell of what happened after they "
+            f"parted. Entries left out: {count:,}. `hitherto lore take` gives them to this chat too."
+        )
+
+
+def _adopt_memories(path: FilePath, memories: Sequence[Memory], marks: Marks) -> None:
+    """Scenes become scenes, and the arcs that run on from the start a running recap. What overlaps is a note."""
+    notes = [(len(path) - 1, memory.text) for memory in memories if memory.span is None]
+    arcs: list[str] = []
+    scenes_end = arcs_end = -1
+    for (first, last), memory in sorted(((m.span, m) for m in memories if m.span), key=lambda pair: pair[0]):
+        if memory.is_arc and first <= arcs_end + 1:
+            arcs.append(memory.text)
+            arcs_end = max(arcs_end, last)
+        elif memory.is_arc or first <= scenes_end or _is_divided(path, first, last):
+            notes.append((last, memory.text))
+        else:
+            scenes_end = last
+            if marks.is_new(first, last, memory.text) and path.as_told(first, last):
+                if before := path.at(first - 1):
+                    end_scene(path.chat, before)
+                imported_recaps.adopt_scene(path, first, FileScene(last, memory.title, (memory.text,)))
+    if arcs:
+        imported_recaps.adopt_summaries(path, [FileSummary(arcs_end, "\n".join(arcs), selected=True)], marks)
+    imported_recaps.adopt_notes(path, notes, marks)
+
+
+def _is_divided(path: FilePath, first: int, last: int) -> bool:
+    """Whether a range lies across scenes that a person or another extension drew."""
+    chat, messages = path.chat, path.as_told(first, last)
+    if not messages:
+        return False
+    after, through = messages[0].position - 1, messages[-1].position
+    inner = (chat.spans.covering(SCENE, end) for end in chat.spans.ends(SCENE, after, through - 1))
+    around = chat.spans.covering(SCENE, through)
+    is_inside = (
+        around and around.by_person and around.end > through and chat.links.between(SCENE, after, around.end)
+    )
+    return bool(is_inside) or any(span and span.by_person for span in inner)
+
+
+def _books(foreign: dict[str, Any]) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(lorebook_name, books_in(foreign)))))
+
+
+def _seen(chat: OpenChat) -> _Seen:
+    return _Seen(**chat.documents.get(_BOOK_SEEN, {}))
+
+
+def _lorebooks(chat: OpenChat) -> Lorebooks:
+    return Lorebooks(chat.connection, chat.row.owner)
+
+
+def _readers(transaction: Transaction, owner: str) -> Documents:
+    """By a book's name, the chats whose files name it."""
+    return user_documents(transaction, owner, "book_readers")

@@ -1,0 +1,64 @@
+"""Adopts the memory in a chat's file, so that it is used and not paid for again.
+
+Only what is new in the file is taken, so that a break removed or a version deleted here does not come back.
+"""
+
+from collections.abc import Sequence
+
+from hitherto.formats.chat_file import ChatFile
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.memory.message_recaps import own_line
+from hitherto.operations import imported_books, imported_recaps
+from hitherto.operations.imported_lore import SceneLore
+from hitherto.operations.imported_recaps import FilePath, Marks
+from hitherto.operations.sync import Synced
+from hitherto.timeline.messages import Message
+
+_SCENES_SEEN, _MEMORY_SEEN = "scenes_seen", "memory_seen"
+
+
+def adopt_memory(synced: Synced, file: ChatFile, *, seen_in: OpenChat) -> list[str]:
+    """Gives the warnings. `seen_in` followed the file until now, and differs from the chat after a conflict."""
+    chat, memory = synced.chat, file.memory
+    recapped = [index for index, message in enumerate(file.messages) if message.swipe.recaps]
+    if file.scenes or memory.summaries or memory.notes or recapped:
+        path = FilePath(chat, synced.ids, lambda index, ours: _says_the_same(ours, file.messages[index]))
+        _adopt_scenes(path, file, Marks(seen_in.documents.get(_SCENES_SEEN, [])))
+        marks = Marks(seen_in.documents.get(_MEMORY_SEEN, []))
+        imported_recaps.adopt_summaries(path, memory.summaries, marks)
+        imported_recaps.adopt_notes(path, memory.notes, marks)
+        _adopt_message_recaps(path, recapped, marks)
+        chat.documents.put(_MEMORY_SEEN, marks.now)
+    imported_books.await_books(chat, file)
+    return [f"{file.title}: {warning}" for warning in memory.warnings]
+
+
+def _says_the_same(ours: Message, theirs: Message) -> bool:
+    return (ours.text, ours.forgotten) == (theirs.text, theirs.forgotten)
+
+
+def _adopt_scenes(path: FilePath, file: ChatFile, marks: Marks) -> None:
+    lore, start = SceneLore(), 0
+    for scene in file.scenes:
+        facts = lore.news(scene.entities)
+        last = path.at(scene.last_index)
+        told = (scene.title, scene.selected, *scene.recaps, *scene.notes)
+        if (
+            last
+            and marks.is_new(last.identity, *told)
+            and imported_recaps.adopt_scene(path, start, scene, facts)
+        ):
+            lore.choose(scene.entities, last)
+        start = scene.last_index + 1
+    lore.save(path.chat)
+    path.chat.documents.put(_SCENES_SEEN, marks.now)
+
+
+def _adopt_message_recaps(path: FilePath, indexes: Sequence[int], marks: Marks) -> None:
+    messages = [message for index in indexes if (message := path.at(index))]
+    for message in messages:
+        line = own_line(message) if message.swipe.data.get("remember") is True else None
+        if line and marks.is_new("pin", line.text):
+            path.chat.pins.add_line(message.position, line)
+    if messages and marks.is_new("message recaps", len(messages), messages[-1].position):
+        imported_recaps.cover_recapped_scenes(path.chat, messages[-1])
