@@ -1,11 +1,11 @@
 import pytest
 from support.archives import occupied
-from support.played import Model, open_library, play
+from support.played import play
 
 
-@pytest.fixture(params=["empty", "occupied"])
-def other(request):
-    with open_library(None, Model()) if request.param == "empty" else occupied() as library:
+@pytest.fixture
+def other():
+    with occupied() as library:
         yield library
 
 

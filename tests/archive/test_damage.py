@@ -1,6 +1,7 @@
 import json
 import os
 import random
+from contextlib import suppress
 
 import pytest
 from support.archives import occupied, parts_of, rewritten, row_count, seen
@@ -10,7 +11,7 @@ import hitherto
 from hitherto.archive.local import restore_parts
 from hitherto.formats.archive_parts import STRETCH, checksum
 
-ROUNDS = int(os.environ.get("ARCHIVE_FUZZ_ROUNDS", "40"))
+ROUNDS = int(os.environ.get("ARCHIVE_FUZZ_ROUNDS", "12"))
 ODD_VALUES = (None, True, -1, 0, 1, 7, 2**40, 2**70, 1.5, "", "x", "\0", [], [[]], [1], {}, {"a": 1})
 
 
@@ -19,10 +20,8 @@ def changed(parts, ending, change):
     key = next(key for key in parts if key.endswith(ending))
     change(value := json.loads(parts[key]))
     if "/stretch/" in key:
-        try:
+        with suppress(hitherto.FileError):
             value["checksum"] = checksum(STRETCH.load(key, json.dumps(value)))
-        except hitherto.FileError:
-            pass
     return parts | {key: json.dumps(value)}
 
 

@@ -35,6 +35,16 @@ def test_a_newer_export_brings_the_family_up_to_date(library, story, other, expo
     assert (len(other.chats()), row_count(other, "revisions")) == (chats + 1, revisions + 6)
 
 
+def test_a_chat_that_is_brought_up_to_date_keeps_its_title_and_lorebooks(story, other, exported):
+    [copy] = other.import_file(exported(story)).chats
+    copy.rename("My name for it")
+    other.save_lorebook("Mine", {"entries": {}}).attach(copy)
+    story.append("user", "There.")
+    other.import_file(exported(story))
+    assert (texts(copy)[-1], copy.title) == ("There.", "My name for it")
+    assert [book.name for book in copy.lorebooks()] == ["Mine"]
+
+
 def test_when_both_have_changed_both_are_kept_once(story, other, exported):
     [copy] = other.import_file(exported(story)).chats
     copy.append("user", "Here.")

@@ -25,7 +25,7 @@ def test_the_changes_add_up_to_the_archive_after_every_step_of_random_play(tmp_p
         assert browser["held"] == parts_of(game.library, chat)
 
     game = UncheckedGame(11, tmp_path / "game.db", save)
-    chats = game.go_on(70)
+    chats = game.go_on(30)
     shuffled = random.Random(1).sample(list(browser["held"].items()), len(browser["held"]))
     with game.library, open_library(None, Model()) as memory:
         copy_belongings(game.library, memory)

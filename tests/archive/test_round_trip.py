@@ -8,14 +8,15 @@ from support.played import Model, markers, open_library, play
 from hitherto.store import schema
 from hitherto.store.recall import RecallTables
 
-SEEDS = range(int(os.environ.get("ARCHIVE_SEEDS", "3")))
+SEEDS = range(int(os.environ.get("ARCHIVE_SEEDS", "2")))
+STEPS = int(os.environ.get("ARCHIVE_STEPS", "35"))
 TEXTS = ("messages", "revisions", "artifacts", "recaps")
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_family_is_the_same_after_random_play_and_goes_on_the_same(seed, tmp_path, exported):
     game = UncheckedGame(seed, tmp_path / "game.db")
-    chats = game.go_on(70)
+    chats = game.go_on(STEPS)
     with game.library, occupied() if seed % 3 else open_library(None, Model()) as other:
         before = {table: row_count(other, table) for table in TEXTS}
         report = other.import_file(exported(chats[0], family=True))

@@ -189,7 +189,8 @@ def test_an_exported_group_chat_is_a_group_in_another_library(crew, tmp_path, fo
     with hitherto.open(None) as other:
         (chat,) = other.import_file(tmp_path / "barge.jsonl").chats
         assert [m.name for m in chat.messages()] == [m.name for m in crew.messages()]
-        assert chat.append("assistant", "Aye.").name == "Mara"
+        # Only an archive knows of members who have not spoken yet.
+        assert chat.append("assistant", "Aye.").name == (crew.next_speaker() if format == "json" else "Mara")
 
 
 def test_an_imported_group_chat_is_a_group_of_its_speakers(library, tmp_path):

@@ -1,4 +1,5 @@
-def test_a_library_is_backed_up_and_restored(run, refusal, example, tmp_path):
+def test_a_library_is_backed_up_and_restored(run, refusal, tmp_path):
+    (example := tmp_path / "chat.json").write_text('[{"role": "user", "content": "Hello"}]')
     file = tmp_path / "backup.db"
     assert "no library" in refusal("backup", file)
     run("import", example)

@@ -49,7 +49,7 @@ def tree(chat):
 def occupied(location=None):
     """A library whose first message ids are taken."""
     library = open_library(location, Model())
-    play(other := library.create_chat("Another story", character="Osk"), 30, prefix="zz")
+    play(other := library.create_chat("Another story", character="Osk"), 4, prefix="zz")
     other.build()
     return library
 

@@ -17,9 +17,11 @@ from hitherto.settings.profile import parse_settings
 from hitherto.timeline.alignment import Seen
 
 _NAMES, _OBJECT = Shape(list[str], exact=True), Shape(dict[str, Any], exact=True)
+_MARKS = Shape(list[int], exact=True)
 
-DOCUMENTS: dict[str, Shape[Any]] = {
+_DOCUMENTS: dict[str, Shape[Any]] = {
     "authors_note": Shape(AuthorsNote, exact=True),
+    "book_seen": _OBJECT,
     "follower": Shape(str, exact=True),
     "foreign": _OBJECT,
     "group": Shape(Group),
@@ -28,6 +30,8 @@ DOCUMENTS: dict[str, Shape[Any]] = {
     "lore": Shape(Choices),
     "lorebook_metadata_seen": Shape(tuple[str, dict[str, Any]], exact=True),
     "lorebooks": _NAMES,
+    "memory_seen": _MARKS,
+    "scenes_seen": _MARKS,
     "turns": _NAMES,
 }
 """A chat's documents of other names are carried as they are."""
@@ -50,8 +54,8 @@ def check(archive: Archive) -> None:
             key = chat_key(chat.id, "document", name)
             if name in NOT_ARCHIVED:
                 raise damaged(key, "no archive has it")
-            if name in DOCUMENTS:
-                DOCUMENTS[name].load(key, json.dumps(value))
+            if name in _DOCUMENTS:
+                _DOCUMENTS[name].load(key, json.dumps(value))
     for (kind, name), value in archive.belongings.items():
         key = library_key(kind, name)
         if kind not in _BELONGINGS or not name.strip():

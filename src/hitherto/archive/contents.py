@@ -33,6 +33,8 @@ def contents(archive: Archive) -> dict[str, frozenset[int]]:
                 if name not in _BOOKKEEPING
             ),
         ]
+        if removed_break := chat.details.row.detect_after:
+            items.append(("detect_after", removed_break))
         return frozenset(digest(*item) for item in items)
 
     return {id_: of(chat) for id_, chat in bare.chats.items()}

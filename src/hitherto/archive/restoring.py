@@ -13,9 +13,10 @@ from hitherto.archive.storing import erase_chat, fill
 from hitherto.formats.archive import Archive, ArchivedChat, read_parts
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
-from hitherto.operations.archiving import RESTORED_FROM, parts_of
+from hitherto.operations.archiving import ASSIGNED_PROFILE, RESTORED_FROM, parts_of
 from hitherto.store.archive_rows import fresh_count_of_changes, is_taken, own_chats
 from hitherto.store.chats import ChatList
+from hitherto.store.lorebooks import Attached, Lorebooks
 from hitherto.text.hashing import digest
 
 
@@ -35,6 +36,9 @@ class _Match:
     chat: ArchivedChat
     content: frozenset[int]
     copies: list[tuple[OpenChat, frozenset[int]]] = field(default_factory=list)
+    kept_columns: dict[str, Any] = field(default_factory=dict)
+    kept_documents: dict[str, Any] = field(default_factory=dict)
+    kept_books: list[str] = field(default_factory=list)
 
     @property
     def mark(self) -> int:
@@ -52,6 +56,32 @@ class _Match:
     def holder(self) -> OpenChat | None:
         return next((copy for copy, content in self.copies if self.is_in(copy, content)), None)
 
+    def make_way(self) -> None:
+        """Erase the copy, and keep how it was named and set up here for the one that takes its place."""
+        for copy, _ in self.copies:
+            columns = {name: getattr(copy.row, name) for name in ("title", "key", "memory_enabled")}
+            documents = {name: copy.documents.get(name) for name in (RESTORED_FROM, ASSIGNED_PROFILE)}
+            self.kept_columns, self.kept_documents = _that_are_set(columns), _that_are_set(documents)
+            self.kept_books = _books_on(copy).names()
+            erase_chat(copy)
+        self.copies.clear()
+
+    def take_place(self, chat: OpenChat) -> None:
+        marks = [*self.kept_documents.get(RESTORED_FROM, []), self.mark]
+        for name, value in (self.kept_documents | {RESTORED_FROM: marks}).items():
+            chat.documents.put(name, value)
+        for book in self.kept_books:
+            _books_on(chat).add(book)
+        chat.update(**self.kept_columns)
+
+
+def _books_on(chat: OpenChat) -> Attached:
+    return Lorebooks(chat.connection, chat.row.owner).of_chat(chat.row.id)
+
+
+def _that_are_set(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
 
 def restore(
     workspace: Workspace, transaction: Transaction, archive: Archive, *, as_it_was: bool = True
@@ -59,13 +89,10 @@ def restore(
     """With `as_it_was` a chat gets the settings, lorebooks and switch that it had; without, this library's."""
     check(archive)
     matches = _matches(workspace, transaction, archive)
-    restored, marks = Restored(), {}
+    restored = Restored()
     if any(match.holder() is None for match in matches) and _only_adds(matches):
         for match in matches:
-            for copy, _ in match.copies:
-                marks[match.chat.id] = copy.documents.get(RESTORED_FROM, [])
-                erase_chat(copy)
-            match.copies.clear()
+            match.make_way()
     restored.known = [holder.row.public_id for match in matches if (holder := match.holder())]
     if not (wanted := [match for match in matches if match.holder() is None]):
         return restored
@@ -74,10 +101,10 @@ def restore(
     chats = _create(workspace, transaction, archive, wanted)
     fill(chats, archive)
     for match, chat in zip(wanted, chats.values(), strict=True):
-        chat.documents.put(RESTORED_FROM, [*marks.get(match.chat.id, []), match.mark])
         if (follower := match.chat.documents.get("follower")) in chats:
             chat.documents.put("follower", chats[follower].row.public_id)
         surroundings.settle_in(chat, match.chat.details, archive, as_it_was=as_it_was)
+        match.take_place(chat)
         restored.added.append(chat.row.public_id)
         if match.copies:
             restored.warnings.append(

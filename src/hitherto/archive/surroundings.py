@@ -63,9 +63,8 @@ def settle_in(chat: OpenChat, details: Details, archive: Archive, *, as_it_was: 
         if _portable(loaded) != _portable(parse_settings(values)) or (details.profile_assigned and not named):
             profiles.assign_to_chat(chat.row, _profile_like(profiles, details.profile, values, loaded))
     chat = chat.open(chat.row)
-    in_force = books_in_force(chat)
-    for book in details.lorebooks:
-        if book not in in_force:
+    if not books_in_force(chat).keys() >= set(details.lorebooks):
+        for book in details.lorebooks:  # All of them, or those that were lacking would come first.
             Lorebooks(chat.connection, chat.row.owner).of_chat(chat.row.id).add(book)
     if chat.memory_enabled != details.memory_on:
         chat.update(memory_enabled=details.memory_on)

@@ -92,7 +92,7 @@ class Details:
     """The name of the one that it loaded."""
     profile_assigned: bool = False
     lorebooks: tuple[str, ...] = ()
-    """All that were in force, whatever they were attached to."""
+    """All that were in force, whatever they were attached to, by rank."""
     pins: tuple[tuple[Number, Line | None], ...] = ()
     jobs: tuple[Job, ...] = ()
     queue: Queue = Queue()

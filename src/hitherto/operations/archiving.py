@@ -95,13 +95,13 @@ def _taken(kind: type[T], source: object, **given: Any) -> T:
 
 
 def _details(chat: OpenChat, *, assigned: bool) -> shapes.Details:
-    jobs = sorted(chat.jobs.all().items())
+    jobs, books = sorted(chat.jobs.all().items()), books_in_force(chat)
     return shapes.Details(
         _taken(shapes.Row, chat.row),
         chat.memory_enabled,
         chat.profile_name,
         assigned,
-        tuple(books_in_force(chat)),
+        tuple(sorted(books, key=books.__getitem__)),
         tuple(chat.pins.all()),
         tuple(_taken(shapes.Job, intent, level=level, position=at) for (level, at), intent in jobs),
         _taken(shapes.Queue, chat.queue.get()),

@@ -8,7 +8,7 @@ from hitherto.store.stamps import advance_stamp
 from hitherto.store.wakes import wake_owner
 
 _BATCH = 500
-_LEFT_ALONE = (schema.owners, schema.wakes, schema.waiting, schema.api_keys)
+LEFT_ALONE = (schema.owners, schema.wakes, schema.waiting, schema.api_keys)
 _CACHED_BY_ID = {"chat": schema.chats, "revision": schema.revisions, "recap": schema.recaps}
 """Running processes know these rows by their ids. Each is under the name of the columns that point to it."""
 _NO_LEASE = {"lease": None, "lease_connection": None, "lease_until": 0.0}
@@ -22,7 +22,7 @@ def is_empty(connection: Connection) -> bool:
 
 def replace_rows(source: Connection, target: Connection) -> None:
     """All but the API keys. Call it with every owner's writers kept out of the target."""
-    tables = [table for table in schema.metadata.sorted_tables if table not in _LEFT_ALONE]
+    tables = [table for table in schema.metadata.sorted_tables if table not in LEFT_ALONE]
     shifts = {name: _shift(source, target, table) for name, table in _CACHED_BY_ID.items()}
     own_shift = {table: shifts[name] for name, table in _CACHED_BY_ID.items()}
     for table in reversed(tables):
