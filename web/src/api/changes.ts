@@ -1,3 +1,4 @@
+import { type Signal, signal } from "@preact/signals";
 import { on } from "./socket.ts";
 
 /** What a reader shows: one chat, any of them, or something of the library's that no chat changes. */
@@ -39,6 +40,19 @@ export function coalesced(work: () => Promise<void>): () => void {
       running = false;
     }
   };
+}
+
+/** Something of the library's that many parts show. It is undefined until the socket's first connection. */
+export function liveSignal<T>(read: () => Promise<T>): Signal<T | undefined> {
+  const value = signal<T>();
+  watch(
+    "library",
+    coalesced(async () => {
+      const fresh = await read().catch(() => value.peek()); // The next connection makes a failure good.
+      if (JSON.stringify(fresh) !== JSON.stringify(value.peek())) value.value = fresh;
+    }),
+  );
+  return value;
 }
 
 on("changed", (notice) => chatsChanged(notice.conversation_ids));

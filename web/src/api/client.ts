@@ -1,7 +1,9 @@
 import createClient from "openapi-fetch";
-import { anythingChanged } from "./changes.ts";
+import { anythingChanged, chatsChanged } from "./changes.ts";
 import type { paths } from "./schema.ts";
 import { transport } from "./transport.ts";
+
+const WITHIN_ONE_CHAT = /\/api\/chats\/([\w-]+)\/(?:messages|recaps)/;
 
 export class ApiError extends Error {
   constructor(message: string, readonly type: string) {
@@ -9,12 +11,15 @@ export class ApiError extends Error {
   }
 }
 
-/** Each call throws an ApiError if it fails. After a write, all that the page shows is read again. */
+/** Each call throws an ApiError if it fails. After a write, what it may have changed is read again. */
 export const api = createClient<paths>({
   baseUrl: location.origin,
   async fetch(request) {
     const response = await call(request);
-    if (request.method !== "GET") anythingChanged();
+    if (request.method === "GET") return response;
+    const chatId = WITHIN_ONE_CHAT.exec(request.url)?.[1];
+    if (chatId) chatsChanged([chatId]);
+    else anythingChanged();
     return response;
   },
 });

@@ -1,7 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { api, got } from "../api/client.ts";
-import { useRead } from "../api/useRead.ts";
-import { Avatar } from "../kit/Avatar.tsx";
+import { cast } from "../api/cast.ts";
+import { Portrait } from "./Portrait.tsx";
 import { Button } from "../kit/Button.tsx";
 import { Dialog, showDialog } from "../kit/Dialog.tsx";
 import { TextField } from "../kit/Field.tsx";
@@ -16,14 +16,13 @@ export function newChat() {
 }
 
 function NewChat({ close }: { close: () => void }) {
-  const cast = useRead("library", () => got(api.GET("/api/cast"))).data;
   const character = useSignal("");
   const user = useSignal("");
   const title = useSignal("");
   const typed = character.value.trim().toLowerCase();
   const known = [
-    ...cast?.characters.map(({ name }) => ({ name, about: "" })) ?? [],
-    ...cast?.groups.map(({ name, members }) => ({ name, about: members?.join(", ") })) ?? [],
+    ...cast.value?.characters.map(({ name }) => ({ name, about: "" })) ?? [],
+    ...cast.value?.groups.map(({ name, members }) => ({ name, about: members?.join(", ") })) ?? [],
   ];
   const chosen = known.some(({ name }) => name === character.value);
   const offered = known.filter(({ name }) => name.toLowerCase().includes(typed));
@@ -61,7 +60,7 @@ function NewChat({ close }: { close: () => void }) {
                 aria-pressed={name === character.value}
                 onClick={() => character.value = name}
               >
-                <Avatar name={name} />
+                <Portrait name={name} />
                 <span class="clip">{name}</span>
               </Button>
             ))}
@@ -69,8 +68,8 @@ function NewChat({ close }: { close: () => void }) {
         )}
         <TextField
           label="You are"
-          placeholder={cast?.default_persona ?? "A persona or any name"}
-          suggestions={cast?.personas.map(({ name }) => name)}
+          placeholder={cast.value?.default_persona ?? "A persona or any name"}
+          suggestions={cast.value?.personas.map(({ name }) => name)}
           value={user.value}
           onValue={(name) => user.value = name}
         />

@@ -1,6 +1,6 @@
-import { effect, type Signal, signal } from "@preact/signals";
+import { type Signal, signal } from "@preact/signals";
 import { chatsChanged } from "../api/changes.ts";
-import { link, on, send } from "../api/socket.ts";
+import { on, send } from "../api/socket.ts";
 import { transport } from "../api/transport.ts";
 import type { Schema } from "../api/types.ts";
 
@@ -58,7 +58,5 @@ on("error", ({ conversation_id, turn_id, error_type, message }) => {
   setTrouble(conversation_id, { type: error_type, message });
 });
 
-// The next connection announces again whatever is still under way.
-effect(() => {
-  if (link.value === "lost") replies.value = {};
-});
+// A new connection goes on to announce whatever is still under way.
+on("ready", () => replies.value = {});

@@ -1,13 +1,12 @@
 import type { Signal } from "@preact/signals";
-import { api, got } from "../api/client.ts";
+import { cast } from "../api/cast.ts";
 import type { Chat } from "../api/types.ts";
-import { useRead } from "../api/useRead.ts";
 import { changeChat } from "../chat/actions.ts";
 import { Menu, type MenuEntry } from "../kit/Menu.tsx";
 import { openSettings } from "../settings/Settings.tsx";
 
 export function PersonaMenu({ chat }: { chat: Chat }) {
-  const personas = useRead("library", () => got(api.GET("/api/cast"))).data?.personas ?? [];
+  const personas = cast.value?.personas ?? [];
   const items = (): MenuEntry[] => [
     ...personas.map(({ name }) => ({
       label: name,

@@ -3,6 +3,7 @@ import { config } from "../api/config.ts";
 import type { Chat } from "../api/types.ts";
 import { replies, stopReply } from "../chat/replies.ts";
 import { play, unconfirmed } from "../chat/turns.ts";
+import { useReplying } from "../chat/useReplying.ts";
 import { Button, IconButton } from "../kit/Button.tsx";
 import { attempt } from "../kit/toasts.tsx";
 import { openSettings } from "../settings/Settings.tsx";
@@ -21,7 +22,7 @@ export function Composer({ chat, held }: { chat: Chat; held: MessageWindow }) {
   const speaker = useSignal<string | null>(null);
   const output = useSignal("");
   const reply = replies.value[chat.id];
-  const replying = reply !== undefined || chat.replying;
+  const replying = useReplying(chat);
   const busy = replying || unconfirmed.value.some((turn) => turn.chatId === chat.id);
   const model = config.value?.model;
 

@@ -42,7 +42,7 @@ export function Toasts() {
   const element = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     // Showing it anew lifts it above any dialog that has opened since.
-    element.current!.hidePopover();
+    if (document.querySelector("dialog[open]")) element.current!.hidePopover();
     element.current!.showPopover();
   }, [toasts.value]);
   return (

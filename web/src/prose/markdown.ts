@@ -4,7 +4,7 @@ import { Marked, type TokenizerAndRendererExtension } from "marked";
 /** Parsing can take quadratic time, so a longer text is shown as it is. */
 const LONGEST_PARSED = 30_000;
 const STYLE_TAG = /^<\/?(b|i|u|s|em|strong|sub|sup|br) ?\/?>$/i;
-const SPEECH = /^(?:"(?=\S)([^"\n]+)"|“([^”\n]+)”|«([^»\n]+)»|「([^」\n]+)」|„([^“\n]+)“)/;
+const SPEECH = /^(?:"(?=\S)[^"\n]+"|“[^”\n]+”|«[^»\n]+»|「[^」\n]+」|„[^“\n]+“)/;
 const TAGS =
   "a b blockquote br code del em h1 h2 h3 h4 h5 h6 hr i img li ol p pre s span strong sub sup table " +
   "tbody td th thead tr u ul";
@@ -18,8 +18,7 @@ const speech: TokenizerAndRendererExtension = {
     if (raw) return { type: "speech", raw, tokens: this.lexer.inlineTokens(raw.slice(1, -1)) };
   },
   renderer({ raw, tokens }) {
-    const [open, close] = raw[0] === '"' ? "“”" : [raw[0], raw.at(-1)];
-    return `<span class="speech">${open}${this.parser.parseInline(tokens ?? [])}${close}</span>`;
+    return `<span class="speech">${raw[0]}${this.parser.parseInline(tokens ?? [])}${raw.at(-1)}</span>`;
   },
 };
 

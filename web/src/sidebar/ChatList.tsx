@@ -1,7 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 import { useRead } from "../api/useRead.ts";
-import { Avatar } from "../kit/Avatar.tsx";
+import { Portrait } from "../chat/Portrait.tsx";
 import { Button } from "../kit/Button.tsx";
 import { Menu } from "../kit/Menu.tsx";
 import { Notice } from "../kit/Notice.tsx";
@@ -59,7 +59,7 @@ function ChatRow({ row }: { row: Row }) {
         aria-current={chatId.value === row.id ? "page" : undefined}
         onClick={onClick}
       >
-        <Avatar name={row.character || row.title} />
+        <Portrait name={row.character || row.title} />
         <span class="grow">
           <span class="title clip">{row.title}</span>
           <span class="about clip">{row.preview.replaceAll("*", "") || "No messages yet"}</span>

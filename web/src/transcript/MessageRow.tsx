@@ -2,7 +2,7 @@ import { useComputed } from "@preact/signals";
 import { useMemo } from "preact/hooks";
 import type { Message } from "../api/types.ts";
 import { replies } from "../chat/replies.ts";
-import { Avatar } from "../kit/Avatar.tsx";
+import { Portrait } from "../chat/Portrait.tsx";
 import { IconButton } from "../kit/Button.tsx";
 import { classes } from "../kit/classes.ts";
 import { Icon, type IconName } from "../kit/Icon.tsx";
@@ -51,7 +51,7 @@ export function MessageRow({ chatId, message, recaps, last, highlighted }: Props
         aria-busy={reply !== undefined}
       >
         <header class="row">
-          <Avatar name={name} />
+          <Portrait name={name} />
           <span class="speaker clip">{name}</span>
           {MARKS.map(([mark, icon, label, meaning]) =>
             message[mark] && (

@@ -1,5 +1,5 @@
 import type { Chat } from "../api/types.ts";
-import { Avatar } from "../kit/Avatar.tsx";
+import { Portrait } from "../chat/Portrait.tsx";
 import { openChat } from "../shell/route.ts";
 
 const NAMES = new Intl.ListFormat("en");
@@ -9,7 +9,7 @@ export function Opening({ chat }: { chat: Chat }) {
   const others = chat.group?.members ?? [chat.character];
   return (
     <div class="opening">
-      <Avatar name={chat.character || chat.title} />
+      <Portrait name={chat.character || chat.title} />
       <h2>{chat.title}</h2>
       <p class="soft">{NAMES.format([...others, chat.user].filter(Boolean))}</p>
       {chat.parent_id && (

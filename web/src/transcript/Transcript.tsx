@@ -4,11 +4,10 @@ import { on } from "../api/socket.ts";
 import type { Chat } from "../api/types.ts";
 import { Notice } from "../kit/Notice.tsx";
 import { useRecaps } from "../memory/recaps.ts";
-import { useShortcut } from "../shell/shortcuts.tsx";
 import { MessageRow } from "./MessageRow.tsx";
 import { MessageWindow } from "./MessageWindow.ts";
 import { Opening } from "./Opening.tsx";
-import { askWhereTo, Place } from "./Place.tsx";
+import { Place } from "./Place.tsx";
 import { useScrolling } from "./useScrolling.ts";
 
 /** A chat's window of messages, kept up to date. */
@@ -32,7 +31,6 @@ export function Transcript({ chat, held }: { chat: Chat; held: MessageWindow }) 
   const { scroller, onScroll, place, highlighted } = useScrolling(chat.id, held);
   const page = held.page.value;
   const recaps = useRecaps(chat, page);
-  useShortcut("goTo", () => page?.total && askWhereTo(page.total));
   return (
     <div class="transcript-frame">
       <div

@@ -1,4 +1,6 @@
 import { signal } from "@preact/signals";
+import { narrow } from "../shell/layout.ts";
+import { memoryTab } from "../shell/route.ts";
 
 export type Jump = { ids: number[] } | { index: number } | "end";
 
@@ -7,7 +9,9 @@ export const jump = signal<Jump | null>(null);
 
 /** Scrolls the open chat to the first of these messages, and highlights them all. */
 export function jumpTo(...ids: number[]) {
-  if (ids.length) jump.value = { ids };
+  if (!ids.length) return;
+  if (narrow.value) memoryTab.value = null;
+  jump.value = { ids };
 }
 
 export function jumpToIndex(index: number) {

@@ -1,6 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { attempt } from "../kit/toasts.tsx";
+import { chatId as openChatId } from "../shell/route.ts";
 import { indexOf } from "./actions.ts";
 import { type Jump, jump } from "./jumps.ts";
 import type { MessageWindow } from "./MessageWindow.ts";
@@ -65,7 +66,7 @@ export function useScrolling(chatId: string, held: MessageWindow) {
     sizes.observe(scroller.current!);
     sizes.observe(scroller.current!.firstElementChild!);
     const unsubscribe = jump.subscribe((to) => {
-      if (!to) return;
+      if (!to || openChatId.peek() !== chatId) return; // A chat that is being left takes no jump.
       jump.value = null;
       attempt(() => go(to));
     });

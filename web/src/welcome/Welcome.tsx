@@ -26,11 +26,11 @@ export function Welcome() {
               See its scenes, recaps and lore. It needs no model.
             </WayIn>
             <WayIn icon="upload" title="Bring your own" run={pickAndImport}>
-              Chats, cards and lorebooks. You can drop them anywhere.
+              Drop chats, cards and lorebooks anywhere on the page.
             </WayIn>
             {config.value?.model === null && (
               <WayIn icon="plug" title="Connect a model" run={connectModel}>
-                On your own machine or in the cloud, to write the replies.
+                Local or in the cloud, to write the replies.
               </WayIn>
             )}
             {config.value?.model && (

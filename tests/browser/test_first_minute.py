@@ -1,0 +1,51 @@
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.usefixtures("every_mode")
+
+
+def test_a_newcomer_reads_the_example_and_gets_no_reply_until_a_model_is_connected(
+    open_tab, unconnected_model
+):
+    tab = open_tab()
+    tab.page.get_by_text("Open the example story").click()
+    expect(tab.title).to_have_text("The Salt Road")
+    expect(tab.texts.last).to_contain_text("How attached were you to the idea?")
+    expect(tab.page.get_by_role("complementary", name="Memory")).to_contain_text("Kettlewick")
+
+    tab.send("Not very.")
+    expect(tab.page.get_by_text("There is no model to reply yet.")).to_be_visible()
+    expect(tab.texts.last).to_have_text("Not very.")
+
+    tab.button("Connect one").click()
+    tab.dialog.get_by_label("Provider").select_option(label="Ollama")
+    expect(tab.dialog.get_by_label("Address")).to_have_value("http://localhost:11434/v1")
+    tab.dialog.get_by_label("Address").fill(unconnected_model.url)
+    tab.dialog.get_by_label("Model", exact=True).fill("stand-in")
+    unconnected_model.script("Hello.")
+    tab.button("Test").click()
+    expect(tab.dialog.locator(".notice.success")).to_be_visible()
+    tab.button("Connect").click()
+
+    unconnected_model.reply("Then mount up.")
+    tab.button("Ask for the reply").click()
+    expect(tab.texts.last).to_have_text("Then mount up.")
+
+
+def test_dropped_files_are_imported_and_the_report_names_the_one_that_failed(tab):
+    chat = [{"role": "user", "content": "Is the ferry in?"}, {"role": "assistant", "content": "Not yet."}]
+    tab.drop({"Ferry.json": json.dumps(chat), "empty.jsonl": ""})
+    expect(tab.dialog).to_contain_text("Imported 1 chat.")
+    expect(tab.dialog).to_contain_text("empty.jsonl")
+    tab.button("Open it").click()
+    expect(tab.texts).to_have_text(["Is the ferry in?", "Not yet."])
+
+    tab.button("This chat").click()
+    tab.choose("Export…")
+    tab.dialog.get_by_label("Markdown").check()
+    with tab.page.expect_download() as download:
+        tab.button("Download").click()
+    assert download.value.suggested_filename == "Ferry.md"
+    assert "Is the ferry in?" in download.value.path().read_text(encoding="utf-8")

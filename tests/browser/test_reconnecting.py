@@ -1,0 +1,59 @@
+import json
+import threading
+
+from playwright.sync_api import expect
+from support.model_server import Scripted
+
+
+class Line:
+    """Stands between a tab and the server's socket, to lose what one side sends and to cut the line."""
+
+    def __init__(self, page):
+        self.lost_type = None
+        page.route_web_socket("**/ws", self._connect)
+        page.reload()
+
+    def _connect(self, near):
+        far = near.connect_to_server()
+
+        def passing_to(end):
+            def pass_on(text):
+                if json.loads(text)["type"] != self.lost_type:
+                    return end.send(text)
+                self.lost_type = None
+                far.close()
+                return near.close()
+
+            return pass_on
+
+        near.on_message(passing_to(far))
+        far.on_message(passing_to(near))
+
+
+def test_a_turn_is_neither_lost_nor_doubled_wherever_the_connection_drops(tab, chat_model):
+    line = Line(tab.page)
+    expect(tab.title).to_be_visible()
+    tab.new_chat()
+    expected = []
+    for number, lost in enumerate(("chat", "turn_accepted", "reply_text", "reply_ended"), 1):
+        line.lost_type = lost
+        tab.say(f"Turn {number}.")
+        expected += [f"Turn {number}.", f"Reply number {number}."]
+        expect(tab.texts).to_have_text(expected)
+        assert line.lost_type is None
+    assert len(chat_model.replies) == 4
+
+
+def test_a_reply_outlives_its_tab_and_shows_live_in_another(open_tab, chat_model):
+    first = open_tab()
+    first.new_chat()
+    chat_model.reply(Scripted("It was", hold=(go_on := threading.Event()), rest=" the camel."))
+    first.send("Who took it?")
+    expect(first.texts.last).to_have_text("It was")
+
+    second = open_tab("/#" + first.page.url.partition("#")[2])
+    expect(second.texts.last).to_have_text("It was")
+    first.page.close()
+    go_on.set()
+    second.wait_for_reply()
+    expect(second.texts).to_have_text(["Who took it?", "It was the camel."])
