@@ -3,18 +3,16 @@
 import subprocess
 import sys
 import threading
-import time
 from contextlib import contextmanager
 
 import pytest
 from support.model_server import ModelServer, Scripted
-from support.played import markers, open_library, play, said
+from support.played import PATIENCE, eventually, markers, open_library, play, said
 
 import hitherto
 from hitherto.jobs import runner
-from hitherto.jobs.schedule import Wait
+from hitherto.jobs.schedule import InLine, Wait
 
-PATIENCE = 30
 BUILDER = """
 import sys, hitherto
 from hitherto.jobs import runner
@@ -32,32 +30,23 @@ def server():
         yield server
 
 
-def eventually(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 def held_call(server):
     server.script(answer := Scripted(gate=threading.Event()))
     return answer
 
 
 @contextmanager
-def other_process(file, server, lease=runner.LEASE_SECONDS):
-    with subprocess.Popen([sys.executable, "-c", BUILDER, str(file), server.url, str(lease)]) as process:
+def other_process(location, server, lease=runner.LEASE_SECONDS):
+    with subprocess.Popen([sys.executable, "-c", BUILDER, location, server.url, str(lease)]) as process:
         try:
             yield process
         finally:
             process.kill()
 
 
-def test_chatting_goes_on_during_a_slow_call(server, tmp_path):
+def test_chatting_goes_on_during_a_slow_call(server, location):
     slow = held_call(server)
-    with open_library(
-        tmp_path / "stories.db", hitherto.Connection(server.url, "m"), background=True
-    ) as library:
+    with open_library(location, hitherto.Connection(server.url, "m"), background=True) as library:
         chat = library.create_chat("Slow")
         ids = play(chat, 4)
         assert slow.arrived.wait(PATIENCE)
@@ -71,8 +60,8 @@ def test_chatting_goes_on_during_a_slow_call(server, tmp_path):
         assert markers(version.text) == {"mk0x", "mk1x", "mk2x", "new1x"}
 
 
-def test_a_large_backlog_waits_in_the_background_for_the_go_ahead(model):
-    with open_library(None, model, background=True, approval_tokens=3000) as library:
+def test_a_large_backlog_waits_in_the_background_for_the_go_ahead(model, location):
+    with open_library(location, model, background=True, approval_tokens=3000) as library:
         large, small = library.create_chat("Large"), library.create_chat("Small")
         large.toggle_memory(False)
         play(large, 40)
@@ -86,9 +75,9 @@ def test_a_large_backlog_waits_in_the_background_for_the_go_ahead(model):
         assert large.queue.status().spent.calls == 11
 
 
-def test_the_background_tries_again_by_itself_but_not_with_a_refused_key(server):
+def test_the_background_tries_again_by_itself_but_not_with_a_refused_key(server, location):
     server.script(Scripted(status=503), Scripted(status=401))
-    with open_library(None, hitherto.Connection(server.url, "m", "key"), background=True) as library:
+    with open_library(location, hitherto.Connection(server.url, "m", "key"), background=True) as library:
         chat, other = library.create_chat("Refused"), library.create_chat("Other")
         play(chat, 4)
         eventually(lambda: chat.queue.status().hold == "refused")
@@ -100,25 +89,25 @@ def test_the_background_tries_again_by_itself_but_not_with_a_refused_key(server)
         eventually(lambda: not chat.queue.status().jobs)
 
 
-def test_a_connections_limit_on_calls_holds_across_chats_and_libraries(server, tmp_path):
+def test_a_connections_limit_on_calls_holds_across_chats_and_libraries(server, location):
     def claim(library, key):
         return runner.claim(library._workspace, library.get_or_create_chat(key).id, approved=True)
 
-    file, connection = tmp_path / "stories.db", hitherto.Connection(server.url, "m", concurrent_calls=2)
-    with open_library(file, connection) as first, open_library(file, connection) as second:
+    connection = hitherto.Connection(server.url, "m", concurrent_calls=2)
+    with open_library(location, connection) as first, open_library(location, connection) as second:
         for key in "abc":
             play(first.get_or_create_chat(key), 8)
         jobs = [claim(first, "a"), claim(second, "a"), claim(second, "b"), claim(first, "c")]
-        assert [type(job) for job in jobs] == [runner.Claim, Wait, runner.Claim, Wait]
+        assert [type(job) for job in jobs] == [runner.Claim, Wait, runner.Claim, InLine]
         runner.run(first._workspace, jobs[0])
         assert isinstance(claim(first, "c"), runner.Claim)
 
 
-def test_two_processes_share_the_work_and_do_none_twice(server, tmp_path):
+def test_two_processes_share_the_work_and_do_none_twice(server, location):
     first = held_call(server)
-    with open_library(tmp_path / "stories.db", hitherto.Connection(server.url, "m")) as library:
+    with open_library(location, hitherto.Connection(server.url, "m")) as library:
         play(chat := library.get_or_create_chat("one"), 40)
-        with other_process(tmp_path / "stories.db", server) as process:
+        with other_process(location, server) as process:
             assert first.arrived.wait(PATIENCE)
             first.gate.set()
             assert (chat.build().left, process.wait(PATIENCE)) == (0, 0)
@@ -126,12 +115,12 @@ def test_two_processes_share_the_work_and_do_none_twice(server, tmp_path):
         assert (chat.queue.status().spent.calls, chat.message_count) == (11, 41)
 
 
-def test_a_process_killed_in_a_call_loses_no_write_and_leaves_no_job_stuck(server, tmp_path):
+def test_a_process_killed_in_a_call_loses_no_write_and_leaves_no_job_stuck(server, location):
     server.script(Scripted())
     second = held_call(server)
-    with open_library(tmp_path / "stories.db", hitherto.Connection(server.url, "m")) as library:
+    with open_library(location, hitherto.Connection(server.url, "m")) as library:
         play(chat := library.get_or_create_chat("one"), 12)
-        with other_process(tmp_path / "stories.db", server, lease=0.5):
+        with other_process(location, server, lease=0.5):
             assert second.arrived.wait(PATIENCE)
         report = chat.build()
         assert (report.written, report.left, chat.messages()[-1].text) == (2, 0, "From the other process.")

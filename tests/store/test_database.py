@@ -1,3 +1,4 @@
+import resource
 import sqlite3
 from contextlib import closing
 
@@ -87,3 +88,20 @@ def test_a_full_disk_is_a_clear_error_and_the_library_stays_whole():
             chat.append("user", "secret " * 100_000)
         assert "secret" not in f"{raised.value} {raised.value.__cause__}"
         assert [message.text for message in chat.messages()] == ["First."]
+
+
+def test_a_file_that_cannot_grow_loses_nothing_and_takes_writes_again_once_it_can(tmp_path):
+    file, limits, kept = tmp_path / "library.db", resource.getrlimit(resource.RLIMIT_FSIZE), []
+    with hitherto.open(file) as library:
+        chat = library.create_chat("Full")
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, limits[1]))
+        try:
+            with pytest.raises(hitherto.StorageError, match="disk is full"):
+                for number in range(100):
+                    kept.append(chat.append("user", f"{number} " * 50_000))
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        kept.append(chat.append("user", "There is room again."))
+    assert run_sql(file, "PRAGMA integrity_check") == [("ok",)]
+    with hitherto.open(file) as library:
+        assert len(kept) > 2 and library.chats()[0].messages() == kept

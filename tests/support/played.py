@@ -1,12 +1,15 @@
 """Chats in which every text carries a marker, such as mk12x, so that a test can say where a text went."""
 
 import re
+import time
 from contextlib import contextmanager
 
 from support.model_server import kind_of, rows_of, stand_in
 
 import hitherto
 from hitherto.jobs import runner
+
+PATIENCE = 30
 
 _MARKER = re.compile(r"\b[a-z]+\d+x\b", re.IGNORECASE)
 _MOST_CALLS = 2000
@@ -47,6 +50,13 @@ def open_library(path=None, model=None, *, background=False, **settings):
     library = hitherto.open(path, model=model, background=background)
     library.configure(**{"detect_scenes": False, "retry_seconds": 0} | settings)
     return library
+
+
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def said(marker):

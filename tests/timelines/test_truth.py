@@ -11,8 +11,8 @@ from hitherto.memory import validity
 STEPS = 150
 
 
-def test_nothing_off_the_path_gets_out_with_a_careless_model_whose_results_come_late(tmp_path):
-    games = (Game(seed, tmp_path / f"{seed}.db", with_model=True) for seed in range(4))
+def test_nothing_off_the_path_gets_out_with_a_careless_model_whose_results_come_late(new_location):
+    games = (Game(seed, new_location(), with_model=True) for seed in range(4))
     tally = sum((game.play(STEPS) for game in games), Counter())
     assert tally["requests"] > 50
     assert tally["late results applied"] > 5
@@ -20,8 +20,8 @@ def test_nothing_off_the_path_gets_out_with_a_careless_model_whose_results_come_
 
 
 @pytest.mark.parametrize("seed", [0, 1])
-def test_built_in_recaps_stay_true_and_equal_a_fresh_build(tmp_path, seed):
-    assert Game(seed, tmp_path / "game.db", with_model=False).play(STEPS)["edit"] > 0
+def test_built_in_recaps_stay_true_and_equal_a_fresh_build(location, seed):
+    assert Game(seed, location, with_model=False).play(STEPS)["edit"] > 0
 
 
 @pytest.mark.parametrize(

@@ -48,8 +48,8 @@ def move(
     if not (file := library_file()).is_file():
         raise NotFoundError(f"There is no library at {file}. --home names its folder.")
     with closing(Database(url)) as target, closing(Database(file)) as source:
-        counts = copy_database(source, target)
+        chats, messages = copy_database(source, target)
     show(
-        f"Copied to {target.name} and verified. Chats: {counts['chats']:,}; messages: {counts['messages']:,}.\n"
+        f"Copied to {target.name} and verified. Chats: {chats:,}; messages: {messages:,}.\n"
         f"Give --database or HITHERTO_DATABASE from now on. {file} is left in place."
     )

@@ -8,7 +8,7 @@ from typing import Protocol
 from hitherto.errors import StorageError
 from hitherto.jobs.rota import Rota
 from hitherto.jobs.schedule import Wait
-from hitherto.jobs.turns import LOOK_SECONDS, take_turn
+from hitherto.jobs.turns import LOOK_SECONDS, Shift, take_turn
 from hitherto.jobs.workspace import Workspace
 from hitherto.store.sqlite import Sqlite
 from hitherto.store.wakes import ChatAddress, woken_since
@@ -40,7 +40,7 @@ class Watcher:
         self._rota = Rota()
         self._changed = threading.Condition()
         self._stirred = threading.Event()
-        self._stopping = threading.Event()
+        self._shift = Shift()
         self._unseen_writes = True
         self._stamp: int | None = None
         workspace.database.listeners.append(self._hear_write)
@@ -50,7 +50,7 @@ class Watcher:
     def stop(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         self._workspace.database.listeners.remove(self._hear_write)
-        self._stopping.set()
+        self._shift.stop()
         self._stirred.set()
         self._watcher.join(seconds)
         with self._changed:
@@ -63,7 +63,7 @@ class Watcher:
 
     def _watch(self) -> None:
         next_look = 0.0
-        while not self._stopping.is_set():
+        while not self._shift.stopping.is_set():
             if self._unseen_writes and time.monotonic() >= next_look:
                 self._look()
                 next_look = time.monotonic() + LOOK_SECONDS
@@ -85,7 +85,7 @@ class Watcher:
     def _begin_turns(self) -> float:
         """When another can begin, if no turn ends and no chat is woken before."""
         with self._changed:
-            while len(self._rota.in_turn) < self._most_turns and not self._stopping.is_set():
+            while len(self._rota.in_turn) < self._most_turns and not self._shift.stopping.is_set():
                 turn = self._rota.begin_turn(time.monotonic())
                 if turn is None:
                     return self._rota.next_time() or math.inf
@@ -93,7 +93,7 @@ class Watcher:
         return math.inf
 
     def _take_turn(self, chat: ChatAddress, woken: bool) -> None:
-        outcome = take_turn(self._workspace.of(chat.owner), chat.chat_id, self._stopping, woken=woken)
+        outcome = take_turn(self._workspace.of(chat.owner), chat.chat_id, self._shift, woken=woken)
         with self._changed:
             self._rota.end_turn(
                 chat, time.monotonic() + outcome.seconds if isinstance(outcome, Wait) else None

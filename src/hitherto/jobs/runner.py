@@ -17,7 +17,7 @@ from hitherto.errors import HithertoError, ModelError, NotFoundError
 from hitherto.jobs.models import ModelAccess
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.planning import Spending, steps_for
-from hitherto.jobs.schedule import Hold, Wait, hold_on, next_step, record_failure, record_success
+from hitherto.jobs.schedule import Hold, InLine, Wait, hold_on, next_step, record_failure, record_success
 from hitherto.jobs.tasks import Task, read_task
 from hitherto.jobs.workspace import Workspace
 from hitherto.memory.plan import Intent
@@ -64,7 +64,7 @@ def claim(workspace: Workspace, chat_id: str, *, approved: bool) -> Claim | Wait
         workspace.database.lock(chat.connection, f"calls to {access.signature}")
         now = time.time()  # Places in line go by the time at which this lock was won.
         if not CallLine(chat.connection, chat.row).admits(access.signature, access.concurrent_calls, now):
-            return Wait(_POLL_SECONDS, in_line=True)
+            return InLine(_POLL_SECONDS, access.signature, access.concurrent_calls)
         lease = secrets.token_hex(8)
         level, position = step.need.place
         task = read_task(chat, step)

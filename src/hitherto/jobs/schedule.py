@@ -25,8 +25,14 @@ class Wait:
     """There is work, but not yet."""
 
     seconds: float
-    in_line: bool = False
-    """The connection is full, and the chat keeps its place only by asking again in time."""
+
+
+@dataclass(frozen=True, slots=True)
+class InLine(Wait):
+    """The connection is full. The chat has a place in its line, which it keeps by claiming again in time."""
+
+    signature: str
+    most_calls: int
 
 
 def hold_on(

@@ -2,12 +2,14 @@
 
 import logging
 import threading
+import time
 
 from hitherto.errors import ModelError, NotFoundError, StorageError
 from hitherto.jobs.embedding import embed_some
 from hitherto.jobs.runner import Claim, claim, run
-from hitherto.jobs.schedule import Hold, Wait, revive
+from hitherto.jobs.schedule import Hold, InLine, Wait, revive
 from hitherto.jobs.workspace import Workspace
+from hitherto.store.queue import CallLine
 
 LOOK_SECONDS = 0.25
 """How often background work looks for chats that are due."""
@@ -17,9 +19,30 @@ _SECONDS_AFTER_A_FAULT = 30.0
 _SECONDS_AFTER_A_STORAGE_FAULT = 5.0
 
 
-def take_turn(
-    workspace: Workspace, chat_id: str, stopping: threading.Event, *, woken: bool
-) -> Wait | Hold | None:
+class Shift:
+    """What the turns in one process share."""
+
+    def __init__(self) -> None:
+        self.stopping = threading.Event()
+        self._nudged = threading.Condition()
+
+    def stop(self) -> None:
+        self.stopping.set()
+        self.nudge()
+
+    def nudge(self) -> None:
+        """Have those in line for a connection look at once. Of calls in other processes they learn by polling."""
+        with self._nudged:
+            self._nudged.notify_all()
+
+    def pause(self) -> bool:
+        """False if it is time to stop."""
+        with self._nudged:
+            self._nudged.wait(LOOK_SECONDS)
+        return not self.stopping.is_set()
+
+
+def take_turn(workspace: Workspace, chat_id: str, shift: Shift, *, woken: bool) -> Wait | Hold | None:
     """Run one job at most. Unless told to wait, the chat needs no other turn until it is woken."""
     try:
         if woken:  # The server may be back by now.
@@ -27,12 +50,16 @@ def take_turn(
                 revive(chat, outages_only=True)
         job = claim(workspace, chat_id, approved=False)
         # Waiting within the turn lets the rota decide who joins the line, and keeps the line short.
-        while isinstance(job, Wait) and job.in_line:
-            if stopping.wait(job.seconds):
+        while isinstance(job, InLine):
+            if not shift.pause():
                 return job
+            with workspace.reading(chat_id) as chat:
+                if CallLine(chat.connection, chat.row).holds_back(job.signature, job.most_calls, time.time()):
+                    continue
             job = claim(workspace, chat_id, approved=False)
         if isinstance(job, Claim):
             run(workspace, job)
+            shift.nudge()
             return Wait(0.0)
         return Wait(0.0) if embed_some(workspace, chat_id, approved=False) else job
     except ModelError as error:

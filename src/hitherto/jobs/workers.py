@@ -20,7 +20,7 @@ from sqlalchemy import text
 
 from hitherto.errors import StorageError
 from hitherto.jobs.schedule import Wait
-from hitherto.jobs.turns import LOOK_SECONDS, take_turn
+from hitherto.jobs.turns import LOOK_SECONDS, Shift, take_turn
 from hitherto.jobs.workspace import Workspace
 from hitherto.store import turns
 from hitherto.store.postgres import Postgres
@@ -42,7 +42,7 @@ class Worker:
         self._workspace = workspace
         self._backend = cast(Postgres, workspace.database.backend)
         self._most_turns = threads
-        self._stopping = threading.Event()
+        self._shift = Shift()
         self._stirred = threading.Event()
         self._under_way: set[Future[None]] = set()
         self._ended_jobs: set[int | None] = set()
@@ -58,7 +58,7 @@ class Worker:
 
     def stop(self, seconds: float) -> None:
         """Start no more turns, and wait a while for those under way. An unfinished one goes to another worker."""
-        self._stopping.set()
+        self._shift.stop()
         self._stirred.set()
         self._join(seconds)
         for turn in tuple(self._under_way):
@@ -78,7 +78,7 @@ class Worker:
             turns.recheck_held(connection)
 
     def _hand_out(self) -> None:
-        while not self._stopping.is_set():
+        while not self._shift.stopping.is_set():
             started = time.monotonic()
             self._stirred.clear()
             # While the database is away, the other thread says so.
@@ -93,18 +93,18 @@ class Worker:
                         jobs, connection.connection.driver_connection
                     )
             # However long the backlog, looking through it takes a small share of the time.
-            self._stopping.wait(min(max(_LEAST_PAUSE_SECONDS, 4 * (time.monotonic() - started)), 5.0))
-            if not self._stopping.is_set():
+            self._shift.stopping.wait(min(max(_LEAST_PAUSE_SECONDS, 4 * (time.monotonic() - started)), 5.0))
+            if not self._shift.stopping.is_set():
                 self._stirred.wait(LOOK_SECONDS)
 
     def _serve(self) -> None:
         """Procrastinate's worker ends when it loses the database, so it is started again until that is back."""
-        while not self._stopping.is_set():
+        while not self._shift.stopping.is_set():
             # psycopg cannot use the loop that Windows has by default.
-            with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
-                with suppress(ConnectorException, psycopg.Error):
-                    runner.run(self._work())
-            if not self._stopping.wait(_SECONDS_TO_RECONNECT):
+            runner = asyncio.Runner(loop_factory=asyncio.SelectorEventLoop)
+            with runner, suppress(ConnectorException, psycopg.Error):
+                runner.run(self._work())
+            if not self._shift.stopping.wait(_SECONDS_TO_RECONNECT):
                 _log.warning("Background work lost %s, and connects again.", self._backend.name)
 
     async def _work(self) -> None:
@@ -121,7 +121,7 @@ class Worker:
                 )
             )
             sweeping = asyncio.create_task(self._sweep(app))
-            while not (working.done() or self._stopping.is_set()):
+            while not (working.done() or self._shift.stopping.is_set()):
                 await asyncio.wait([working], timeout=LOOK_SECONDS)
             sweeping.cancel()
             working.cancel()  # Procrastinate takes this as a request to finish its jobs and stop.
@@ -166,12 +166,12 @@ class Worker:
                 begun = turns.begin_turn(connection, chat_id)
             if begun is not None:
                 owner, woken = begun
-                outcome = take_turn(self._workspace.of(owner), chat_id, self._stopping, woken=woken)
+                outcome = take_turn(self._workspace.of(owner), chat_id, self._shift, woken=woken)
                 again_at = time.time() + outcome.seconds if isinstance(outcome, Wait) else None
                 with self._backend.unlocked() as connection:
                     turns.end_turn(connection, chat_id, again_at, held=isinstance(outcome, str))
         except StorageError:
-            self._stopping.wait(_SECONDS_TO_RECONNECT)  # The chat is still due.
+            self._shift.stopping.wait(_SECONDS_TO_RECONNECT)  # The chat is still due.
         finally:
             _settle(turn)
 

@@ -103,3 +103,6 @@ class Workspace:
     def close(self) -> None:
         self.models.close()
         self.database.close()
+        self._caches.clear()
+        with self._lock:
+            self._others.clear()

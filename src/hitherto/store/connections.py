@@ -11,7 +11,7 @@ from hitherto.errors import InvalidValueError, NotFoundError
 from hitherto.settings.connection import Connection
 from hitherto.settings.connection_profile import ConnectionProfile, checked_key
 from hitherto.store.documents import user_documents
-from hitherto.store.keys import KeyFile
+from hitherto.store.keys import KeyStore
 from hitherto.store.profiles import ProfileList
 from hitherto.text.clean import one_line
 
@@ -40,11 +40,11 @@ class Record:
 class StoredConnections:
     """Change the `records`, then `save`."""
 
-    def __init__(self, transaction: Transaction, owner: str, keys: KeyFile) -> None:
+    def __init__(self, transaction: Transaction, owner: str, keys: KeyStore) -> None:
         self._documents = user_documents(transaction, owner, "option")
         self._profiles = ProfileList(transaction, owner)
         self._owner = owner
-        self._keys = keys
+        self._keys = keys.within(transaction)
         self.records = [Record(**record) for record in self._documents.get(_DOCUMENT, [])]
 
     def save(self) -> None:

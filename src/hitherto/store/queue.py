@@ -45,6 +45,7 @@ _PLACE_SECONDS = 3.0
 _calling = (queues.c.lease_connection == bindparam("signature"), queues.c.lease_until > bindparam("now"))
 _in_line = (waiting.c.connection == bindparam("signature"), waiting.c.until > bindparam("now"))
 _PLACE = select(waiting.c.since, waiting.c.until).where(mine(waiting), *_in_line)
+_LEAVE = delete(waiting).where(mine(waiting))
 _AHEAD = select(
     select(func.count()).where(*_calling).scalar_subquery()
     + select(func.count()).where(*_in_line, waiting.c.since < bindparam("since")).scalar_subquery()
@@ -91,12 +92,20 @@ class CallLine(ChatTable):
 
     def admits(self, signature: str, most_calls: int, now: float) -> bool:
         """Whether this chat may call now. If not it has a place in line, which it keeps by asking again."""
-        place = self._run(_PLACE, signature=signature, now=now).first()
-        since = now if place is None else place.since
-        if self._run(_AHEAD, signature=signature, now=now, since=since).scalar_one() < most_calls:
-            self._delete()
-            return True
-        if place is None or place.until < now + _PLACE_SECONDS / 2:
-            self._delete()
+        since, is_fresh, ahead = self._place(signature, now)
+        if ahead < most_calls or not is_fresh:
+            self._run(_LEAVE)
+        if ahead >= most_calls and not is_fresh:
             self._insert(connection=signature, since=since, until=now + _PLACE_SECONDS)
-        return False
+        return ahead < most_calls
+
+    def holds_back(self, signature: str, most_calls: int, now: float) -> bool:
+        """Whether asking again would change nothing. This only reads."""
+        _, is_fresh, ahead = self._place(signature, now)
+        return is_fresh and ahead >= most_calls
+
+    def _place(self, signature: str, now: float) -> tuple[float, bool, int]:
+        """Since when it waits, whether its place will last a while yet, and how many are calling or before it."""
+        since, until = self._run(_PLACE, signature=signature, now=now).first() or (now, now)
+        ahead = self._run(_AHEAD, signature=signature, now=now, since=since).scalar_one()
+        return since, until > now + _PLACE_SECONDS / 2, ahead

@@ -79,6 +79,11 @@ class Sqlite(Backend):
         with self._lock:
             super().close()
 
+    def _failure(self, cause: BaseException) -> StorageError:
+        if getattr(cause, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_IOERR:
+            return StorageError(f"Cannot use {self.name}: the disk is full, over its quota or failing.")
+        return super()._failure(cause)
+
     @contextmanager
     def _transaction(self, *opening: str, exclusive: bool) -> Iterator[Connection]:
         with self._lock if exclusive else nullcontext(), self._connection() as connection, connection.begin():
