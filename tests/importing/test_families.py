@@ -1,7 +1,7 @@
 """The files of a chat and its branches become one family, in whatever order they come."""
 
 import random
-from itertools import combinations, permutations
+from itertools import combinations
 
 import pytest
 from support.played import texts
@@ -97,7 +97,7 @@ def test_files_that_name_each_other_or_themselves_still_make_a_tree(bring):
     assert set(lineage(chat)) == {"A", "B", "C"}
 
 
-@pytest.mark.parametrize("order", permutations(range(2)))
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
 def test_deleting_one_relative_leaves_the_other_whole(library, bring, order):
     chats = [bring("Fork", FORK, main_chat="Main"), bring("Main", MAIN)]
     gone, kept = (chats[index] for index in order)

@@ -1,7 +1,5 @@
 """A SillyTavern folder comes in whole: from the disk, as a zip and as an upload."""
 
-import sys
-
 import pytest
 from support.chat_files import jsonl, line
 from support.tavern import as_json, book, card, chat_file, ids, lineage, turns, written, zipped
@@ -110,13 +108,12 @@ def test_everything_arrives_and_is_linked(library, tmp_path, way):
     assert not [skipped for skipped in report.skipped if skipped.failed]
 
 
-def test_the_secrets_are_never_opened_and_no_password_is_kept(tmp_path):
-    folder, opened, watching = written(tmp_path / "user", USER), [], [True]
+def test_the_secrets_are_never_opened_and_no_password_is_kept(tmp_path, opened):
+    folder = written(tmp_path / "user", USER)
     (folder / "worlds" / "Link.json").symlink_to(folder / "secrets.json")
-    sys.addaudithook(lambda event, args: event == "open" and watching and opened.append(str(args[0])))
+    opened.clear()
     with hitherto.open(tmp_path / "library.db") as library:
         report = library.import_files([folder, folder / "secrets.json"])
-    watching.clear()
     assert str(folder / "settings.json") in opened
     assert not [name for name in opened if name.endswith(("secrets.json", "Link.json"))]
     assert sum("never opened" in skipped.reason for skipped in report.skipped) == 3
@@ -226,3 +223,11 @@ def test_the_files_that_sillytavern_wrote_give_what_their_readme_lists(library, 
     assert library.lorebook("Gullwick Lore").attachments().characters == ("Orla Finch",)
     assert solo.id in library.lorebook("Chat Notes").attachments().chat_ids
     assert all("requests" in s.name or s.name.endswith(("README.md", "cases.json")) for s in report.skipped)
+
+
+def test_a_dry_run_tells_what_would_be_left_out_of_other_tools_memory(library, shared):
+    folder = shared / "samples" / "memory-extensions"
+    warnings = library.import_files([folder], dry_run=True).warnings
+    assert (library.chats(), library.lorebooks()) == ([], [])
+    assert warnings == library.import_file(folder).warnings
+    assert any("were left out" in warning for warning in warnings)

@@ -3,7 +3,6 @@
 import io
 import os
 import random
-import sys
 import zipfile
 
 import pytest
@@ -34,22 +33,12 @@ def test_the_zip_that_people_download_gives_its_conversations_only(library, wrap
     assert ([chat.title for chat in report.chats], failures(report)) == (["Tides", "Moons"], [])
 
 
-def test_uploads_write_no_file_and_names_in_zips_are_no_paths(library):
+def test_uploads_touch_no_file_and_names_in_zips_are_no_paths(library, opened):
     library.import_files([("warm.jsonl", CHAT)])
-    writes, watching = [], [True]
-    sys.addaudithook(
-        lambda event, args: (
-            event == "open"
-            and watching
-            and args[2] & os.O_CREAT
-            and ".pyc" not in str(args[0])
-            and writes.append(args[0])
-        )
-    )
+    opened.clear()
     names = ["../../up.jsonl", "/root.jsonl", "C:\\win.jsonl"]
     report = library.import_files([("a.zip", io.BytesIO(zipped(dict.fromkeys(names, CHAT))))])
-    watching.clear()
-    assert ({chat.title for chat in report.chats}, writes) == ({"up", "root", "win"}, [])
+    assert ({chat.title for chat in report.chats}, opened) == ({"up", "root", "win"}, [])
 
 
 def test_a_charx_is_a_card_and_not_a_folder(library):

@@ -88,14 +88,24 @@ def export(
     format: Annotated[
         Format | None, typer.Option(help="By default, what the file's extension suggests.")
     ] = None,
+    family: Annotated[
+        bool,
+        typer.Option(
+            "--family", help="With its branches: one JSON file, or for SillyTavern into the folder OUT."
+        ),
+    ] = False,
     force: Force = False,
 ) -> None:
     """Write a chat with its memory."""
-    check_output(output, source=library_file(), force=force)
+    from hitherto.chat.exporting import write_chat
+
+    chosen = format or _FORMAT_OF_SUFFIX.get(output.suffix.lower(), Format.SILLYTAVERN)
+    if not (family and chosen == Format.SILLYTAVERN):
+        check_output(output, source=library_file(), force=force)
     with open_chat(name) as chat:
-        chosen = format or _FORMAT_OF_SUFFIX.get(output.suffix.lower(), Format.SILLYTAVERN)
-        chat.export(output, chosen.value, overwrite=force)
-    say(f"Wrote {output}.")
+        written = write_chat(chat, output, chosen.value, overwrite=force, family=family)
+    for path in written:
+        say(f"Wrote {path}.")
 
 
 def check_output(output: Path, *, source: Path, force: bool) -> None:

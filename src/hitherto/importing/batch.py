@@ -11,6 +11,8 @@ from hitherto.formats.loose import as_text
 from hitherto.formats.lorebook import LorebookFile
 from hitherto.formats.lorebook_metadata import book_in, note_in, with_note_and_book
 from hitherto.formats.tavern_folder import GroupFile, SettingsFile
+from hitherto.importing.sources import File
+from hitherto.operations.imported_books import books_of
 from hitherto.operations.imported_records import Arrivals
 from hitherto.operations.imported_settings import adopt_settings
 from hitherto.store.cast import default_persona, set_default_persona
@@ -23,14 +25,17 @@ class Batch:
 
     def __init__(self) -> None:
         self.settings = SettingsFile()
+        self.files_of_book: dict[str, list[File]] = {}
+        """Its own, then those of the chats that name it."""
         self._books: dict[str, str] = {}
         self._names: dict[str, str] = {}
         """Of characters by their card's file, and of groups by their id."""
         self._group_of_chat: dict[str, GroupFile] = {}
         self._chats: dict[str, list[str]] = {}
 
-    def add_lorebook(self, arrivals: Arrivals, file: LorebookFile) -> str:
-        name = self._books[lorebook_name(file.name)] = arrivals.lorebook(file)
+    def add_lorebook(self, arrivals: Arrivals, book: LorebookFile, file: File) -> str:
+        name = self._books[lorebook_name(book.name)] = arrivals.lorebook(book)
+        self.files_of_book.setdefault(name, []).insert(0, file)
         return name
 
     def add_card(self, arrivals: Arrivals, file: CardFile, stem: str) -> tuple[Character, str | None]:
@@ -74,9 +79,11 @@ class Batch:
             )
         return file
 
-    def note_chat(self, chat_id: str, path: PurePosixPath) -> None:
-        group = self._group(path)
-        self._chats[chat_id] = [spelled(path.stem), path.stem, *([group.id] if group else [])]
+    def note_chat(self, chat_id: str, chat: ChatFile, file: File) -> None:
+        group, title = self._group(file.path), file.path.stem
+        self._chats[chat_id] = [title, spelled(title), *([group.id] if group else [])]
+        for book in books_of(chat):
+            self.files_of_book.setdefault(book, []).append(file)
 
     def add_settings(self, arrivals: Arrivals, file: SettingsFile) -> tuple[list[str], list[Persona]]:
         """Last of all, since they name characters, groups and chats. Returns the profiles and personas."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from sqlalchemy import Connection as Transaction
@@ -20,10 +21,11 @@ from hitherto.importing.contents import Content, contents, is_folder_in_a_zip, t
 from hitherto.importing.report import ImportProgress, ImportReport, Reporter, Skipped
 from hitherto.importing.sources import File, Folder, Source
 from hitherto.jobs.workspace import Workspace
-from hitherto.operations.imported_books import adopt_lorebook, books_of
+from hitherto.operations.imported_books import adopt_lorebook, generated
 from hitherto.operations.imported_records import Arrivals, Claims
 from hitherto.operations.importing import import_chats
 from hitherto.store.chats import ChatList
+from hitherto.store.lorebooks import Lorebooks, store_lorebook
 
 MAX_ZIP_DEPTH = 2
 
@@ -43,7 +45,6 @@ class Run:
         self._progress = progress
         self._reporter = Reporter(workspace, dry=dry)
         self._claims: Claims = {}
-        self._books: dict[str, None] = {}
         self._done = self._total = 0
 
     def take(self, given: Iterable[Source]) -> ImportReport:
@@ -57,9 +58,6 @@ class Run:
             except FileError as error:
                 self._reporter.skip(Skipped(sources.label_of(source), str(error)))
         self._take_all([*on_disk, *_uploaded_folders(uploads)], zips=0)
-        for name in self._books:  # Only now is it known which chats share one.
-            with self._writing() as transaction:
-                self._reporter.warn(adopt_lorebook(self._workspace, transaction, name))
         return self._reporter.report
 
     def _take_all(self, found: Iterable[File | Folder], zips: int) -> None:
@@ -75,7 +73,23 @@ class Run:
             for file, each in settings:
                 with self._skipping(file.label), self._arrivals(file) as arrivals:
                     self._reporter.settings(*batch.add_settings(arrivals, each))
+            for book in batch.files_of_book:
+                with self._skipping(book), self._writing() as transaction:
+                    self._share_out(transaction, book, batch)
             self._tell_progress(files[-1])
+
+    def _share_out(self, transaction: Transaction, book: str, batch: Batch) -> None:
+        """A generated book's memory. Only at the end is it known which chats have a claim to it."""
+        # A dry run has taken back the book and its chats, so it does them again, together.
+        for file in batch.files_of_book[book] if self._dry else ():
+            for content in contents(file, batch.metadata_of(file.path)):
+                if isinstance(content, LorebookFile):
+                    store_lorebook(transaction, self._workspace.owner, book, content.data)
+                elif isinstance(content, ChatFile):
+                    import_chats(self._workspace, transaction, [batch.in_its_place(content, file.path)])
+            if not generated(Lorebooks(transaction, self._workspace.owner), book):
+                return
+        self._reporter.warn(adopt_lorebook(self._workspace, transaction, book))
 
     def _take_file(self, file: File, batch: Batch, zips: int) -> Iterator[SettingsFile]:
         """Gives back the settings, which wait for the end of the batch."""
@@ -120,7 +134,7 @@ class Run:
         with self._arrivals(file) as arrivals:
             match content:
                 case LorebookFile():
-                    self._books[name := batch.add_lorebook(arrivals, content)] = None
+                    name = batch.add_lorebook(arrivals, content, file)
                     self._reporter.lorebook(name, arrivals.books.data(name))
                     arrivals.warnings += content.warnings
                 case CardFile():
@@ -144,9 +158,8 @@ class Run:
         for chat, outcome in zip(family, imported, strict=True):
             self._reporter.chat(chat, outcome)
             self._warn(file, chat.warnings)
-            self._books |= dict.fromkeys(books_of(chat))
             if not chat.source_id:
-                batch.note_chat(outcome.synced.chat.row.public_id, file.path)
+                batch.note_chat(outcome.synced.chat.row.public_id, chat, file)
 
     @contextmanager
     def _writing(self) -> Iterator[Transaction]:
@@ -185,4 +198,5 @@ def _uploaded_folders(uploads: list[File]) -> list[File | Folder]:
     found = sources.in_folders(uploads)
     if all(isinstance(node, File) for node in found):
         return found
-    return [Folder("The upload", PurePosixPath(), lambda: found)]
+    inside = [replace(node, named=False) if isinstance(node, File) else node for node in found]
+    return [Folder("The upload", PurePosixPath(), lambda: inside)]
