@@ -57,3 +57,5 @@ export function liveSignal<T>(read: () => Promise<T>): Signal<T | undefined> {
 
 on("changed", (notice) => chatsChanged(notice.conversation_ids));
 on("ready", anythingChanged);
+// The server announces chats only, and another tab may have changed a connection or a card.
+document.addEventListener("visibilitychange", () => document.hidden || anythingChanged());

@@ -13,6 +13,7 @@ import { Header } from "../shell/Header.tsx";
 import { narrow } from "../shell/layout.ts";
 import { drawerOpen, memoryTab, openChat } from "../shell/route.ts";
 import { useShortcut } from "../shell/shortcuts.tsx";
+import { SidePanel } from "../shell/SidePanel.tsx";
 import { Transcript, useMessages } from "../transcript/Transcript.tsx";
 import { branchChat, chatEntries } from "./actions.ts";
 import { Announcer } from "./Announcer.tsx";
@@ -46,7 +47,7 @@ function OpenChat({ chat, held }: Parameters<typeof Transcript>[0]) {
   useEffect(() => void attempt(() => tellOfProfile(chat.id)), []);
   return (
     <>
-      <main class="main" inert={narrow.value && (panelOpen || drawerOpen.value)}>
+      <main class="main" inert={drawerOpen.value || (narrow.value && panelOpen)}>
         <Header title={<Title chat={chat} />}>
           <MemorySwitch chat={chat} />
           <IconButton icon="panel" label="Memory panel" aria-pressed={panelOpen} onClick={togglePanel} />
@@ -55,11 +56,11 @@ function OpenChat({ chat, held }: Parameters<typeof Transcript>[0]) {
         <Composer chat={chat} held={held} />
         <Announcer chatId={chat.id} />
       </main>
-      {panelOpen && narrow.value && <div class="scrim" onClick={togglePanel} />}
+
       {panelOpen && (
-        <aside class="side-panel" aria-label="Memory">
+        <SidePanel label="Memory" onClose={togglePanel}>
           <MemoryPanel chat={chat} />
-        </aside>
+        </SidePanel>
       )}
     </>
   );

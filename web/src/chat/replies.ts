@@ -12,6 +12,8 @@ export interface Reply extends Omit<Schema["SocketReplyStarted"], "text" | "reas
 export interface Trouble {
   type: string;
   message: string;
+  /** The kind of turn that tries again. */
+  again?: Reply["kind"];
 }
 
 /** Both by chat id. */
@@ -44,9 +46,11 @@ on("reply_text", ({ conversation_id, text, reasoning, whole }) => {
     : { text: words.value.text + text, reasoning: words.value.reasoning + reasoning };
 });
 
-on("reply_ended", ({ conversation_id, ending, error }) => {
+on("reply_ended", ({ conversation_id, ending, error, text, reasoning }) => {
+  const kind = replies.value[conversation_id]?.kind;
+  const again = kind === "send" && (text || reasoning) ? "regenerate" : kind;
   setReply(conversation_id);
-  if (error) setTrouble(conversation_id, { type: ending, message: error });
+  if (error) setTrouble(conversation_id, { type: ending, message: error, again });
   else if (ending === "cut_off") {
     setTrouble(conversation_id, { type: ending, message: "The reply reached its length limit." });
   }

@@ -9,6 +9,7 @@ import { attempt } from "../kit/toasts.tsx";
 import { openSettings } from "../settings/Settings.tsx";
 import { useShortcut } from "../shell/shortcuts.tsx";
 import { MessageActions } from "../transcript/actions.ts";
+import { turnPage } from "../transcript/jumps.ts";
 import type { MessageWindow } from "../transcript/MessageWindow.ts";
 import { connectModel } from "../welcome/ConnectModel.tsx";
 import { PersonaMenu, SpeakerMenu } from "./CastMenus.tsx";
@@ -61,7 +62,7 @@ export function Composer({ chat, held }: { chat: Chat; held: MessageWindow }) {
   return (
     <div class="composer-frame">
       <CommandOutput output={output} />
-      <TroubleNotice chatId={chat.id} retry={turn("regenerate")} />
+      <TroubleNotice chatId={chat.id} />
       <Unsent chatId={chat.id} />
       <div class="composer">
         <MessageBox
@@ -71,6 +72,8 @@ export function Composer({ chat, held }: { chat: Chat; held: MessageWindow }) {
           readOnly={reply?.kind === "impersonate"}
           onSubmit={submit}
           whenEmpty={{
+            PageUp: () => turnPage(-1),
+            PageDown: () => turnPage(1),
             ArrowUp: onLast((last) => last.edit()),
             ArrowLeft: onLast((last) => last.swipe(-1)),
             ArrowRight: onLast((last) => last.swipe(1)),

@@ -15,14 +15,17 @@ export function draftFromTurn(chatId: string, turnId: string) {
   const draft = draftOf(chatId);
   const typed = draft.peek().trim();
   const show = (text: string) => draft.value = [typed, text].filter(Boolean).join(" ");
-  const stopShowing = effect(() => {
-    const reply = replies.value[chatId];
-    if (reply?.turn_id === turnId) show(reply.words.value.text);
-  });
-  const unhear = on("reply_ended", ({ turn_id, text }) => {
-    if (turn_id !== turnId) return;
-    stopShowing();
-    unhear();
-    show(text);
-  });
+  const finish = () => undo.forEach((stop) => stop());
+  const undo = [
+    effect(() => {
+      const reply = replies.value[chatId];
+      if (reply?.turn_id === turnId) show(reply.words.value.text);
+    }),
+    on("error", ({ turn_id }) => turn_id === turnId && finish()),
+    on("reply_ended", ({ turn_id, text }) => {
+      if (turn_id !== turnId) return;
+      finish();
+      show(text);
+    }),
+  ];
 }

@@ -2,12 +2,12 @@ import type { Signal } from "@preact/signals";
 import { config } from "../api/config.ts";
 import { link } from "../api/socket.ts";
 import { setTrouble, troubles } from "../chat/replies.ts";
-import { unconfirmed } from "../chat/turns.ts";
+import { play, unconfirmed } from "../chat/turns.ts";
 import { Button, IconButton } from "../kit/Button.tsx";
 import { classes } from "../kit/classes.ts";
 import { connectModel } from "../welcome/ConnectModel.tsx";
 
-export function TroubleNotice({ chatId, retry }: { chatId: string; retry: () => void }) {
+export function TroubleNotice({ chatId }: { chatId: string }) {
   const trouble = troubles.value[chatId];
   if (!trouble) return null;
   const noModel = trouble.type === "no_model";
@@ -21,8 +21,16 @@ export function TroubleNotice({ chatId, retry }: { chatId: string; retry: () => 
     <div class={classes("notice row", !noModel && trouble.type !== "cut_off" && "error")} role="alert">
       <span class="grow">{words}</span>
       {noModel && !mended && <Button small kind="primary" onClick={connectModel}>Connect one</Button>}
-      {mended && <Button small kind="primary" onClick={retry}>Ask for the reply</Button>}
-      {trouble.type === "failed" && <Button small onClick={retry}>Try again</Button>}
+      {mended && (
+        <Button small kind="primary" onClick={() => play(chatId, { kind: "regenerate" })}>
+          Ask for the reply
+        </Button>
+      )}
+      {trouble.again && (
+        <Button small onClick={() => play(chatId, { kind: trouble.again })}>
+          Try again
+        </Button>
+      )}
       <IconButton small icon="close" label="Dismiss" onClick={() => setTrouble(chatId)} />
     </div>
   );

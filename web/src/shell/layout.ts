@@ -1,17 +1,26 @@
-import { computed, signal } from "@preact/signals";
+import { computed, effect, signal } from "@preact/signals";
 import { stored } from "../kit/stored.ts";
-import { drawerOpen } from "./route.ts";
+import { chatId, drawerOpen, memoryTab } from "./route.ts";
 
-/** The sidebar and the memory panel lie over the chat instead of beside it. shell.css has the same width. */
+/** The memory panel lies over the chat instead of beside it. shell.css has the same width. */
 export const narrow = media("(width < 60rem)");
 export const touch = media("(pointer: coarse)");
 
 const sidebarDocked = stored("sidebar", true);
 
-export const sidebarShown = computed(() => narrow.value ? drawerOpen.value : sidebarDocked.value);
+const roomForBoth = media("(width >= 78rem)");
+
+const sidebarIsDrawer = computed(() =>
+  narrow.value || Boolean(chatId.value && memoryTab.value && !roomForBoth.value)
+);
+export const sidebarShown = computed(() => sidebarIsDrawer.value ? drawerOpen.value : sidebarDocked.value);
+
+effect(() => {
+  if (!sidebarIsDrawer.value) drawerOpen.value = false;
+});
 
 export function showSidebar(shown: boolean) {
-  (narrow.value ? drawerOpen : sidebarDocked).value = shown;
+  (sidebarIsDrawer.value ? drawerOpen : sidebarDocked).value = shown;
 }
 
 function media(query: string) {

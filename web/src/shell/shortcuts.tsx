@@ -24,6 +24,7 @@ const WHILE_WRITING = [
   ["Shift+Enter", "New line"],
   ["/", "Commands; Tab completes"],
   ["↑", "Edit the last message, from an empty box"],
+  ["PgUp PgDn", "Scroll the chat, from an empty box"],
   ["← →", "Swipe the last reply, from an empty box"],
 ] as const;
 

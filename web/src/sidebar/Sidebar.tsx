@@ -27,7 +27,7 @@ export function Sidebar() {
   return (
     <nav
       ref={frame}
-      class="sidebar"
+      class={drawerOpen.value ? "sidebar drawer" : "sidebar"}
       aria-label="Chats"
       onKeyDown={(event) => event.key === "Escape" && (drawerOpen.value = false)}
     >

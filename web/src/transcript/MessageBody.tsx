@@ -1,6 +1,6 @@
 import type { Message } from "../api/types.ts";
 import type { Reply } from "../chat/replies.ts";
-import { isEmbedded } from "../prose/markdown.ts";
+import { isEmbedded, withActionClosed } from "../prose/markdown.ts";
 import { Prose } from "../prose/Prose.tsx";
 
 export function MessageBody({ message, reply }: { message: Message; reply?: Reply }) {
@@ -8,7 +8,7 @@ export function MessageBody({ message, reply }: { message: Message; reply?: Repl
   return (
     <>
       {reasoning && <Folded label={reply && !text ? "Thinking…" : "Reasoning"} text={reasoning} />}
-      {text ? <Prose text={text} /> : reply && (
+      {text ? <Prose text={reply ? withActionClosed(text) : text} /> : reply && (
         <div>
           <span class="waiting" />
         </div>

@@ -25,6 +25,8 @@ export function MessageEditor({ message, actions }: { message: Message; actions:
   function onKeyDown(event: KeyboardEvent) {
     if (event.key === "Escape") editing.value = null;
     else if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) box.current!.form!.requestSubmit();
+    else return;
+    event.preventDefault();
   }
 
   const beside = (

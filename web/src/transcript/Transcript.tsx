@@ -4,6 +4,7 @@ import { on } from "../api/socket.ts";
 import type { Chat } from "../api/types.ts";
 import { Notice } from "../kit/Notice.tsx";
 import { useRecaps } from "../memory/recaps.ts";
+import { jumpToIndex, scrollToEnd } from "./jumps.ts";
 import { MessageRow } from "./MessageRow.tsx";
 import { MessageWindow } from "./MessageWindow.ts";
 import { Opening } from "./Opening.tsx";
@@ -40,6 +41,7 @@ export function Transcript({ chat, held }: { chat: Chat; held: MessageWindow }) 
         aria-label="Messages"
         tabIndex={0}
         onScroll={onScroll}
+        onKeyDown={jumpToAnEnd}
       >
         <div class="messages">
           {!page && held.error.value && <Notice kind="error">{held.error.value}</Notice>}
@@ -59,4 +61,12 @@ export function Transcript({ chat, held }: { chat: Chat; held: MessageWindow }) 
       {page && <Place place={place} total={page.total} />}
     </div>
   );
+}
+
+/** Left to the browser, Home and End would stop at the edges of the window. */
+function jumpToAnEnd(event: KeyboardEvent) {
+  if (event.target !== event.currentTarget || !["Home", "End"].includes(event.key)) return;
+  event.preventDefault();
+  if (event.key === "Home") jumpToIndex(0);
+  else scrollToEnd();
 }

@@ -2,7 +2,7 @@ import { signal } from "@preact/signals";
 import { narrow } from "../shell/layout.ts";
 import { memoryTab } from "../shell/route.ts";
 
-export type Jump = { ids: number[] } | { index: number } | "end";
+export type Jump = { ids: number[] } | { index: number } | { screens: number } | "end";
 
 /** Where the transcript has been asked to go. It clears this when it takes it up. */
 export const jump = signal<Jump | null>(null);
@@ -16,6 +16,10 @@ export function jumpTo(...ids: number[]) {
 
 export function jumpToIndex(index: number) {
   jump.value = { index };
+}
+
+export function turnPage(screens: 1 | -1) {
+  jump.value = { screens };
 }
 
 export function scrollToEnd() {

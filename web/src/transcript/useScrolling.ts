@@ -48,6 +48,9 @@ export function useScrolling(chatId: string, held: MessageWindow) {
       held.moveTo(null);
       return view.restore();
     }
+    if ("screens" in to) {
+      return scroller.current!.scrollBy(0, to.screens * 0.85 * scroller.current!.clientHeight);
+    }
     const index = "index" in to ? to.index : await indexOf(chatId, to.ids[0]!);
     if ("ids" in to) highlight(to.ids);
     view.following = false;
