@@ -68,7 +68,8 @@ def test_a_text_that_was_edited_in_the_file_takes_its_memory_with_it(story, othe
 
 def test_a_file_that_a_program_only_saved_again_is_whole(story, other, exported):
     file = exported(story)
-    file.write_text(json.dumps(json.loads(file.read_text()), indent=4, sort_keys=True), encoding="utf-16")
+    text = file.read_text().replace('Z"', '+00:00"').replace('"selected": 0', '"selected": 0.0')
+    file.write_text(json.dumps(json.loads(text), indent=4, sort_keys=True), encoding="utf-16")
     assert seen(other.import_file(file).chats[0]) == seen(story)
 
 

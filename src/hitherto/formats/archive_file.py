@@ -2,12 +2,15 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 from hitherto.formats.archive_parts import damaged
 from hitherto.text.hashing import digest
 
 _WORDS = ("text", "reasoning", "images")
+_TIMES = ("sent_at", "created_at")
 
 
 def render(parts: Mapping[str, str], listed: Sequence[dict[str, Any]]) -> str:
@@ -70,4 +73,17 @@ def _with_words(message: dict[str, Any], words: Mapping[str, list[dict[str, Any]
 
 
 def _outline(listed: Sequence[Any]) -> int:
-    return digest(*(json.dumps(m | {"swipes": _without_words(m)}, sort_keys=True) for m in listed))
+    return digest(*(json.dumps(_however_spelled(m | {"swipes": _without_words(m)})) for m in listed))
+
+
+def _however_spelled(value: Any, name: str = "") -> Any:
+    """A program that saves the file again may order keys, and write numbers and times, in its own way."""
+    if isinstance(value, dict):
+        return [(key, _however_spelled(value[key], key)) for key in sorted(value)]
+    if isinstance(value, list | tuple):
+        return [_however_spelled(item) for item in value]
+    if isinstance(value, str) and name in _TIMES:
+        with suppress(ValueError):
+            if (moment := datetime.fromisoformat(value)).tzinfo:
+                return moment.timestamp()
+    return int(value) if isinstance(value, float) and value.is_integer() else value
