@@ -92,7 +92,7 @@ def test_a_stored_key_reaches_another_machine_and_goes_with_its_connection(postg
         assert [name for name in tables(postgres) if "sk-" in str(run_sql(postgres, f"TABLE {name}"))] == [
             "api_keys"
         ]
-        here.connections.remove("Main")
+        here.connections.delete("Main")
         assert run_sql(postgres, "TABLE api_keys") == []
 
 

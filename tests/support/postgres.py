@@ -10,7 +10,7 @@ import socket
 import subprocess
 import tempfile
 from collections import defaultdict
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
 
@@ -19,6 +19,11 @@ import pytest
 
 PASSWORD = "open-sesame-7"
 _FOLDER = "TEST_POSTGRES_FOLDER"
+_REMOVE = """
+read -r _; exec >/dev/null 2>&1
+[ -f "$1/data/postmaster.pid" ] && kill -QUIT "$(head -n 1 "$1/data/postmaster.pid")" && sleep 2
+rm -rf "$1"
+"""
 _numbers = count(1)
 
 
@@ -36,8 +41,8 @@ def programs():
 class Cluster:
     """Its state is all in its folder, so that several processes can share it."""
 
-    def __init__(self, folder=None):
-        self.folder = Path(folder or tempfile.mkdtemp(prefix="hitherto-postgres-"))
+    def __init__(self, folder):
+        self.folder = Path(folder)
         self._data = self.folder / "data"
 
     def start(self, *, durable=False):
@@ -52,10 +57,6 @@ class Cluster:
     def stop(self, mode="immediate"):
         if (self._data / "postmaster.pid").exists():
             self._run("pg_ctl", "stop", "--wait", "--mode", mode)
-
-    def remove(self):
-        self.stop()
-        shutil.rmtree(self.folder)
 
     def url(self, database="postgres"):
         return f"postgresql://tester:{PASSWORD}@127.0.0.1:{(self.folder / 'port').read_text()}/{database}"
@@ -82,6 +83,16 @@ class Cluster:
             raise RuntimeError(f"{program} failed: {done.stdout} {done.stderr}")
 
 
+@contextmanager
+def throwaway_cluster():
+    """Not yet started. A shell that waits for its input to close removes it, even if this process is killed."""
+    cluster = Cluster(tempfile.mkdtemp(prefix="hitherto-postgres-"))
+    command = ["sh", "-c", _REMOVE, "sh", cluster.folder]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True):
+        yield cluster
+        cluster.stop()
+
+
 def run_sql(url, statement):
     with psycopg.connect(url, autocommit=True) as connection:
         cursor = connection.execute(statement)
@@ -90,9 +101,9 @@ def run_sql(url, statement):
 
 def pytest_configure(config):
     if not hasattr(config, "workerinput"):  # The workers of xdist inherit the variable.
-        cluster = Cluster()
-        os.environ[_FOLDER] = str(cluster.folder)
-        config.add_cleanup(cluster.remove)
+        stack = ExitStack()
+        os.environ[_FOLDER] = str(stack.enter_context(throwaway_cluster()).folder)
+        config.add_cleanup(stack.close)
 
 
 @pytest.fixture(scope="session")

@@ -102,8 +102,11 @@ class Worker:
         while not self._shift.stopping.is_set():
             # psycopg cannot use the loop that Windows has by default.
             runner = asyncio.Runner(loop_factory=asyncio.SelectorEventLoop)
-            with runner, suppress(ConnectorException, psycopg.Error):
-                runner.run(self._work())
+            try:
+                with runner, suppress(ConnectorException, psycopg.Error):
+                    runner.run(self._work())
+            except Exception:
+                _log.exception("The worker failed, and is started again.")
             if not self._shift.stopping.wait(_SECONDS_TO_RECONNECT):
                 _log.warning("Background work lost %s, and connects again.", self._backend.name)
 
@@ -146,6 +149,8 @@ class Worker:
                 self._ended_jobs -= ended
 
     async def _drain(self, context: JobContext, chat_id: str) -> None:
+        if self._shift.stopping.is_set():
+            return  # The chat is still due, for another worker.
         # A thread of our own, since the process could not end while one of a pool waits for a model.
         turn: Future[None] = Future()
         self._under_way.add(turn)
