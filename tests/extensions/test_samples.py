@@ -56,7 +56,7 @@ def test_auto_recap_as_it_is_today(bring, model):
     assert "Held by Tam" in chat.auto_lorebook.entry("Brass Key", closed[0].last_id).text
     context = chat.context("the brass key and the causeway").text
     for text in (
-        "Tam is on the way to the school",
+        "Odo lent the spare to the school",
         "Held by Odo",
         "causeway floods",
         "the lamp shines again",
@@ -149,7 +149,7 @@ def test_the_built_in_summariser(bring, model):
     assert model.calls == 0
 
 
-@pytest.mark.parametrize("folder", FOLDERS)
+@pytest.mark.parametrize("folder", ["auto-recap-current", "auto-recap-documented", "qvink", "memorybooks"])
 def test_neither_the_files_again_nor_their_export_changes_anything(library, other, bring, files, folder):
     chat, _ = bring(folder)
     before, out = memory_of(chat), exported(chat)

@@ -4,8 +4,9 @@ The book stays in the library as it came, but leaves those chats: its memory bec
 path, and the entries that a person wrote are attached as a book of their own.
 """
 
+import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
@@ -13,23 +14,22 @@ from typing import Any
 from sqlalchemy import Connection as Transaction
 
 from hitherto.errors import NotFoundError
-from hitherto.formats.chat_file import ChatFile, FileScene, FileSummary
+from hitherto.formats.chat_file import ChatFile
 from hitherto.formats.lorebook_metadata import books_in, parent_in
 from hitherto.formats.sillytavern import generated_book, memory_books
 from hitherto.formats.sillytavern.generated_book import GeneratedBook
 from hitherto.formats.sillytavern.memory_books import Memory
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
-from hitherto.memory.spans import SCENE
-from hitherto.operations import imported_recaps
 from hitherto.operations.branches import FOREIGN
-from hitherto.operations.breaks import end_scene
 from hitherto.operations.imported_lore import take_as_notes
+from hitherto.operations.imported_memory_books import adopt_memories
 from hitherto.operations.imported_recaps import FilePath, Marks
 from hitherto.operations.sync import last_seen
-from hitherto.store.chats import ChatList
+from hitherto.store.chats import ChatList, ChatRow
 from hitherto.store.documents import Documents, user_documents
 from hitherto.store.lorebooks import Lorebooks, lorebook_name, store_lorebook
+from hitherto.text.hashing import digest
 from hitherto.timeline.alignment import see
 
 _BOOK_SEEN = "book_seen"
@@ -43,8 +43,8 @@ class _Seen:
     given: bool = False
     """A person gave it the book, though it may tell of what happened elsewhere."""
     owned: list[str] = field(default_factory=list)
-    hand_written: dict[str, int | None] = field(default_factory=dict)
-    """By a book's name: its version when its hand-written entries were last attached."""
+    hand_written: dict[str, int] = field(default_factory=dict)
+    """By a book's name: a hash of its hand-written entries when they were last attached."""
     lines: dict[str, list[list[int]]] = field(default_factory=dict)
     """By a book's name: the marks of its lines of lore, of those that became notes, and of its recaps."""
 
@@ -73,11 +73,7 @@ def adopt_lorebook(workspace: Workspace, transaction: Transaction, name: str) ->
     book = generated(Lorebooks(transaction, workspace.owner), name)
     if book is None:
         return []
-    readers = []
-    for public_id in _readers(transaction, workspace.owner).get(name, []):
-        with suppress(NotFoundError):
-            chat = workspace.open(transaction, ChatList(transaction, workspace.owner).get(public_id))
-            readers += [chat] * (name in _books(chat.documents.get(FOREIGN, {})) and bool(last_seen(chat)))
+    readers = _readers_of(name, transaction, workspace.owner, lambda row: workspace.open(transaction, row))
     warnings = _Sharing(name, book, readers).adopt() if readers else []
     if book.unfinished:
         types = ", ".join(f"{count} {kind}" for kind, count in Counter(book.unfinished).items())
@@ -93,7 +89,9 @@ def take_lorebook(chat: OpenChat) -> None:
         raise NotFoundError("This chat was not imported with a generated lorebook that is in the library.")
     chat.documents.put(_BOOK_SEEN, asdict(replace(_seen(chat), given=True)))
     for name, book in books.items():
-        _Sharing(name, book, [chat]).give(chat, owns=name in _seen(chat).owned)
+        readers = _readers_of(name, chat.connection, chat.row.owner, chat.open)
+        others = (one for one in readers if one.row.id != chat.row.id)
+        _Sharing(name, book, [chat, *others]).give(chat, owns=name in _seen(chat).owned)
 
 
 def generated(books: Lorebooks, name: str) -> GeneratedBook | None:
@@ -142,11 +140,14 @@ class _Sharing:
         memories = [
             memory
             for memory in self._memories
-            if (seen.given or self._reaches(chat, memory.chat, memory.span and memory.span[1]))
+            if (
+                self._reaches(chat, memory.chat, memory.span and memory.span[1])
+                or (seen.given and self._may_be_given(chat, memory))
+            )
             and (memory.span is None or memory.span[1] < len(path))
         ]
         marks = Marks(recaps)
-        _adopt_memories(path, memories, marks)
+        adopt_memories(path, memories, marks)
         seen.lines[self._name] = [sorted(now), sorted(taken), marks.now]
         seen.owned = [name for name in seen.owned if name != self._name] + [self._name] * owns
         chat.documents.put(_BOOK_SEEN, asdict(seen))
@@ -174,9 +175,15 @@ class _Sharing:
             and ours[: last_index + 1] == theirs[: last_index + 1]
         )
 
+    def _may_be_given(self, chat: OpenChat, memory: Memory) -> bool:
+        """Not if it is of an unrelated chat, or of messages that are known to differ from this one's."""
+        source = self._by_title.get(memory.chat) if memory.chat else self._owner
+        related = memory.chat in ("", parent_in(chat.documents.get(FOREIGN, {})))
+        return related and (memory.span is None or source is None)
+
     def _attach_hand_written(self, chat: OpenChat, seen: _Seen) -> None:
         books, part = _lorebooks(chat), self._name + _BY_HAND
-        version, attached = books.version(self._name), books.of_chat(chat.row.id)
+        version, attached = digest(json.dumps(self._book.hand_written)), books.of_chat(chat.row.id)
         if seen.hand_written.get(self._name) == version:
             return
         seen.hand_written[self._name] = version
@@ -197,42 +204,6 @@ class _Sharing:
         )
 
 
-def _adopt_memories(path: FilePath, memories: Sequence[Memory], marks: Marks) -> None:
-    """Scenes become scenes, and the arcs that run on from the start a running recap. What overlaps is a note."""
-    notes = [(len(path) - 1, memory.text) for memory in memories if memory.span is None]
-    arcs: list[str] = []
-    scenes_end = arcs_end = -1
-    for (first, last), memory in sorted(((m.span, m) for m in memories if m.span), key=lambda pair: pair[0]):
-        if memory.is_arc and first <= arcs_end + 1:
-            arcs.append(memory.text)
-            arcs_end = max(arcs_end, last)
-        elif memory.is_arc or first <= scenes_end or _is_divided(path, first, last):
-            notes.append((last, memory.text))
-        else:
-            scenes_end = last
-            if marks.is_new(first, last, memory.text) and path.as_told(first, last):
-                if before := path.at(first - 1):
-                    end_scene(path.chat, before)
-                imported_recaps.adopt_scene(path, first, FileScene(last, memory.title, (memory.text,)))
-    if arcs:
-        imported_recaps.adopt_summaries(path, [FileSummary(arcs_end, "\n".join(arcs), selected=True)], marks)
-    imported_recaps.adopt_notes(path, notes, marks)
-
-
-def _is_divided(path: FilePath, first: int, last: int) -> bool:
-    """Whether a range lies across scenes that a person or another extension drew."""
-    chat, messages = path.chat, path.as_told(first, last)
-    if not messages:
-        return False
-    after, through = messages[0].position - 1, messages[-1].position
-    inner = (chat.spans.covering(SCENE, end) for end in chat.spans.ends(SCENE, after, through - 1))
-    around = chat.spans.covering(SCENE, through)
-    is_inside = (
-        around and around.by_person and around.end > through and chat.links.between(SCENE, after, around.end)
-    )
-    return bool(is_inside) or any(span and span.by_person for span in inner)
-
-
 def _books(foreign: dict[str, Any]) -> list[str]:
     return list(dict.fromkeys(filter(None, map(lorebook_name, books_in(foreign)))))
 
@@ -243,6 +214,17 @@ def _seen(chat: OpenChat) -> _Seen:
 
 def _lorebooks(chat: OpenChat) -> Lorebooks:
     return Lorebooks(chat.connection, chat.row.owner)
+
+
+def _readers_of(
+    name: str, transaction: Transaction, owner: str, open_chat: Callable[[ChatRow], OpenChat]
+) -> list[OpenChat]:
+    """The chats that are still here, and still follow a file that names the book."""
+    chats = []
+    for public_id in _readers(transaction, owner).get(name, []):
+        with suppress(NotFoundError):
+            chats.append(open_chat(ChatList(transaction, owner).get(public_id)))
+    return [chat for chat in chats if name in _books(chat.documents.get(FOREIGN, {})) and last_seen(chat)]
 
 
 def _readers(transaction: Transaction, owner: str) -> Documents:

@@ -8,7 +8,7 @@ from hitherto.jobs.break_moves import remove_break
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.upkeep import detect_breaks, recap_messages
 from hitherto.memory.message_recaps import is_excluded, own_line
-from hitherto.memory.recaps import Artifact, Draft, Fact, Line
+from hitherto.memory.recaps import Artifact, Draft, Fact, Line, join_lines
 from hitherto.memory.scenes import scene_recap
 from hitherto.memory.spans import END, RUNNING, SCENE
 from hitherto.operations.breaks import draw_break, end_scene
@@ -87,12 +87,13 @@ def adopt_notes(path: FilePath, notes: Iterable[tuple[int, str]], marks: Marks) 
 def adopt_summaries(path: FilePath, summaries: Sequence[FileSummary], marks: Marks) -> None:
     """As versions of the running recap. In place of a key for each message, they rest on the range's checksum."""
     chat, checksum, reached = path.chat, 0, -1
-    new = [one for one in summaries if marks.is_new(one.last_index, one.text, one.selected)]
+    new = [one for one in summaries if marks.is_new(one.text, one.selected)]
     links = chat.links.between(RUNNING) if new else []
     persons_choice = any(
         one.choice == "chosen" and one.artifact.provenance.writer == "person" for one in links
     )
-    known = {(link.position, link.artifact.draft.lines): link for link in links}
+    # By their words, since a summary's index moves when messages before or after it come and go.
+    known = {join_lines(link.artifact.draft.lines): link for link in links}
     for summary in sorted(new, key=lambda one: one.last_index):
         if summary.last_index > reached:
             if not (further := path.as_told(reached + 1, summary.last_index)):
@@ -105,10 +106,12 @@ def adopt_summaries(path: FilePath, summaries: Sequence[FileSummary], marks: Mar
         listed = range(reached + 1) if reached < _MOST_LISTED else (0, reached)
         ids = tuple(message.id for index in listed if (message := path.at(index)))
         lines = tuple(Line(row, ids, (checksum,), weight=_SUMMARY_WEIGHT) for row in _rows(summary.text))
+        link = known.get(join_lines(lines))
         if chosen := summary.selected and not persons_choice:
-            end_scene(chat, last)
             chat.links.clear_choice(RUNNING, 0, chat.row.last_position)
-        if (link := known.get((last.position, lines))) is None:
+        if chosen and link is None:
+            end_scene(chat, last)
+        if link is None:
             artifact = Artifact(Draft("", lines), (checksum,), _IMPORTED)
             chat.links.add(RUNNING, last.position, artifact, "chosen" if chosen else "none")
         elif chosen:

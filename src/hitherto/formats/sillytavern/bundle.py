@@ -45,6 +45,9 @@ class Bundle:
             changes["world_info"] = name
         registry = as_dict(own.get("registry"))
         index = book_writer.registry_index(as_dict(registry.get("index")), entries)
-        if index or own:
+        if own and self.source_book and not (self.imported.book.entries or self.fork):
+            # Its index is of a book that was never imported, and auto-recap rebuilds it from whichever it finds.
+            changes["auto_lorebooks"] = own | {"lorebookName": name}
+        elif index or own:
             changes["auto_lorebooks"] = own | {"lorebookName": name, "registry": registry | {"index": index}}
         return changes

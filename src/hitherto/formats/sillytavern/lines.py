@@ -22,11 +22,15 @@ OWN_KEY = "hitherto"
 MADE_FROM_TEXT = frozenset({"display_text", "token_count"})
 OTHER_BLOCKS = (*OLDER_BLOCKS, qvink.BLOCK)
 """Blocks that are read, and stay in the file as they were."""
+_IRREGULAR = frozenset({*OTHER_BLOCKS, OWN_KEY, "type"})
 
 
 def own_extra(swipe: Swipe) -> dict[str, Any]:
     """What the file had in the swipe's `extra`, without its reasoning and message data."""
-    return as_dict(as_dict(as_dict(swipe.foreign.get(FORMAT)).get("fields")).get("extra"))
+    try:
+        return as_dict(swipe.foreign[FORMAT]["fields"]["extra"])
+    except (KeyError, TypeError):
+        return {}
 
 
 def own_data(swipe: Swipe) -> dict[str, Any]:
@@ -41,11 +45,40 @@ def own_block(swipe: Swipe) -> dict[str, Any]:
 
 def remember_quirks(message: Message, original: dict[str, Any]) -> dict[str, Any]:
     """What to keep so that `write_line` gives `original` back."""
+    if is_regular(original, message):
+        return {}
     block = own_block(message.swipe)
     line = _plain_line(message, block, message.speaker)
     if line == original:
         return {}
     return {"quirks": list(quirks.steps(line, original)), "stamp": [_stamp(message), _block_stamp(block)]}
+
+
+def is_regular(line: dict[str, Any], message: Message) -> bool:
+    """A quick way to tell that most lines have no quirks. Writing one out to compare costs as much as reading it."""
+    if not (
+        line["mes"] == message.text
+        and line.get("name") == message.speaker
+        and line.get("is_user") is (message.role == "user")
+        and line.get("is_system") is message.hidden
+        and _has_regular_fields(line)
+    ):
+        return False
+    if "swipes" not in line:
+        return "swipe_id" not in line and "swipe_info" not in line
+    infos = as_list(line.get("swipe_info"))
+    return (
+        line["swipes"] == [swipe.text for swipe in message.swipes]
+        and line.get("swipe_id") == message.selected
+        and len(infos) == len(message.swipes)
+        and all(map(_has_regular_fields, infos))
+        and all(infos[message.selected].get(key, ...) == line.get(key, ...) for key in SWIPE_FIELDS)
+    )
+
+
+def _has_regular_fields(info: Any) -> bool:
+    extra = info.get("extra") if isinstance(info, dict) and "send_date" in info else None
+    return isinstance(extra, dict) and _IRREGULAR.isdisjoint(extra) and isinstance(extra.get(BLOCK, {}), dict)
 
 
 def write_line(message: Message, block: dict[str, Any], name: str, *, break_gone: bool) -> dict[str, Any]:

@@ -27,6 +27,7 @@ _LINE_FIELDS = frozenset(
 )
 _REPEATED = frozenset(SWIPE_FIELDS)
 _TIED_TO_WORDING = MADE_FROM_TEXT.union(OTHER_BLOCKS)
+_BLOCKS = frozenset(BLOCKS)
 _IMPORTED = Provenance("imported")
 _ANOTHER_WORDING = 0
 
@@ -90,7 +91,8 @@ def _header_name(header: dict[str, Any], key: str) -> str:
 def _message(line: dict[str, Any], header: dict[str, Any]) -> Message:
     extra = as_dict(line.get("extra"))
     for holder in (line, *as_list(line.get("swipe_info"))):
-        scene_keys.blank_quotations(as_dict(as_dict(holder).get("extra")))
+        if BLOCK in (its_extra := as_dict(as_dict(holder).get("extra"))):
+            scene_keys.blank_quotations(its_extra)
     own, kind = as_dict(extra.get(OWN_KEY)), extra.get("type")
     role: Role = "user" if _flag(line.get("is_user")) else "assistant"
     if kind in ("narrator", "comment"):
@@ -129,6 +131,9 @@ def _text(value: Any) -> str:
 
 def _swipes(line: dict[str, Any]) -> tuple[tuple[Swipe, ...], int]:
     text = _text(line["mes"])
+    repeated = {key: line[key] for key in SWIPE_FIELDS if key in line}
+    if "swipes" not in line and "swipe_info" not in line:
+        return (_swipe(text, repeated),), 0
     texts = [_text(item) for item in as_list(line.get("swipes"))]
     infos = [as_dict(info) for info in as_list(line.get("swipe_info"))]
     selected = as_index(line.get("swipe_id"))
@@ -137,9 +142,7 @@ def _swipes(line: dict[str, Any]) -> tuple[tuple[Swipe, ...], int]:
     texts[selected : selected + 1] = [text]
     infos += [{}] * (len(texts) - len(infos))
     # The line itself is the truth for the selected swipe; its copies can lag.
-    infos[selected] = without(infos[selected], _REPEATED) | {
-        key: line[key] for key in SWIPE_FIELDS if key in line
-    }
+    infos[selected] = without(infos[selected], _REPEATED) | repeated
     return tuple(map(_swipe, texts, infos)), selected
 
 
@@ -147,13 +150,15 @@ def _swipe(text: str, info: dict[str, Any]) -> Swipe:
     extra = dict(as_dict(info.get("extra")))
     reasoning = extra.pop("reasoning") if as_text(extra.get("reasoning")) else ""
     own = as_dict(extra.pop(OWN_KEY, None))
-    data = _take_data(extra)
+    data = {} if _BLOCKS.isdisjoint(extra) else _take_data(extra)
     current = True
     if qvink.BLOCK in extra and not data.keys() & {"memory", "exclude"}:
         data = qvink.message_data(extra) | data
         current = qvink.is_current(extra, text)
     memory = data.pop("memory", None)
-    fields = without(info, {"extra"}) | ({"extra": extra} if extra else {})
+    fields = info | {"extra": extra}
+    if not extra:
+        del fields["extra"]
     kept: dict[str, Any] = {"fields": fields}
     if not _TIED_TO_WORDING.isdisjoint(extra):
         kept["wording"] = digest(text)
@@ -161,12 +166,16 @@ def _swipe(text: str, info: dict[str, Any]) -> Swipe:
         text,
         parse_date(info.get("send_date")),
         reasoning,
-        images=tuple(url for url in as_list(own.get("images")) if isinstance(url, str)),
-        tool_calls=tuple(call for call in as_list(own.get("tool_calls")) if isinstance(call, dict)),
-        tool_call_id=as_text(own.get("tool_call_id")) or None,
         data=data,
         foreign={FORMAT: kept} if fields else {},
     )
+    if own:
+        swipe = replace(
+            swipe,
+            images=tuple(url for url in as_list(own.get("images")) if isinstance(url, str)),
+            tool_calls=tuple(call for call in as_list(own.get("tool_calls")) if isinstance(call, dict)),
+            tool_call_id=as_text(own.get("tool_call_id")) or None,
+        )
     if memory is None or memory == "":
         return swipe
     wording = swipe.fingerprint if current else _ANOTHER_WORDING
