@@ -104,10 +104,9 @@ class Client:
         return self.last
 
 
-_WORDS = (
-    "lamp gull rope tide stair kettle fog oar net bell chart salt wick lens boat crab storm jetty moss flag "
-    "burns drifts creaks waits turns falls shines rattles sinks rises old wet grey cold bright narrow"
-).split()
+_THINGS = "lamp gull rope tide stair kettle fog oar net bell chart salt wick lens boat crab storm jetty moss"
+_OTHERS = "burns drifts creaks waits turns falls shines rattles sinks rises old wet grey cold bright narrow"
+_WORDS = f"{_THINGS} {_OTHERS}".split()
 
 
 def line(marker):

@@ -28,6 +28,8 @@ class Alignment:
     theirs: Sequence[Said]
     """The story in the request."""
     notes: list[int]
+    strays: Sequence[Message]
+    """Notes that were stored before they were seen to move. They are not among `ours`."""
     pairs: dict[int, int]
     """For indexes of `theirs`, in order, the index of the same message in `ours`."""
     unchanged: frozenset[int]
@@ -98,6 +100,9 @@ def align_window(
     marked = [(message, _mark_as_shown(message, view, shown)) for message in stored if is_spoken(message)]
     marked = [(message, mark) for message, mark in marked if mark in shown or not message.hidden]
     theirs, notes = story_of(history, [mark for _, mark in marked], view)
+    found = set(notes) - set(view.notes)
+    strays = [message for message, mark in marked if mark in found]
+    marked = [(message, mark) for message, mark in marked if mark not in found]
     ours, marks = [message for message, _ in marked], [mark for _, mark in marked]
 
     pairs: dict[int, int] = {}
@@ -110,10 +115,11 @@ def align_window(
         exact.update(range(index, index + length))
         after_ours, after_theirs = at + length, index + length
     if exact:
-        rest = [at for at in range(after_ours, len(ours)) if marks[at] not in notes]
-        pairs |= _after(ours, theirs, rest, range(after_theirs, len(theirs)))
+        pairs |= _after(ours, theirs, range(after_ours, len(ours)), range(after_theirs, len(theirs)))
     from_the_start = opens_chat and 0 in pairs.values()
-    return Alignment(ours, theirs, notes, dict(sorted(pairs.items())), frozenset(exact), from_the_start)
+    return Alignment(
+        ours, theirs, notes, strays, dict(sorted(pairs.items())), frozenset(exact), from_the_start
+    )
 
 
 def is_spoken(message: Message) -> bool:
@@ -171,7 +177,7 @@ def _is_reworded(message: Message, said: Said) -> bool:
 def _before(ours: Sequence[Message], theirs: Sequence[Said], left: range, right: range) -> dict[int, int]:
     pairs = {}
     for at, index in zip(reversed(left), reversed(right), strict=False):
-        is_in_its_place = ours[at].role == theirs[index].role and (at == index == 0 or index > 0)
+        is_in_its_place = ours[at].role == theirs[index].role and at == index
         if not (is_in_its_place or _is_reworded(ours[at], theirs[index])):
             break
         pairs[index] = at
@@ -189,7 +195,7 @@ def _between(ours: Sequence[Message], theirs: Sequence[Said], left: range, right
     return pairs
 
 
-def _after(ours: Sequence[Message], theirs: Sequence[Said], left: list[int], right: range) -> dict[int, int]:
+def _after(ours: Sequence[Message], theirs: Sequence[Said], left: range, right: range) -> dict[int, int]:
     pairs = {}
     for at, index in zip(left, right, strict=False):
         is_another_reply = at == left[-1] and ours[at].role == theirs[index].role == "assistant"

@@ -9,7 +9,7 @@ from hitherto.operations.branches import branch
 from hitherto.proxy.aligning import PINNED, Alignment, is_alike, is_within, swipe_with
 from hitherto.proxy.finding import Match
 from hitherto.proxy.notes import asides_of
-from hitherto.proxy.request import Request, Said, mark_of
+from hitherto.proxy.request import Request, Said
 from hitherto.proxy.view import View
 from hitherto.timeline import changes
 from hitherto.timeline.messages import Message
@@ -37,16 +37,16 @@ def appended(chat: OpenChat, view: View, request: Request, story: Sequence[Said]
 def follow(match: Match, request: Request) -> Followed:
     chat, view, alignment = match.chat, match.view, match.alignment
     ours, theirs = alignment.ours, alignment.theirs
-    beyond = [m for m in alignment.beyond if mark_of(m.role, m.text) not in alignment.notes]
+    beyond = alignment.beyond
     is_swipe = not alignment.new and [message.role for message in beyond] == ["assistant"]
     replaced = beyond[0] if is_swipe else None
     # What was played in Hitherto meanwhile is never deleted.
     if not is_swipe and (len(beyond) > 1 or any(m.position not in view.shown for m in beyond)):
         chat = branch(chat, ours[max(alignment.pairs.values())], "branch", None)
-    else:
-        for message in alignment.beyond:
-            if message is not replaced:
-                chat.remove(message)
+    elif beyond and not is_swipe:
+        chat.remove(beyond[0])
+    for message in chat.path.find(stray.id for stray in alignment.strays):
+        chat.remove(message)
 
     pairs = _after_the_cut(alignment)
     stored, habits = _edited(chat, view, alignment, pairs)
@@ -69,9 +69,8 @@ def _after_the_cut(alignment: Alignment) -> dict[int, int]:
     pairs = list(alignment.pairs.items())
     for kept in range(min(PINNED, (len(pairs) - 1) // 2), 0, -1):
         (index, at), (next_index, next_at) = pairs[kept - 1 : kept + 1]
-        skipped = alignment.ours[at + 1 : next_at]
-        if next_index == index + 1 and any(mark_of(m.role, m.text) not in alignment.notes for m in skipped):
-            return dict(pairs[kept:]) if alignment.from_the_start else dict(pairs)
+        if next_index == index + 1 and next_at - at - 1 > (0 if alignment.from_the_start else PINNED):
+            return dict(pairs[kept:])
     return dict(pairs)
 
 
@@ -125,4 +124,5 @@ def _seen(
     if replaced and replaced.position in view.shown:
         shown[replaced.position] = view.shown[replaced.position]
     prompts = view.prompts if request.is_lone else request.prompts
-    return replace(view, shown=shown, asides=asides_of(request.history), prompts=prompts)
+    ending = [said.mark for said in request.history if said.role != "system"][-2:]
+    return replace(view, shown=shown, ending=ending, asides=asides_of(request.history), prompts=prompts)

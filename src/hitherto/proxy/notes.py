@@ -16,6 +16,8 @@ def story_of(history: Sequence[Said], stored: Sequence[int], view: View) -> tupl
     spoken = [said.mark for said in history if said.role != "system"]
     # A person may repeat a line, but a client sends a note once.
     notes = {mark for mark in view.notes if counts[mark] == 1} | _overtaking(stored, spoken)
+    if history[-1].role == "assistant" and spoken[-1:] == view.ending[1:] and spoken[-2:] != view.ending:
+        notes |= {spoken[-1]} - known  # The words that the client starts every reply with.
     story, previous = [], None
     for said in history:
         if said.role != "system":
@@ -48,8 +50,9 @@ def _overtaking(stored: Sequence[int], spoken: Sequence[int]) -> set[int]:
     order = [mark for mark in spoken if mark in places]
     moved, furthest = set(), -1
     for mark in order:
-        # What lies before the first has left the window, and may have been said again since.
-        if places[order[0]] < places[mark] < furthest:
+        # What has left the window may have been said again since. A young chat's notes stand at its start.
+        was_in_view = places[order[0]] < places[mark] or places[order[0]] == 1
+        if was_in_view and places[mark] < furthest:
             moved.add(mark)
         furthest = max(furthest, places[mark])
     return moved

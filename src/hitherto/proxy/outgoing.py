@@ -75,7 +75,9 @@ def with_memory(
             return _placed(request, first, range(first, len(costs)), blocks)
 
     fitting = [message for said, message in window if cost_from[said.index] <= room - share]
-    start = (from_a_stable_start(reader, fitting, room - share) or [window[-1][1]])[0]
+    recent = from_a_stable_start(reader, fitting, room - share) or [window[-1][1]]
+    opener = "assistant" if first and request.messages[first - 1].role == "user" else "user"
+    start = next((m for m in recent[:2] if request.is_plain and m.role == opener), recent[0])
     cut = next(said.index for said, message in window if message.position >= start.position)
     kept = [index for index in range(first, len(costs)) if index >= cut or index not in leaving]
     return _placed(request, first, kept, memory(start, min(share, room - cost_from[cut])))
@@ -92,10 +94,10 @@ def _cost_of(reader: _Reader, blocks: Sequence[Block]) -> int:
 def _placed(request: Request, first: int, kept: Sequence[int], blocks: Sequence[Block]) -> list[Wire]:
     wires, roles = request.wires, [message.role for message in request.messages]
     # Closing instructions stay last, and so does a reply that the model is to go on with.
-    end = len(kept) - (roles[-1] == "assistant")
+    end = len(kept)
     while end and roles[kept[end - 1]] == "system":
         end -= 1
+    end -= request.kind == "continue"
     history, closing = ([wires[index] for index in part] for part in (kept[:end], kept[end:]))
     prompt = placed(wires[:first], Instructions(""), history, blocks) + closing
-    # A client that sends one system message or none may be serving a model that takes no more.
-    return prompt if "system" in roles[1:] else folded_in(prompt, wires)
+    return folded_in(prompt, wires) if request.is_plain else prompt

@@ -13,7 +13,6 @@ from hitherto.timeline import changes
 from hitherto.timeline.messages import Message, Swipe
 from hitherto.writers.model.replies import split_reasoning
 
-
 _MOST_UNSEEN = 64
 
 

@@ -73,6 +73,11 @@ class Request:
         return not self.marked and roles in (["user"], ["user", "assistant"])
 
     @property
+    def is_plain(self) -> bool:
+        """With one system message or none, it may be for a model that takes no more, and only turns in order."""
+        return all(message.role != "system" for message in self.messages[1:])
+
+    @property
     def tells_story(self) -> bool:
         return self.kind not in ("impersonate", "background")
 

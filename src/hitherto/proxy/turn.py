@@ -10,15 +10,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from hitherto.context.placement import Wire
-from hitherto.context.window import MESSAGE_OVERHEAD
-from hitherto.jobs.open_chat import OpenChat
-from hitherto.jobs.upkeep import upkeep_step
+from hitherto.context.window import wire_cost
 from hitherto.jobs.workspace import Workspace
 from hitherto.library import Library
 from hitherto.library import open as open_library
 from hitherto.operations import recall
 from hitherto.operations.branches import branch
-from hitherto.proxy.budget import Limit, cost, known_size
+from hitherto.operations.set_aside import set_aside
+from hitherto.proxy.budget import Limit, known_size
 from hitherto.proxy.finding import Finder
 from hitherto.proxy.following import Followed, appended, follow
 from hitherto.proxy.outgoing import with_memory
@@ -27,7 +26,6 @@ from hitherto.proxy.request import Kind, Request, UnreadableError, read_request
 from hitherto.proxy.view import View, keep_view, last_view
 from hitherto.store.chats import ChatList
 from hitherto.text.clean import one_line
-from hitherto.timeline.messages import Message
 
 _LONGEST_TITLE = 60
 _ROOM_FOR_A_REPLY = 1024
@@ -93,7 +91,7 @@ def _prepare_unsaved(
 ) -> Prepared:
     """A history that is too long is recapped in a library in memory, which ends with the request."""
     count = library._workspace.count_tokens
-    if not wishes.memory or sum(cost(message, count) for message in request.messages) <= limit.tokens:
+    if not wishes.memory or sum(wire_cost(message, count) for message in request.messages) <= limit.tokens:
         return Prepared(reason="nothing is saved, and there is nothing to recap", kind=request.kind)
     with open_library(None, count_tokens=count) as scratch:
         scratch.configure(**library.settings.model_dump())
@@ -104,7 +102,7 @@ def _prepare_unsaved(
 def _prepare(
     workspace: Workspace, request: Request, wishes: Wishes, limit: Limit, deadline: float
 ) -> Prepared:
-    costs = [cost(message, workspace.count_tokens) for message in request.messages]
+    costs = [wire_cost(message, workspace.count_tokens) for message in request.messages]
     with workspace.database.reading() as transaction:
         Finder(workspace, transaction)  # Its first reading is slow, and needs no write lock.
     with workspace.database.writing() as transaction:
@@ -124,7 +122,8 @@ def _prepare(
     budget = limit.budget(size)
     with _one_at_a_time(workspace, chat_id, deadline):
         recall.prepare(workspace, chat_id, None)
-        with workspace.settled(chat_id) as chat, _ending_at(chat, followed.window[-1][1]):
+        answered = followed.window[-1][1].position
+        with workspace.settled(chat_id) as chat, set_aside(chat, chat.path.between(answered)):
             chat.speaker = request.speaker or None
             messages = with_memory(chat, request, followed.window, costs, budget)
     return replace(prepared, messages=messages, budget=budget)
@@ -178,7 +177,7 @@ def _size_if_cut(followed: Followed, sent: int) -> int | None:
     chat = followed.chat
     older = chat.path.before(followed.window[0][1].position, 1)
     if older:
-        return known_size(followed.view.size, sent, chat.count_tokens(older[0].text) + MESSAGE_OVERHEAD)
+        return known_size(followed.view.size, sent, wire_cost(older[0], chat.count_tokens))
     return None
 
 
@@ -197,16 +196,3 @@ def _one_at_a_time(workspace: Workspace, chat_id: str, deadline: float) -> Itera
         yield
     finally:
         lock.release()
-
-
-@contextmanager
-def _ending_at(chat: OpenChat, last: Message) -> Iterator[None]:
-    """Memory without what follows a message, such as a reply being swiped. No other reader sees it gone."""
-    later = [message for message in chat.path.between(last.position) if not message.forgotten]
-    for message in later:
-        chat.replace(message, replace(message, forgotten=True))
-    while later and not upkeep_step(chat):
-        pass
-    yield
-    for message in later:
-        chat.replace(replace(message, forgotten=True), message)

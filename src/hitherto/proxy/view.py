@@ -13,6 +13,8 @@ class View:
     """By position, the mark of each message as the client worded it, which need not be as it is stored."""
     notes: list[int] = field(default_factory=list)
     """The marks of the client's notes that have the user's or the assistant's role."""
+    ending: list[int] = field(default_factory=list)
+    """The marks of the last two spoken messages."""
     asides: dict[int, int] = field(default_factory=dict)
     """The depth of each system message in the history, by a hash of it and the message before."""
     habits: list[int] = field(default_factory=list)
@@ -27,10 +29,12 @@ def last_view(chat: OpenChat) -> View:
     stored = chat.documents.get(_DOCUMENT)
     if stored is None:
         return View()
-    shown, notes, asides, habits, prompts, size = stored
-    return View(dict(shown), notes, dict(asides), habits, prompts, size)
+    shown, notes, ending, asides, habits, prompts, size = stored
+    return View(dict(shown), notes, ending, dict(asides), habits, prompts, size)
 
 
 def keep_view(chat: OpenChat, view: View) -> None:
     shown, asides = list(view.shown.items()), list(view.asides.items())
-    chat.documents.put(_DOCUMENT, [shown, view.notes, asides, view.habits, view.prompts, view.size])
+    chat.documents.put(
+        _DOCUMENT, [shown, view.notes, view.ending, asides, view.habits, view.prompts, view.size]
+    )

@@ -23,6 +23,7 @@ from hitherto.server.access import StoredLibrary, TheHub
 from hitherto.server.errors import RefusedError, log_fault
 from hitherto.server.proxy_relay import Call, Relay, refuse_a_loop
 from hitherto.settings.connection import Connection
+from hitherto.writers.model.transport import OWN_CALL
 
 T = TypeVar("T")
 
@@ -52,7 +53,7 @@ async def chat_completions(request: Request, hub: TheHub, library: StoredLibrary
     if "server" not in hub.options.save_modes:
         wishes = replace(wishes, save=False)
     connection = await _connection(library)
-    if "x-hitherto-call" in request.headers:
+    if OWN_CALL in request.headers:
         prepared = Prepared(reason="the call is Hitherto's own")
     else:
         prepared = await _prepared(library, body, wishes, connection)

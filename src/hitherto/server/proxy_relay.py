@@ -93,7 +93,7 @@ class Relay(Response):
         try:
             with transport.explaining(connection):
                 url = transport.endpoint(connection.base_url, call.route)
-                async with self._streams._client(url).stream(
+                async with self._streams.client(url).stream(
                     "GET" if call.content is None else "POST",
                     url,
                     content=call.content,
