@@ -102,8 +102,15 @@ def test_it_brings_its_cast_lorebooks_settings_and_switch_but_no_key(library, ot
 
     assert "sk-secret" not in file.read_text()
     assert "Unused" not in file.read_text()
-    assert seen(copy) == seen(chat)
-    assert "World knows the oil." in json.dumps(copy.prompt(1500))
+    # A book that was on everything is now the chat's own, so its entries may stand in another order.
+    ordered = {"context": None, "prompt": None}
+    assert seen(copy) | ordered == seen(chat) | ordered
+    sent = [
+        sorted(line for item in one.prompt(1500) for line in item["content"].split("\n"))
+        for one in (copy, chat)
+    ]
+    assert sent[0] == sent[1]
+    assert "World knows the oil." in sent[0]
     assert (copy.profile, copy.settings.memory_connection, other.settings) == ("Terse", "", settings)
     assert other.lorebook("Hers").attachments == library.lorebook("Hers").attachments
 
