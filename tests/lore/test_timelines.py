@@ -4,7 +4,7 @@ import re
 import pytest
 
 import hitherto
-from hitherto.memory.lore.ledger import Ledger
+from hitherto.memory.lore.ledger import Heading
 from hitherto.store import lore as stored
 
 
@@ -26,14 +26,14 @@ def test_no_scene_is_written_read_or_filed_twice(tale, monkeypatch):
     tale.chat.build()
     tale.chat.lore()
     read, filed = [], []
-    scene_facts, add = stored.scene_facts, Ledger.add
+    scene_facts, add = stored.scene_facts, Heading.add
     monkeypatch.setattr(stored, "scene_facts", lambda recap: read.append(recap) or scene_facts(recap))
-    monkeypatch.setattr(Ledger, "add", lambda ledger, scene: filed.extend(scene) or add(ledger, scene))
+    monkeypatch.setattr(Heading, "add", lambda *fact: filed.append(fact) or add(*fact))
     tale.chat.build()
     tale.chat.context("Orla")
     assert (len(tale.prompts), len(tale.book.entry("Orla").history), read, filed) == (40, 40, [], [])
     tale.chat.edit(messages[3].id, "nobody sells rope.")
-    assert (len(tale.book.entry("Orla").history), len(read)) == (39, 1)
+    assert (len(tale.book.entry("Orla").history), len(read), filed) == (39, 1, [])
 
 
 def test_lore_that_was_read_in_a_refused_change_is_not_kept(tale):

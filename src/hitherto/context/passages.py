@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import NamedTuple
 
 from hitherto.context.blocks import Block, Offer
 from hitherto.context.templates import fill
-from hitherto.memory.recaps import Line, Source, cite
+from hitherto.memory.recaps import Source, cite
 from hitherto.settings.recall import RecallSettings
 from hitherto.text.clean import one_line
+from hitherto.text.memo import remembered
 from hitherto.text.sentences import split_sentences
 from hitherto.text.tokens import TokenCounter
 
@@ -30,6 +32,14 @@ class Passage:
     """What is left of it to say."""
 
 
+class _Quote(NamedTuple):
+    """The chosen passages of one message."""
+
+    passages: list[Passage]
+    text: str
+    when: str
+
+
 def passages_offer(
     best_first: Iterable[Passage],
     said: Iterable[str],
@@ -40,45 +50,53 @@ def passages_offer(
 ) -> Offer:
     """`said` is the texts that the model gets anyway."""
 
-    def framed(passages: Sequence[Passage]) -> tuple[str, list[Line]]:
-        text, lines = _told(passages)
-        return fill(settings.passages_template, {**names, "passages": text}), lines
+    def framed(quotes: Sequence[_Quote]) -> str:
+        return fill(settings.passages_template, {**names, "passages": _told(quotes)})
 
-    seen = " ".join(map(_bare, said))
-    chosen: list[Passage] = []
+    seen = " ".join(map(_bare_message, said))
+    chosen: dict[int, _Quote] = {}
     misses = 0
     for found in best_first:
         if not (text := _unsaid(found.source.text[found.start : found.end], seen)):
             continue
-        passage = replace(found, text=text)
-        if count(framed([*chosen, passage])[0]) <= budget:
-            chosen.append(passage)
+        beside = chosen[found.age].passages if found.age in chosen else []
+        quotes = chosen | {found.age: _quote([*beside, replace(found, text=text)])}
+        if count(framed(_oldest_first(quotes))) <= budget:
+            chosen = quotes
             seen += f" {_bare(text)}"
         elif (misses := misses + 1) > _MISSES_ALLOWED:
             break
     left_out = ["Further passages bear on this turn, but do not fit."] if misses else []
     if not chosen:
         return Offer(left_out=left_out)
-    text, lines = framed(chosen)
+    text = framed(_oldest_first(chosen))
+    lines = [cite(quote.text, [quote.passages[0].source], "quote") for quote in _oldest_first(chosen)]
     reason = f"{len(lines)} earlier message{'s bear' if len(lines) > 1 else ' bears'} on this turn."
     place = settings.passages_position, settings.passages_depth, settings.passages_role
     return Offer([Block("passages", text, count(text), reason, tuple(lines), *place)], left_out)
 
 
-def _told(passages: Sequence[Passage]) -> tuple[str, list[Line]]:
+def _quote(passages: list[Passage]) -> _Quote:
+    first, *others = sorted(passages, key=lambda passage: passage.start)
+    text, end = first.text, first.end
+    for passage in others:
+        text += f"{' … ' if first.source.text[end : passage.start].strip() else ' '}{passage.text}"
+        end = passage.end
+    return _Quote(passages, f"{one_line(first.source.speaker)}: {text}", _when(first))
+
+
+def _oldest_first(by_age: Mapping[int, _Quote]) -> list[_Quote]:
+    return [by_age[age] for age in sorted(by_age, reverse=True)]
+
+
+def _told(quotes: Sequence[_Quote]) -> str:
     """A line a message, under a heading for each time."""
-    rows, lines, heading = [], [], ""
-    for _, group in groupby(sorted(passages, key=lambda p: (-p.age, p.start)), key=lambda p: p.age):
-        first, *others = group
-        text, end = first.text, first.end
-        for passage in others:
-            text += f"{' … ' if first.source.text[end : passage.start].strip() else ' '}{passage.text}"
-            end = passage.end
-        lines.append(cite(f"{one_line(first.source.speaker)}: {text}", [first.source], "quote"))
-        if heading != (heading := _when(first)):
+    rows, heading = [], ""
+    for quote in quotes:
+        if heading != (heading := quote.when):
             rows.append(f"({heading})")
-        rows.append(lines[-1].text)
-    return "\n".join(rows), lines
+        rows.append(quote.text)
+    return "\n".join(rows)
 
 
 def _when(passage: Passage) -> str:
@@ -104,3 +122,6 @@ def _unsaid(text: str, seen: str) -> str:
 def _bare(text: str) -> str:
     """A recap quotes without markup, so only letters and digits are compared."""
     return _NOT_A_LETTER.sub("", text.casefold())
+
+
+_bare_message = remembered(128)(_bare)  # The window is much the same on every turn.

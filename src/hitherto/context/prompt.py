@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, takewhile
+from itertools import accumulate
 
 from hitherto.context.activation.macros import with_outlets
 from hitherto.context.assemble import assemble
@@ -18,6 +18,7 @@ from hitherto.context.window import (
     last_turn,
     message_cost,
     newest_that_fit,
+    opening_instructions,
     shortened,
 )
 from hitherto.errors import InvalidValueError
@@ -26,7 +27,6 @@ from hitherto.timeline.changes import with_swipe
 from hitherto.timeline.messages import Message
 from hitherto.timeline.wire import to_wire
 
-_MOST_OPENING_INSTRUCTIONS = 16
 _LEAST_SHARE_FOR_MEMORY = 0.1
 _MOST_SHARE_FOR_EXAMPLES = 0.4
 _HIDDEN_AT_THE_START = 64
@@ -35,12 +35,7 @@ _HIDDEN_AT_THE_START = 64
 def build_prompt(
     reader: ChatReader, max_tokens: int, instructions: Instructions, *, with_memory: bool
 ) -> tuple[list[Wire], Context]:
-    # A chat's opening system messages are its instructions, and never leave the prompt.
-    opening = list(
-        takewhile(
-            lambda m: m.role == "system" and is_sent(m), reader.first_messages(_MOST_OPENING_INSTRUCTIONS)
-        )
-    )
+    opening = opening_instructions(reader.first_messages)
     frame = _Frame(reader, max_tokens, instructions)
     room = max_tokens - _cost_of(reader, opening) - frame.cost((), ())
     if room < 0:

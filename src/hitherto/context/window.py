@@ -1,11 +1,13 @@
 """Chooses the recent messages that go to the model word for word."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from hitherto.context.reader import ChatReader
 from hitherto.memory.spans import END
+from hitherto.text.tokens import TokenCounter
 from hitherto.timeline.changes import with_swipe
 from hitherto.timeline.messages import Message
 
@@ -13,7 +15,8 @@ MESSAGE_OVERHEAD = 4
 """Tokens that a chat template spends on a message's role and delimiters."""
 
 _IMAGE_TOKENS = 800
-_PAGE = 64
+_PAGE = 32
+_MOST_OPENING_INSTRUCTIONS = 16
 _HIDDEN_RUN = 256
 """The window reaches back over no more hidden messages than this."""
 _STEPS_IN_A_WINDOW = 3
@@ -23,13 +26,24 @@ def is_sent(message: Message) -> bool:
     return not (message.hidden or message.forgotten)
 
 
+def opening_instructions(first_messages: Callable[[int], list[Message]]) -> list[Message]:
+    """The system messages that a chat starts with. They never leave the prompt."""
+
+    def among_first(limit: int) -> list[Message]:
+        return list(takewhile(lambda m: m.role == "system" and is_sent(m), first_messages(limit)))
+
+    return among_first(1) and among_first(_MOST_OPENING_INSTRUCTIONS)
+
+
 def message_cost(reader: ChatReader, message: Message) -> int:
-    if not is_sent(message):
-        return 0
+    return wire_cost(message, reader.count) if is_sent(message) else 0
+
+
+def wire_cost(message: Message, count: TokenCounter) -> int:
     swipe = message.swipe
-    calls = reader.count(json.dumps(swipe.tool_calls, ensure_ascii=False)) if swipe.tool_calls else 0
+    calls = count(json.dumps(swipe.tool_calls, ensure_ascii=False)) if swipe.tool_calls else 0
     # Counted with the speaker's name, which a group chat puts in front.
-    text = reader.count(f"{message.name}: {swipe.text}")
+    text = count(f"{message.name}: {swipe.text}")
     return MESSAGE_OVERHEAD + text + calls + _IMAGE_TOKENS * len(swipe.images)
 
 

@@ -3,9 +3,16 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+from hitherto.jobs.shelves import Shelf
 from hitherto.text.memo import Memo
 
 T = TypeVar("T")
+
+_FULL_MEMO_BYTES = 12_000_000
+
+
+class _Memos(Shelf[Memo]):
+    pass
 
 
 class Caches:
@@ -16,10 +23,19 @@ class Caches:
     """
 
     def __init__(self) -> None:
-        self.memo = Memo()
         self._by_kind: dict[object, Any] = {}
 
+    @property
+    def memo(self) -> Memo:
+        shelf = self.of(_Memos)
+        memo = shelf.get("")
+        memo = Memo() if memo is None else memo
+        shelf.keep("", memo, "", {id(memo): _FULL_MEMO_BYTES})
+        return memo
+
+    def clear(self) -> None:
+        self._by_kind = {}
+
     def of(self, kind: Callable[[], T]) -> T:
-        if kind not in self._by_kind:
-            self._by_kind.setdefault(kind, kind())
-        return cast(T, self._by_kind[kind])
+        by_kind = self._by_kind
+        return cast(T, by_kind[kind] if kind in by_kind else by_kind.setdefault(kind, kind()))

@@ -68,6 +68,8 @@ def embed_query(workspace: Workspace, chat: OpenChat, text: str) -> None:
 
     A failure only means that recall does without, and leaves the model alone for a while. Building reports it.
     """
+    if not text.strip():
+        return
     model, models = chat.settings.embedding_signature, chat.caches.of(_Models)
     if (model, text) in models.queries or time.monotonic() < models.resting_until.get(model, 0):
         return
@@ -101,6 +103,10 @@ def _is_small_work(chat: OpenChat, model: str) -> bool:
 def _embedder(workspace: Workspace, settings: Settings, models: _Models, *, for_a_query: bool) -> _Embedder:
     """A turn waits for its query, so that gets no download and little time."""
     name = settings.embedding_model
+    if not workspace.models.may_embed(workspace.owner, settings.embedding_signature):
+        raise ModelRejectedError(
+            "On this server, the only embedding_model that may be used is the operator's."
+        )
     if settings.embedding_source == "local":
         from hitherto.writers.embedding.local import LocalEmbedder
 
@@ -108,13 +114,12 @@ def _embedder(workspace: Workspace, settings: Settings, models: _Models, *, for_
         models.local = {name: embedder}
         return embedder
     from hitherto.writers.embedding.server import ServerEmbedder
-    from hitherto.writers.model.client import ServerModel
 
     access = workspace.access(settings.memory_connection)
-    if access is None or not isinstance(access.model, ServerModel):
+    if access is None or access.connection is None:
         raise ModelRejectedError(
             "embedding_source is 'connection', but there is none. Add one with `hitherto connection add`."
         )
-    connection = access.model.connection
+    connection = access.connection
     timeout = min(connection.timeout, _QUERY_SECONDS) if for_a_query else connection.timeout
     return ServerEmbedder(replace(connection, model=name, timeout=timeout))

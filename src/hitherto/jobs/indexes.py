@@ -1,30 +1,27 @@
 """Keeps recall's indexes in memory, and brings one up to date with its chat before each use.
 
-A scene whose recap is the same row as before has not changed. Anywhere else the revisions on the path are
+A chapter whose recap is the same row as before has not changed. Anywhere else the revisions on the path are
 compared with the index's, and only the text of new ones is read. Both ids are unique once committed, but
 those of a transaction that is rolled back are used again, so only a reading transaction keeps its index.
 """
 
-import threading
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from hitherto.jobs.open_chat import OpenChat
+from hitherto.jobs.shelves import Shelf
 from hitherto.memory.spans import END
 from hitherto.recall.arrays import Array
-from hitherto.recall.corpus import ENTRY
+from hitherto.recall.corpus import ENTRY, rows_of
 from hitherto.recall.embeddings import Embeddings
 from hitherto.recall.index import Index
 from hitherto.store.recall import RecallTables
 
-_MOST_CHATS = 16
-_MOST_PASSAGES = 1_000_000
-"""In all the indexes that are kept, beside the one in use."""
 _SPARE_PASSAGES = 5000
-_MESSAGES_IN_A_BATCH = 2000
+_MESSAGES_IN_A_BATCH = 250
 
-_Scene = tuple[int, int, int | None]
+_Chapter = tuple[int, int, int | None]
 """(after, through, recap)"""
 _Kin = tuple[str, tuple[str, ...], tuple[str, ...]]
 """A family, its patterns and its members with memory off. Chats that agree in these see the same text in a revision."""
@@ -35,33 +32,18 @@ class _Known:
     kin: _Kin
     index: Index = field(default_factory=Index)
     changes: int = -1
-    scenes: frozenset[_Scene] = frozenset()
+    chapters: frozenset[_Chapter] = frozenset()
 
 
-class _Indexes:
-    """By chat id, the most recently used last."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._known: dict[str, _Known] = {}
+class _Indexes(Shelf[_Known]):
+    """By chat id."""
 
     def nearest(self, chat_id: str, kin: _Kin) -> _Known:
         """The chat's own index, or a relative's to start from."""
-        with self._lock:
-            if chat_id in self._known and self._known[chat_id].kin == kin:
-                return self._known[chat_id]
-            relative = next((k for k in reversed(self._known.values()) if k.kin == kin), None)
-            return _Known(kin, relative.index, scenes=relative.scenes) if relative else _Known(kin)
-
-    def keep(self, chat_id: str, known: _Known) -> None:
-        with self._lock:
-            self._known.pop(chat_id, None)
-            while len(self._known) >= _MOST_CHATS or self._passages() > _MOST_PASSAGES:
-                del self._known[next(iter(self._known))]
-            self._known[chat_id] = known
-
-    def _passages(self) -> int:
-        return sum(len(corpus.passages) for corpus in {known.index.corpus for known in self._known.values()})
+        if (own := self.get(chat_id)) and own.kin == kin:
+            return own
+        relative = next((known for known in self.of_family(kin[0]) if known.kin == kin), None)
+        return _Known(kin, relative.index, chapters=relative.chapters) if relative else _Known(kin)
 
 
 def current_index(chat: OpenChat, *, committed: bool) -> Index:
@@ -71,10 +53,12 @@ def current_index(chat: OpenChat, *, committed: bool) -> Index:
     known = indexes.nearest(row.public_id, (row.family, chat.settings.strip_patterns, chat.memory_off))
     if known.changes != row.changes:
         known = _updated(chat, known, row.changes)
-        if committed and len(known.index.corpus.passages) > 2 * len(known.index.rows) + _SPARE_PASSAGES:
+        if committed and len(known.index.corpus.passages) > 2 * known.index.passage_count + _SPARE_PASSAGES:
             known = _updated(chat, _Known(known.kin), row.changes)  # Most of the corpus is off this path.
     if committed:
-        indexes.keep(row.public_id, known)
+        index = known.index
+        sizes = {id(index.corpus): index.corpus.size, id(index): index.size}
+        indexes.keep(row.public_id, known, row.family, sizes)
     return known.index
 
 
@@ -89,22 +73,21 @@ def likeness(chat: OpenChat, index: Index, model: str, query: Array) -> Array | 
         rows = {position: (first, count) for position, first, count in lacking}
         for position, stored in RecallTables(chat.connection, chat.row).vectors(model, list(rows)):
             held.put(*rows[position], stored)
-        return held.likeness(index.rows, query)
+        return held.likeness(rows_of(index.entries), query)
 
 
 def _updated(chat: OpenChat, known: _Known, changes: int) -> _Known:
     tables, index = RecallTables(chat.connection, chat.row), known.index
-    scenes, after = [], 0
-    for end, recap in [*tables.scenes(), (END, None)]:
-        scenes.append((after, end, recap))
+    chapters, after = [], 0
+    for end, recap in [*tables.chapters(), (END, None)]:
+        chapters.append((after, end, recap))
         after = end
     kept = np.ones(len(index.entries), np.bool_)
-    positions = np.ascontiguousarray(index.entries["position"])
     added = [np.zeros(0, ENTRY)]
     with index.corpus.lock:
-        for stretch in _joined([scene for scene in scenes if scene not in known.scenes]):
+        for stretch in _joined([each for each in chapters if each not in known.chapters]):
             now = dict(tables.revisions(*stretch))
-            start, stop = np.searchsorted(positions, stretch, side="right")
+            start, stop = np.searchsorted(index.positions, stretch, side="right")
             before = dict(index.entries[start:stop][["position", "revision"]].tolist())
             kept[start:stop] = [now.get(position) == revision for position, revision in before.items()]
             for run in _new_runs(now, before):
@@ -112,12 +95,12 @@ def _updated(chat: OpenChat, known: _Known, changes: int) -> _Known:
                 new = [(now[m.position], m) for m in messages if chat.remembers(m)]
                 added.append(index.corpus.add(new, chat.stripped))
         index = index.changed(kept, np.concatenate(added))
-    return _Known(known.kin, index, changes, frozenset(s for s in scenes if s[2] is not None))
+    return _Known(known.kin, index, changes, frozenset(c for c in chapters if c[2] is not None))
 
 
-def _joined(scenes: list[_Scene]) -> list[tuple[int, int]]:
+def _joined(chapters: list[_Chapter]) -> list[tuple[int, int]]:
     stretches: list[tuple[int, int]] = []
-    for after, through, _ in scenes:
+    for after, through, _ in chapters:
         start = stretches.pop()[0] if stretches and stretches[-1][1] == after else after
         stretches.append((start, through))
     return stretches

@@ -6,13 +6,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from hitherto.jobs.open_chat import OpenChat
-from hitherto.memory.lore.ledger import Ledger
+from hitherto.jobs.shelves import Shelf
+from hitherto.memory.lore.ledger import Ledger, SceneFacts
 from hitherto.memory.lore.registry import Registry
 from hitherto.memory.lore.view import Lore
 from hitherto.memory.spans import END, Part
 from hitherto.store.lore import AlreadyRead, Facts, load_choices, scene_facts
 
-_MOST_CHATS = 16
+_BYTES_A_FACT = 2500
 
 
 @dataclass(slots=True)
@@ -20,32 +21,44 @@ class _Kept:
     read: AlreadyRead = field(default_factory=dict)
     ledgers: defaultdict[bool, Ledger] = field(default_factory=lambda: defaultdict(Ledger))
     """One for the present and one for the past, so that a backlog's hints and the turns do not undo each other."""
+    unclosed: SceneFacts = ()
+    lore: Lore | None = None
+    made_from: object = None
 
 
-class _KeptByChat(dict[str, _Kept]):
-    """The least recently used first."""
+class _KeptByFamily(Shelf[_Kept]):
+    """Branches have most of their scenes in common, so going from one to another files only the rest."""
 
 
 @contextmanager
 def open_lore(chat: OpenChat, through: int, unclosed: Part | None = None) -> Iterator[Lore]:
     """The lore of the scenes that end by a position, and of the piece of one that follows them."""
-    cache = chat.caches.of(_KeptByChat)
+    cache = chat.caches.of(_KeptByFamily)
     # Taken out while in use, so that no other thread meets it half moved.
-    kept = cache.pop(chat.row.public_id, None) or _Kept()
+    kept = cache.take(chat.row.family) or _Kept()
     scenes = Facts(chat.connection, chat.row).by_scene(chat.spans.top_level(), 0, through, kept.read)
-    scenes += [scene_facts(unclosed.recap)] if unclosed else []
-    ledger = kept.ledgers[through == END]
-    ledger.hold(scenes)
+    if unclosed:
+        facts = scene_facts(unclosed.recap)
+        kept.unclosed = kept.unclosed if facts == kept.unclosed else facts
+        scenes.append(kept.unclosed)
     choices = load_choices(chat.documents).through(through)
     keys = chat.citable_keys(choices.message_ids())
-    lore = Lore(Registry(ledger, choices, keys), len(scenes), chat.settings, chat.count_tokens)
+    made_from = scenes, choices, keys, chat.settings, chat.count_tokens
+    if kept.lore is None or kept.made_from != made_from:  # One turn opens it several times.
+        ledger = kept.ledgers[through == END]
+        ledger.hold(scenes)
+        kept.lore = Lore(Registry(ledger, choices, keys), len(scenes), chat.settings, chat.count_tokens)
+        kept.made_from = made_from
     try:
-        yield lore
+        yield kept.lore
     finally:
-        cache[chat.row.public_id] = kept
-        for stale in list(cache)[:-_MOST_CHATS]:
-            cache.pop(stale, None)
+        size = _BYTES_A_FACT * sum(ledger.size for ledger in kept.ledgers.values())
+        cache.keep(chat.row.family, kept, chat.row.family, {id(kept): size})
+
+
+def has_lore_in_memory(chat: OpenChat) -> bool:
+    return chat.caches.of(_KeptByFamily).get(chat.row.family) is not None
 
 
 def forget_lore(chat: OpenChat) -> None:
-    chat.caches.of(_KeptByChat).pop(chat.row.public_id, None)
+    chat.caches.of(_KeptByFamily).take(chat.row.family)

@@ -24,6 +24,7 @@ from hitherto.store.pins import Pins
 from hitherto.store.preferences import Preferences
 from hitherto.store.queue import Jobs, QueueState
 from hitherto.store.spans import Spans
+from hitherto.text.memo import remembered
 from hitherto.text.tokens import TokenCounter
 from hitherto.timeline.messages import Message
 from hitherto.timeline.positions import positions_after, positions_between
@@ -102,12 +103,12 @@ class OpenChat:
     def sources(self, messages: Sequence[Message]) -> list[Source]:
         """The messages as writers and recall see them: less what the patterns strip, under the same keys."""
         return [
-            source if (text := self.stripped(source.text)) is source.text else replace(source, text=text)
+            source if (text := self.stripped(source.text)) == source.text else replace(source, text=text)
             for source in (Source.of(message) for message in messages if self.remembers(message))
         ]
 
     def stripped(self, text: str) -> str:
-        return self.caches.of(Stripper).strip(text, self.settings.strip_patterns)
+        return _stripped(text, self.settings.strip_patterns, self.caches.of(Stripper))
 
     def bounds(self, level: int, position: int) -> tuple[int, int]:
         """The span of a level around a position, as (after, through). The open one reaches to END."""
@@ -164,6 +165,11 @@ class OpenChat:
         self.path.add(placed)
         self.update(message_count=self.row.message_count + len(placed), updated_at=time.time(), **counters)
         return placed
+
+
+@remembered(512)
+def _stripped(text: str, patterns: tuple[str, ...], stripper: Stripper) -> str:
+    return stripper.strip(text, patterns)
 
 
 def _as_memory_sees(message: Message) -> object:

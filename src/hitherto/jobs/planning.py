@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from hitherto.jobs.imported_base import unpaid
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.memory.message_recaps import own_recap
 from hitherto.memory.plan import NEWEST_SCENES, Need, Place, Step, plan
@@ -29,7 +30,7 @@ class Spending:
 
 def steps_for(chat: OpenChat) -> list[Step]:
     intents = chat.jobs.all()
-    needs = {need.place: need for need in (*chat.spans.needs(), *_open_scene_needs(chat))}
+    needs = {need.place: need for need in (*unpaid(chat, chat.spans.needs()), *_open_scene_needs(chat))}
     for place, intent in intents.items():
         if intent.regenerate and (need := _need_at(chat, place)):
             needs[place] = need

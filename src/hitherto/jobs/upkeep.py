@@ -3,9 +3,8 @@
 It runs before memory is read, not when the path changes, and does only what the changes have left undone.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 from hitherto.jobs.break_moves import remove_break
 from hitherto.jobs.open_chat import OpenChat
@@ -15,6 +14,7 @@ from hitherto.memory.recaps import Draft, Source
 from hitherto.memory.scenes import chapter_recap, scene_recap
 from hitherto.memory.spans import PARTS_IN_A_CHAPTER, SCENE, Recap, Span, chapter_ends
 from hitherto.memory.validity import Link
+from hitherto.text.memo import remembered
 from hitherto.text.tokens import estimate_tokens
 from hitherto.timeline.messages import Message
 from hitherto.writers import builtin
@@ -57,13 +57,13 @@ def detect_breaks(chat: OpenChat) -> bool:
 
 def recap_messages(chat: OpenChat, messages: Sequence[Message], links: Sequence[Link]) -> tuple[Recap, bool]:
     """The recap that holds for a scene or a piece of one, and whether a stored version is current."""
-    quote, tokens = chat.caches.of(_recent_quotes), chat.settings.scene_recap_tokens
-    return scene_recap(messages, chat.sources(messages), links, lambda some: quote(tuple(some), tokens))
+    tokens = chat.settings.scene_recap_tokens
+    return scene_recap(messages, chat.sources(messages), links, lambda some: _quoted(tuple(some), tokens))
 
 
-def _recent_quotes() -> Callable[[tuple[Source, ...], int], Draft]:
-    """One turn asks for the open scene's recap several times."""
-    return lru_cache(maxsize=32)(builtin.recap_scene)
+@remembered(16)  # Turn after turn asks for the piece of a scene before the window.
+def _quoted(sources: tuple[Source, ...], tokens: int) -> Draft:
+    return builtin.recap_scene(sources, tokens)
 
 
 def _group_chapters(chat: OpenChat) -> bool:

@@ -6,11 +6,11 @@ A place is the index of the message that would end the scene.
 import math
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 from statistics import fmean, median
 
 from hitherto.memory.cues import Cue, find_cues
 from hitherto.memory.recaps import Source
+from hitherto.text.memo import remembered
 from hitherto.text.words import content_words
 
 WINDOW = 6
@@ -125,7 +125,7 @@ class _Reading:
     names: frozenset[str]
 
 
-@lru_cache(maxsize=2048)  # Every turn looks at the whole open scene again.
+@remembered(256)  # Every turn looks at the whole open scene again.
 def _read(speaker: str, text: str) -> _Reading:
     names = content_words(" ".join([speaker, *_CAPITALISED.findall(text)]))
     return _Reading(find_cues(text), frozenset(content_words(text)), frozenset(names))

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from hitherto.memory.newer_facts import outdated
 from hitherto.memory.recaps import Fact, Line
 from hitherto.text.everyday_words import EVERYDAY_WORDS
+from hitherto.text.memo import remembered
 from hitherto.text.names import capitalised_words
 from hitherto.text.sentences import is_question
 from hitherto.text.tokens import TokenCounter
@@ -87,9 +88,18 @@ def condense(
     Each group gets a line if that can be done. Notes come next, then whatever tells most that is new.
     The groups' `facts` show which names matter more than the lines let on, and which lines are out of date.
     """
-    costs = [[count(line.text) + 1 for line in lines] for lines in groups]
+    priced = tuple(tuple((line, count(line.text) + 1) for line in lines) for lines in groups)
+    return [list(lines) for lines in _condensed(priced, budget, tuple(facts))]
+
+
+@remembered(8)  # The running recap stays the same until the window moves.
+def _condensed(
+    priced: tuple[tuple[tuple[Line, int], ...], ...], budget: int, facts: tuple[Fact, ...]
+) -> list[list[Line]]:
+    groups = [[line for line, _ in pairs] for pairs in priced]
+    costs = [[cost for _, cost in pairs] for pairs in priced]
     if sum(map(sum, costs)) <= budget:
-        return [list(lines) for lines in groups]
+        return groups
     choice = _Choice(groups, costs, budget, facts)
     choice.give_each_group_a_line()
     choice.fill(leaving=int(budget * _SHARE_FOR_NAMES))
@@ -97,9 +107,11 @@ def condense(
     choice.fill(leaving=0)
     chosen = [[line for c in group if c.chosen for line in c.lines] for group in choice.groups]
     stale = outdated(list(chain(*chosen)), facts)
+    if not stale:
+        return chosen
     # An old state is better left out than told without the new one, but better told than a gap.
-    fresh = [[line for line in lines if line not in stale] or lines for lines in groups]
-    return chosen if sum(map(len, fresh)) == sum(map(len, groups)) else condense(fresh, budget, count, facts)
+    fresh = tuple(tuple(pair for pair in pairs if pair[0] not in stale) or pairs for pairs in priced)
+    return chosen if fresh == priced else _condensed(fresh, budget, facts)
 
 
 class _Choice:
@@ -220,7 +232,12 @@ def _units(lines: Sequence[Line]) -> Iterator[slice]:
 
 
 def _read(lines: Sequence[Line]) -> _Wording:
-    parts = [line.text.partition(": ") if ": " in line.text[:60] else ("", "", line.text) for line in lines]
+    return _wording(*(line.text for line in lines))
+
+
+@remembered(1024)  # The running recap is chosen again and again from much the same lines.
+def _wording(*texts: str) -> _Wording:
+    parts = [text.partition(": ") if ": " in text[:60] else ("", "", text) for text in texts]
     said = "\n".join(text for _, _, text in parts)
     words = frozenset(content_words(said))
     names = frozenset(content_words(" ".join(capitalised_words(said))))

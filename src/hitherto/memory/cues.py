@@ -1,12 +1,12 @@
 """The wording with which a message opens or closes a scene."""
 
 import re
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from hitherto.text.sentences import split_sentences
 
 
-class Cue(Enum):
+class Cue(IntEnum):
     DIVIDER = auto()  # opens with a rule or a heading
     TIME_SKIP = auto()  # "The next morning"
     TIME_OF_DAY = auto()  # "Rain at dusk"

@@ -43,7 +43,8 @@ def scene_recap(
     lines |= {line.key: line for line in own.values() if line.kind == "note"}
     first, last = messages[0], messages[-1]
     notes = (key for key, line in lines.items() if line.kind == "note")
-    checksum = (sum(source.key for source in sources) + sum(excluded) + sum(notes)) % END
+    left_out = (message.identity for message in messages if message.id in excluded)
+    checksum = (sum(source.key for source in sources) + sum(left_out) + sum(notes)) % END
     extent = Extent(first.id, last.id, first.position, last.position, len(messages), 1, checksum)
     facts = tuple(fact for fact in resolved.draft.facts if not only_cites(fact.line, excluded))
     draft = replace(resolved.draft, lines=tuple(lines.values()), facts=facts)

@@ -8,6 +8,7 @@ import re
 from typing import Literal
 
 from hitherto.text.everyday_words import EVERYDAY_WORDS
+from hitherto.text.names import TITLES
 from hitherto.text.sentences import split_sentences
 from hitherto.text.words import content_words
 
@@ -24,11 +25,7 @@ suggest suspect tease urge warn
 """
 PLAIN_WORDS = EVERYDAY_WORDS | frozenset(content_words(_REPORTING))
 """What any recap may say in its own voice. To find one of these in a message too is chance."""
-_HONORIFICS = """
-aunt brother captain commander doctor dr father frau general herr inspector king lady lieutenant lord madam
-master miss mother mr mrs ms prince princess professor queen sergeant sir sister uncle widow young
-"""
-HONORIFICS = frozenset(content_words(_HONORIFICS))
+HONORIFICS = frozenset(content_words(" ".join([*TITLES, "young"])))
 """A recap may add one of these to a name, and it tells nobody apart."""
 
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*|[:\"“„«(—–,]")

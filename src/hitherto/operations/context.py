@@ -1,6 +1,7 @@
 """Gives the rules of context what they read of a settled chat."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from hitherto.context.assemble import assemble
 from hitherto.context.blocks import Block, Context, Offer, Turn, Window
@@ -14,20 +15,24 @@ from hitherto.timeline.messages import Message
 
 
 class StoredChatReader:
+    """For one context or prompt: it does not see what is written after it was made."""
+
     def __init__(self, chat: OpenChat) -> None:
         self._chat = chat
         self.settings = chat.settings
         self.names = chat.names
         self._strip = WindowStrip(chat)
+        self._count = cache(chat.count_tokens)
+        self._before = cache(chat.path.before)
 
     def count(self, text: str) -> int:
-        return self._chat.count_tokens(text)
+        return self._count(text)
 
     def first_messages(self, limit: int) -> list[Message]:
         return self._chat.path.between(limit=limit)
 
     def messages_before(self, position: int, limit: int) -> list[Message]:
-        return self._strip(self._chat.path.before(position, limit))
+        return self._strip(self._before(position, limit))
 
     def scene_around(self, position: int) -> list[Message]:
         return self._strip(self._chat.path.between(*self._chat.bounds(SCENE, position)))

@@ -30,6 +30,24 @@ def view(chat: OpenChat, at: Message | None = None) -> AbstractContextManager[Lo
     return open_lore(chat, through, provisional_part(chat, closed, through))
 
 
+def view_for(chat: OpenChat, turn: Turn) -> AbstractContextManager[Lore]:
+    """Without what the window has of the open scene, so that it stays the same from turn to turn.
+
+    The model gets those messages word for word. They count only if some are hidden, or a choice may rest on them.
+    """
+    closed, window = chat.spans.end_before(SCENE), turn.window
+    whole = window.start == END or window.hidden or load_choices(chat.documents).any_after(closed)
+    through = END if whole else window.start - 1
+    return open_lore(chat, END, provisional_part(chat, closed, through) if through > closed else None)
+
+
+def warm_up(chat: OpenChat) -> None:
+    """File the closed scenes' facts. A reading transaction will do, if they all have their recaps."""
+    if not chat.spans.underived(1):
+        with open_lore(chat, END):
+            pass
+
+
 def entries(chat: OpenChat, at: Message | None = None) -> list[LoreEntry]:
     with view(chat, at) as lore:
         return lore.entries()
@@ -49,12 +67,12 @@ def book_name(chat: OpenChat) -> str:
 def offer_pinned(chat: OpenChat, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
     if not load_choices(chat.documents).has_pins:
         return Offer()
-    with view(chat) as lore:
+    with view_for(chat, turn) as lore:
         return _call(chat, turn, given).pinned(lore, budget)
 
 
 def offer(chat: OpenChat, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
-    with view(chat) as lore:
+    with view_for(chat, turn) as lore:
         return _call(chat, turn, given).offer(lore, budget)
 
 

@@ -83,6 +83,11 @@ def offer(chat: OpenChat, turn: Turn, budget: int, given: Sequence[Block]) -> Of
     return as_offer(setup, outcome, note, budget, MESSAGE_OVERHEAD if turn.max_tokens else 0)
 
 
+def warm_up(chat: OpenChat) -> None:
+    """Compile the books in force. A reading transaction will do."""
+    _compiled_books(chat, chat.caches.of(_Cache))
+
+
 def copy_to_branch(chat: OpenChat, branch: OpenChat, through: int) -> None:
     """Both are timeless, so it does not matter where the branch was cut."""
     store = Lorebooks(chat.connection, chat.row.owner)

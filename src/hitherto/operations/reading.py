@@ -111,6 +111,12 @@ def base_part(chat: OpenChat, link: Link) -> Part | None:
         return None
     extent = join_extents([part.recap.extent for part in below])
     lines = link.artifact.draft.lines
+    if link.artifact.provenance.writer == "imported":
+        # It rests on its whole range, so it stands or falls as one. What was written below it adds the detail.
+        detail = [line for part in below for line in part.recap.draft.lines if line.kind != "quote"]
+        whole = Draft("", tuple({line.text: line for line in (*detail, *lines)}.values()))
+        recap = Recap(extent, whole, "imported", link.artifact_id)
+        return Part(Span(SCENE, link.position), recap) if is_current(link, below) else None
     if not is_current(link, below):
         changed = [part.recap for part in changed_scenes(chat, link, below)]
         stretches = (chat.path.between(r.extent.first_position - 1, r.extent.last_position) for r in changed)

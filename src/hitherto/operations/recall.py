@@ -3,27 +3,36 @@
 from collections.abc import Sequence
 
 from hitherto.context.blocks import Block, Offer, Turn
+from hitherto.jobs.embedding import embed_query
+from hitherto.jobs.lore_view import has_lore_in_memory
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
+from hitherto.operations import lore, lorebooks
 from hitherto.recall.hits import Hit
 
 
 def recall(workspace: Workspace, chat_id: str, query: str, limit: int) -> list[Hit]:
     from hitherto.operations.recall_search import get_ready, hits
 
-    get_ready(workspace, chat_id, query)
+    with workspace.reading(chat_id) as chat:
+        text = get_ready(chat, query)
+    embed_query(workspace, chat, text)
     with workspace.reading(chat_id) as chat:
         return hits(chat, query, limit)
 
 
 def prepare(workspace: Workspace, chat_id: str, query: str | None) -> None:
-    """Does the slow part of `offer`. Call it before the write lock is taken."""
+    """Does the slow part of a context. Call it before the write lock is taken."""
     with workspace.reading(chat_id) as chat:
-        wanted = _gives_passages(chat)
-    if wanted:
+        if not has_lore_in_memory(chat) and chat.memory_enabled:
+            lore.warm_up(chat)
+            lorebooks.warm_up(chat)
+        if not _gives_passages(chat):
+            return
         from hitherto.operations.recall_search import get_ready
 
-        get_ready(workspace, chat_id, query)
+        text = get_ready(chat, query)
+    embed_query(workspace, chat, text)
 
 
 def offer(chat: OpenChat, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:

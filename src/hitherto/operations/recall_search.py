@@ -1,20 +1,18 @@
 """Searches a chat. The index says where to look, and the text is read from the path in the same transaction."""
 
-from collections.abc import Sequence
-from itertools import takewhile
+from collections.abc import Iterator, Sequence
 
 from hitherto.context.blocks import Block, Offer, Turn
 from hitherto.context.passages import Passage, passages_offer
-from hitherto.context.window import is_sent
-from hitherto.jobs.embedding import embed_query, model_in_use, query_vector
+from hitherto.context.window import is_sent, opening_instructions
+from hitherto.jobs.embedding import model_in_use, query_vector
 from hitherto.jobs.indexes import current_index, likeness
 from hitherto.jobs.open_chat import OpenChat
-from hitherto.jobs.workspace import Workspace
 from hitherto.memory.message_recaps import is_excluded
 from hitherto.memory.spans import END
 from hitherto.operations import lore
 from hitherto.recall.arrays import Array
-from hitherto.recall.choosing import best_messages, relevant_passages
+from hitherto.recall.choosing import Found, best_messages, relevant_passages
 from hitherto.recall.hits import Hit
 from hitherto.recall.index import Index
 from hitherto.recall.query import Query, query_of
@@ -23,30 +21,25 @@ from hitherto.timeline.messages import Message
 
 _TURNS_IN_A_QUERY = 3
 _LOOK_BACK = 12
-_MOST_INSTRUCTIONS = 16
 _TOKENS_IN_A_SHORT_PASSAGE = 12
 _MOST_PASSAGES = 200
+_READ_AT_ONCE = 16
 _MOST_OF_THE_WINDOW = 100
 """The messages whose text no passage may repeat. Their own passages are left out however many they are."""
 
 
-def get_ready(workspace: Workspace, chat_id: str, query: str | None) -> None:
-    """Bring the index up to date, and have the query embedded once the transaction has ended."""
-    with workspace.reading(chat_id) as chat:
-        current_index(chat, committed=True)
-        if not model_in_use(chat):
-            return
-        text = query_of(_query_texts(chat, query)).text
-    if text.strip():
-        embed_query(workspace, chat, text)
+def get_ready(chat: OpenChat, query: str | None) -> str:
+    """Bring the index up to date, in a reading transaction. Returns what to embed after it, if anything."""
+    current_index(chat, committed=True)
+    return query_of(_query_texts(chat, query)).text if model_in_use(chat) else ""
 
 
 def hits(chat: OpenChat, query: str, limit: int) -> list[Hit]:
     """In a reading transaction."""
     index = current_index(chat, committed=True)
-    if not len(index.rows):
+    if not index.passage_count:
         return []
-    found = best_messages(index, _ranking(chat, index, query_of([query]), None), limit)
+    found = best_messages(_ranking(chat, index, query_of([query]), limit, None), limit)
     messages = {message.id: message for message in chat.path.find(f.message_id for f in found)}
     return [
         Hit(m.id, chat.stripped(m.text)[f.start : f.end], f.score, m.speaker, m.sent_at)
@@ -58,25 +51,33 @@ def hits(chat: OpenChat, query: str, limit: int) -> list[Hit]:
 def passages(chat: OpenChat, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
     """In a settled chat."""
     index, window, sent = current_index(chat, committed=False), turn.window, _sent_anyway(chat, turn)
-    unseen = (index.entries["position"] < window.start) | index.among(m.position for m in window.hidden)
+    unseen = (index.positions < window.start) | index.among(m.position for m in window.hidden)
     unseen &= ~index.among(message.position for message in sent)
-    if not index.entries["rows"][unseen].any():
+    if not index.entries["rows"].any(where=unseen):
         return Offer()
     texts = _query_texts(chat, turn.query)
-    ranking = _ranking(chat, index, query_of(texts, _other_names(chat, "".join(texts[-1:]))), unseen)
-    found = relevant_passages(index, ranking, min(budget // _TOKENS_IN_A_SHORT_PASSAGE + 1, _MOST_PASSAGES))
-    messages = [m for m in chat.path.find(f.message_id for f in found) if not is_excluded(m)]
-    sources = {source.message_id: source for source in chat.sources(messages)}
-    best = (Passage(sources[f.message_id], f.start, f.end, f.age) for f in found if f.message_id in sources)
+    query = query_of(texts, _other_names(chat, turn, "".join(texts[-1:])))
+    limit = min(budget // _TOKENS_IN_A_SHORT_PASSAGE + 1, _MOST_PASSAGES)
+    best = _read(chat, relevant_passages(_ranking(chat, index, query, limit, unseen), limit))
     said = [*(block.text for block in given), *(message.text for message in sent)]
     return passages_offer(best, said, budget, chat.settings, chat.names, chat.count_tokens)
 
 
-def _ranking(chat: OpenChat, index: Index, query: Query, among: Array | None) -> Ranking:
+def _read(chat: OpenChat, found: Sequence[Found]) -> Iterator[Passage]:
+    """A few at a time, since the budget is mostly full long before the last."""
+    for start in range(0, len(found), _READ_AT_ONCE):
+        some = found[start : start + _READ_AT_ONCE]
+        messages = [m for m in chat.path.find(f.message_id for f in some) if not is_excluded(m)]
+        sources = {source.message_id: source for source in chat.sources(messages)}
+        yield from (
+            Passage(sources[f.message_id], f.start, f.end, f.age) for f in some if f.message_id in sources
+        )
+
+
+def _ranking(chat: OpenChat, index: Index, query: Query, limit: int, among: Array | None) -> Ranking:
     vector = query_vector(chat, query.text)
-    return rank(
-        index, query, None if vector is None else likeness(chat, index, model_in_use(chat), vector), among
-    )
+    by_model = None if vector is None else likeness(chat, index, model_in_use(chat), vector)
+    return rank(index, query, limit, by_model, among)
 
 
 def _query_texts(chat: OpenChat, query: str | None) -> list[str]:
@@ -88,9 +89,9 @@ def _latest_turns(chat: OpenChat) -> list[Message]:
     return spoken[-_TURNS_IN_A_QUERY:]
 
 
-def _other_names(chat: OpenChat, text: str) -> list[str]:
+def _other_names(chat: OpenChat, turn: Turn, text: str) -> list[str]:
     """So that "the captain" finds what was said of Vane."""
-    with lore.view(chat) as view:
+    with lore.view_for(chat, turn) as view:
         named = [entry for entry, sureness in view.named_in(text) if sureness == 1 and entry.enabled]
     return [name for entry in named for name in (entry.name, *entry.aliases)]
 
@@ -100,7 +101,8 @@ def _sent_anyway(chat: OpenChat, turn: Turn) -> list[Message]:
     if turn.window.start == END:
         recent = [] if turn.query else _latest_turns(chat)
     else:
-        newest = chat.path.before(END, _MOST_OF_THE_WINDOW)
-        recent = [message for message in newest if message.position >= turn.window.start and is_sent(message)]
-    opening = chat.path.between(limit=_MOST_INSTRUCTIONS) if turn.max_tokens else []
-    return [*takewhile(lambda message: message.role == "system" and is_sent(message), opening), *recent]
+        recent = list(
+            filter(is_sent, chat.path.before(END, _MOST_OF_THE_WINDOW, after=turn.window.start - 1))
+        )
+    opening = opening_instructions(lambda limit: chat.path.between(limit=limit)) if turn.max_tokens else []
+    return [*opening, *recent]

@@ -24,6 +24,19 @@ def products(rows: Array, vectors: Array) -> Array:
     return result
 
 
+def runs(starts: Array, lengths: Array) -> Array:
+    """The numbers of several ranges, one after another."""
+    numbers: Array = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+    return numbers
+
+
+def highest(values: Array, limit: int) -> Array:
+    """The places of the highest values above 0, highest first. Of equals, the later goes first."""
+    least = np.partition(values, -limit)[-limit] if limit < len(values) else 0
+    places = np.flatnonzero((values >= least) & (values > 0))[::-1]
+    return places[np.argsort(-values[places], kind="stable")][:limit]
+
+
 class Growing:
     """Appending costs what is appended, however large the array is."""
 

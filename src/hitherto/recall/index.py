@@ -7,12 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from hitherto.recall.arrays import Array
-from hitherto.recall.corpus import ENTRY, Corpus, rows_of
-
-_RARE = 3
-"""A stem is rare if no more passages have it than this, or than one in `_RARE_AMONG`."""
-_RARE_AMONG = 1000
-_NAME_WORTH = 3.0
+from hitherto.recall.corpus import ENTRY, Corpus
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,57 +24,69 @@ class Index:
             return self
         counts = self.corpus.count_stems(added) - self.corpus.count_stems(self.entries[~kept])
         counts[: len(self.stem_counts)] += self.stem_counts
-        entries = np.concatenate([self.entries.compress(kept), added])
-        return Index(self.corpus, entries.take(np.argsort(entries["position"], kind="stable")), counts)
+        entries = _joined(self.entries if kept.all() else self.entries.compress(kept), added)
+        return Index(self.corpus, entries, counts)
+
+    @property
+    def size(self) -> int:
+        """Roughly, in bytes, without the corpus."""
+        return 2 * (self.entries.nbytes + self.stem_counts.nbytes)
 
     def passages_with(self, stems: Array) -> Array:
         """How many passages have each stem. One that the corpus lacks is -1."""
-        counts = np.zeros(len(self.corpus.vocabulary.stem_numbers) + 1, np.float32)
-        counts[: len(self.stem_counts)] = self.stem_counts
-        found: Array = np.minimum(counts[stems], len(self.rows))
+        known = (stems >= 0) & (stems < len(self.stem_counts))
+        counts = self.stem_counts.take(stems, mode="clip") * known if known.any() else known
+        found: Array = np.minimum(counts.astype(np.float32), self.passage_count)
         return found
 
     def rarity(self, stems: Array) -> Array:
         """BM25's inverse document frequency, scaled so that a stem of one passage has 1."""
-        total = len(self.rows) + 1
+        total = self.passage_count + 1
         rarity: Array = np.log(total / (np.maximum(self.passages_with(stems), 1) - 0.5))
         return rarity / np.float32(np.log(total / 0.5))
 
     def among(self, positions: Iterable[int]) -> Array:
         """For each entry, whether it is at one of the positions."""
-        return np.isin(self.entries["position"], list(positions))
+        wanted = np.fromiter(positions, np.int64)
+        marks = np.zeros(len(self.entries), np.bool_)
+        at = np.searchsorted(self.positions, wanted)
+        marks[at[at != np.searchsorted(self.positions, wanted, side="right")]] = True
+        return marks
 
-    def sum_over(self, by_term: Array) -> Array:
-        sums: Array = self.corpus.sum_by_passage(by_term)[self.rows]
-        return sums
+    # A passage's place is its number on the path, and its owner is the place of its message among the entries.
 
-    # The rest has a value for each passage.
+    def owners(self, places: Array) -> Array:
+        return np.searchsorted(self.ends, places, side="right")
 
-    @cached_property
-    def rows(self) -> Array:
-        return rows_of(self.entries)
+    def rows(self, places: Array, owners: Array) -> Array:
+        entries = self.entries.take(owners)
+        rows: Array = entries["first_row"] + entries["rows"] - (self.ends[owners] - places)
+        return rows
 
-    @cached_property
-    def owners(self) -> Array:
-        """The place of its message among the entries."""
-        return np.repeat(np.arange(len(self.entries)), self.entries["rows"])
-
-    @cached_property
-    def passages(self) -> Array:
-        return self.corpus.passages.values.take(self.rows)
-
-    @cached_property
-    def spread(self) -> Array:
-        """About the length of the sum of its words' vectors."""
-        vocabulary = self.corpus.vocabulary
-        spread: Array = np.sqrt(self.sum_over(vocabulary.weights.values**2 * ~vocabulary.is_name.values) + 1)
-        return spread
+    def places(self, rows: Array) -> Array:
+        """Of some rows of the corpus, or -1 for one that is not on this path."""
+        positions = self.corpus.passages.values["position"][rows]
+        owners = np.minimum(np.searchsorted(self.positions, positions), len(self.entries) - 1)
+        entries = self.entries.take(owners)
+        from_end = entries["first_row"] + entries["rows"] - rows
+        return np.where((from_end > 0) & (from_end <= entries["rows"]), self.ends[owners] - from_end, -1)
 
     @cached_property
-    def detail(self) -> Array:
-        """How much it says that the chat seldom says: rare words, and above all rare names and numbers."""
-        vocabulary = self.corpus.vocabulary
-        rare = self.passages_with(vocabulary.stems.values) <= max(_RARE, len(self.rows) / _RARE_AMONG)
-        worth = np.where(vocabulary.is_name.values, _NAME_WORTH, vocabulary.weights.values)
-        detail: Array = np.sqrt(self.sum_over(rare * worth))
-        return detail
+    def positions(self) -> Array:
+        return np.ascontiguousarray(self.entries["position"])
+
+    @cached_property
+    def ends(self) -> Array:
+        """For each entry, the place after its last passage."""
+        return np.cumsum(self.entries["rows"], dtype=np.int64)
+
+    @property
+    def passage_count(self) -> int:
+        return int(self.ends[-1]) if len(self.ends) else 0
+
+
+def _joined(entries: Array, added: Array) -> Array:
+    """Both are in order. NumPy copies records as bytes many times faster than it does field by field."""
+    as_bytes = np.dtype((np.void, ENTRY.itemsize))
+    at = np.searchsorted(entries["position"], added["position"])
+    return np.insert(entries.view(as_bytes), at, added.view(as_bytes)).view(ENTRY)

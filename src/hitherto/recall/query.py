@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hitherto.recall.terms import Term, terms_of
+from hitherto.text.memo import remembered
 from hitherto.text.sentences import split_sentences
 
 _LONGEST_TEXT = 2000
@@ -32,13 +33,21 @@ def query_of(turns: Sequence[str], other_names: Sequence[str] = ()) -> Query:
     for turn in map(_ends_of, reversed(turns)):
         if len(weights) < _ENOUGH_TERMS:
             subject.insert(0, turn)
-        for sentence in split_sentences(turn):
-            weight = turn_weight * (_QUESTION_WEIGHT if "?" in sentence or "？" in sentence else 1)
-            for term in terms_of(sentence):
-                weights[term] = max(weight, weights.get(term, 0))
+        for term, emphasis in _emphases(turn).items():
+            weights[term] = max(turn_weight * emphasis, weights.get(term, 0))
         turn_weight *= max(_EARLIER_WEIGHT * (1 - len(weights) / _ENOUGH_TERMS), _LEAST_EARLIER_WEIGHT)
     aliases = dict.fromkeys(terms_of(" ".join(other_names)), _ALIAS_WEIGHT)
     return Query("\n".join(subject), aliases | weights, frozenset(aliases.keys() - weights.keys()))
+
+
+@remembered(8)  # A turn is in the next few queries too.
+def _emphases(turn: str) -> dict[Term, float]:
+    emphases: dict[Term, float] = {}
+    for sentence in split_sentences(turn):
+        emphasis = _QUESTION_WEIGHT if "?" in sentence or "？" in sentence else 1
+        for term in terms_of(sentence):
+            emphases[term] = max(emphasis, emphases.get(term, 0))
+    return emphases
 
 
 def _ends_of(text: str) -> str:

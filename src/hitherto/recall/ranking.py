@@ -1,34 +1,23 @@
-"""Scores every passage of a path: by its own words and meaning, then by what stands around it."""
+"""Scores the passages of a path: by its own words and meaning, then by what stands around it."""
 
 from dataclasses import dataclass
 from datetime import date
-from typing import NamedTuple
 
 import numpy as np
 
-from hitherto.recall.arrays import Array, products
+from hitherto.recall.arrays import Array, highest, runs
 from hitherto.recall.dates import named_days
 from hitherto.recall.index import Index
+from hitherto.recall.matching import Sought
 from hitherto.recall.query import Query
-from hitherto.recall.word_vectors import word_vectors
+from hitherto.recall.selection import Selection
+from hitherto.recall.shortlist import select
 from hitherto.text.words import content_words
-
-_MOST_TERMS = 48
-_TERM_WEIGHT_POWER = 0.8
-_SPEAKER_TERM_WEIGHT = 0.6
-
-# Two words count as related from this cosine on, and never for quite as much as the word itself.
-_RELATED = 0.15
-_RELATED_SLOPE = 3.0
-_MOST_FOR_RELATED = 0.9
-_SYNONYM = 0.35
-_NEARLY_THE_SAME = 0.55
-_MATCH_POWER = 1.7
-_LENGTH_PENALTY = 0.6
 
 _GIST_WEIGHT = 0.5
 """The gist compares the sum of a passage's word vectors with that of the query's."""
 _MODEL_WEIGHT = 1.7
+_LEADS_BY_MODEL = 300
 _EVIDENCE_WEIGHT = 0.2
 """So that a word which most passages have still finds them."""
 _BEYOND_CHANCE = 0.3
@@ -50,13 +39,15 @@ _SPEAKER_FACTOR = 3.0
 _DATE_BONUS = 3.0
 _DAYS_BEFORE, _DAYS_AFTER = 1, 7
 """People tell of a day in the week after it."""
+_A_LEAP_YEAR = range(2000, 2001)
 _BLANKS = 4
 
 
 @dataclass(frozen=True, slots=True)
 class Ranking:
+    selection: Selection
     scores: Array
-    """For each passage, 0 or more."""
+    """For each passage of the selection, 0 or more."""
     evidence: Array
     """For each passage, the worth of the query's words and their synonyms in it: about 1 for a rare word."""
     asked: float
@@ -67,86 +58,75 @@ class Ranking:
     """For each passage, whether it has such a word, or stands out by an embedding model."""
 
 
-def rank(index: Index, query: Query, likeness: Array | None, among: Array | None) -> Ranking:
+def rank(index: Index, query: Query, limit: int, likeness: Array | None, among: Array | None) -> Ranking:
     """`likeness` is each passage's cosine with the query by an embedding model, or NaN where it has none.
 
     `among` marks the entries that may be found. The others, such as the query's own, lend no score either.
     """
-    wanted = np.ones(len(index.rows), np.bool_) if among is None else among[index.owners]
+    favour = np.ones(len(index.entries), np.float32) if among is None else among.astype(np.float32)
+    dated = _on_named_days(index, query)
     with index.corpus.lock:
         speakers = _named_speakers(index, query)
-        words, gist, evidence, asked, familiar, direct = _match(index, query, speakers)
-        detail = np.exp(_DETAIL_WEIGHT * np.clip(_standard(index.detail), -2, 2))
+        if len(speakers) == 1:
+            favour[index.entries["speaker"] == next(iter(speakers))] *= _SPEAKER_FACTOR
+        sought = Sought(index, query, set().union(*speakers.values()))
+        selection = select(index, sought, favour, limit, _other_leads(index, favour, dated, likeness))
+        words, gist, evidence, direct, familiar = sought.match(selection)
+        detail = np.exp(_DETAIL_WEIGHT * np.clip(_standard(selection, selection.detail()), -2, 2))
+    favour = favour[selection.owners]
+    wanted = favour > 0
     evidence *= wanted
-    own = _standard(words * wanted) + _GIST_WEIGHT * _standard(gist * wanted)
-    if likeness is not None and (known := wanted & ~np.isnan(likeness)).any():
-        by_model = (likeness[known] - likeness[known].mean()) / (likeness[known].std() or 1)
-        own[known] += _MODEL_WEIGHT * by_model
+    own = _standard(selection, words * wanted) + _GIST_WEIGHT * _standard(selection, gist * wanted)
+    if likeness is not None and len(known := likeness[_may_be_found(index, among) & ~np.isnan(likeness)]):
+        by_model = np.nan_to_num(likeness[selection.places] - known.mean()) * wanted / (known.std() or 1)
+        own += _MODEL_WEIGHT * by_model
         # Each model has its own scale of cosines, so only one that stands out from the rest is evidence.
-        stands_out = by_model > np.sqrt(2 * np.log(len(by_model))) + _BEYOND_CHANCE
-        evidence[known] += stands_out
-        direct[known] |= stands_out
+        stands_out = by_model > np.sqrt(2 * np.log(len(known))) + _BEYOND_CHANCE
+        evidence += stands_out
+        direct |= stands_out
     elif not evidence.any():
         own[:] = 0
-    own = (np.maximum(_standard(own), 0) + _EVIDENCE_WEIGHT * evidence) * wanted * detail
-    scores = own + _lent_by_neighbours(index, own) * np.minimum(detail, _MOST_DETAIL_FOR_LENT)
-    scores += _DATE_BONUS * _on_named_days(index, query)[index.owners] * detail
-    if len(speakers) == 1:
-        scores[index.entries["speaker"][index.owners] == next(iter(speakers))] *= _SPEAKER_FACTOR
-    return Ranking(scores * wanted, evidence, asked, familiar, direct)
+    own = (np.maximum(_standard(selection, own), 0) + _EVIDENCE_WEIGHT * evidence) * wanted * detail
+    scores = own + _lent_by_neighbours(selection, own) * np.minimum(detail, _MOST_DETAIL_FOR_LENT)
+    scores += _DATE_BONUS * dated[selection.owners] * detail
+    return Ranking(selection, scores * favour, evidence, sought.worth, familiar, direct)
 
 
-class _Match(NamedTuple):
-    words: Array
-    gist: Array
-    evidence: Array
-    asked: float
-    familiar: float
-    direct: Array
-
-
-def _match(index: Index, query: Query, speakers: dict[int, set[str]]) -> _Match:
-    """Each measure gives every word of the vocabulary a value, and a passage the sum over its words."""
-    vocabulary, terms = index.corpus.vocabulary, list(query.weights)
-    names = set().union(*speakers.values())
-    stems = np.array([vocabulary.stem_numbers.get(term.stem, -1) for term in terms], np.int32)
-    given = np.array(
-        [query.weights[t] * (_SPEAKER_TERM_WEIGHT if t.stem in names else 1) for t in terms], "f4"
+def _may_be_found(index: Index, among: Array | None) -> Array:
+    return (
+        np.ones(index.passage_count, np.bool_) if among is None else np.repeat(among, index.entries["rows"])
     )
-    directions, says = word_vectors([term.spelling for term in terms])
-    weights, rarity = given * says**_TERM_WEIGHT_POWER, index.rarity(stems)
-    findable = (index.passages_with(stems) > 0) | directions.any(axis=1)
-    best = np.argsort(-weights * rarity * findable, kind="stable")[:_MOST_TERMS]
-    stems, directions, weights, rarity = stems[best], directions[best], weights[best], rarity[best]
-    asked = float(weights * rarity @ [terms[at] not in query.aliases for at in best])
-
-    cosines = products(vocabulary.directions.values, directions).T
-    exact = stems[:, None] == vocabulary.stems.values
-    worth = np.minimum(rarity[:, None], index.rarity(vocabulary.stems.values)) * weights[:, None]
-    worth *= np.maximum(np.clip((cosines - _RELATED) * _RELATED_SLOPE, 0, _MOST_FOR_RELATED), exact)
-    lengths = index.passages["terms"] / max(index.passages["terms"].mean(), 1)
-    words = index.sum_over(worth.max(axis=0, initial=0) ** _MATCH_POWER)
-    gist = index.sum_over((given * says)[best] @ cosines * vocabulary.weights.values) / index.spread
-    evidence = index.sum_over((worth * (exact | (cosines >= _SYNONYM))).max(axis=0, initial=0))
-    same = (exact | (cosines >= _NEARLY_THE_SAME)) & (index.passages_with(vocabulary.stems.values) > 0)
-    familiar = float(weights * rarity @ same.any(axis=1)) / (float(weights @ rarity) or 1)
-    direct = index.sum_over(same.any(axis=0).astype("f4")) > 0
-    words /= 1 - _LENGTH_PENALTY + _LENGTH_PENALTY * lengths
-    return _Match(words, gist, evidence, asked, familiar, direct)
 
 
-def _lent_by_neighbours(index: Index, own: Array) -> Array:
+def _other_leads(index: Index, favour: Array, dated: Array, likeness: Array | None) -> list[Array]:
+    """The places that are promising whatever their words."""
+    leads = []
+    if dated.any():
+        owners = np.flatnonzero(dated & (favour > 0))
+        lengths = index.entries["rows"][owners]
+        leads.append(runs(index.ends[owners] - lengths, lengths))
+    if likeness is not None:
+        closeness = np.nan_to_num(likeness + 1) * _may_be_found(index, favour > 0)
+        leads.append(highest(closeness, _LEADS_BY_MODEL))
+    return leads
+
+
+def _lent_by_neighbours(selection: Selection, own: Array) -> Array:
     """An answer seldom repeats the words of its question, and a subject runs on for some turns."""
-    joined = index.owners[1:] == index.owners[:-1]
-    onward = np.where(index.passages["asks"][:-1], _TO_THE_ANSWER, _TO_THE_NEXT)
-    scores = np.zeros_like(own)
-    scores[1:] += own[:-1] * np.where(joined, _IN_THE_MESSAGE, onward)
-    scores[:-1] += own[1:] * np.where(joined, _IN_THE_MESSAGE, _TO_THE_PREVIOUS)
-    scores[2:] += own[:-2] * _TWO_AWAY
-    scores[:-2] += own[2:] * _TWO_AWAY
-    around = np.convolve(own**2, _SURROUNDINGS)[len(_SURROUNDINGS) // 2 :][: len(own)]
-    scores += _SURROUNDINGS_WEIGHT * np.sqrt(around)
-    return scores
+    reach = len(_SURROUNDINGS) // 2
+    at = np.cumsum(np.minimum(np.diff(selection.places, prepend=0), reach))  # A wider gap changes nothing.
+    line, owners, asks = np.zeros(at[-1] + 1), np.full(at[-1] + 1, -1), np.zeros(at[-1] + 1, np.bool_)
+    line[at], owners[at], asks[at] = own, selection.owners, selection.passages["asks"]
+    joined = owners[1:] == owners[:-1]
+    onward = np.where(asks[:-1], _TO_THE_ANSWER, _TO_THE_NEXT)
+    scores = np.zeros_like(line)
+    scores[1:] += line[:-1] * np.where(joined, _IN_THE_MESSAGE, onward)
+    scores[:-1] += line[1:] * np.where(joined, _IN_THE_MESSAGE, _TO_THE_PREVIOUS)
+    scores[2:] += line[:-2] * _TWO_AWAY
+    scores[:-2] += line[2:] * _TWO_AWAY
+    around = np.convolve(line**2, _SURROUNDINGS)[reach:]
+    lent: Array = scores[at] + _SURROUNDINGS_WEIGHT * np.sqrt(around[at])
+    return lent
 
 
 def _named_speakers(index: Index, query: Query) -> dict[int, set[str]]:
@@ -159,15 +139,17 @@ def _named_speakers(index: Index, query: Query) -> dict[int, set[str]]:
 def _on_named_days(index: Index, query: Query) -> Array:
     days = index.entries["day"]
     named = np.zeros(len(days), np.bool_)
-    if not np.isnan(days).all():
+    if named_days(query.text, _A_LEAP_YEAR) and not np.isnan(days).all():
         first, last = (date.fromordinal(int(day)).year for day in (np.nanmin(days), np.nanmax(days)))
         for start, end in named_days(query.text, range(first, last + 1)):
             named |= (days >= start - _DAYS_BEFORE) & (days <= end + _DAYS_AFTER)
     return named
 
 
-def _standard(values: Array) -> Array:
+def _standard(selection: Selection, values: Array) -> Array:
     """Standard scores, as if among a few blanks too, so that the only passages of a short chat can stand out."""
-    padded = np.concatenate([values, np.zeros(_BLANKS, values.dtype)])
-    standard: Array = (values - padded.mean()) / (padded.std() or 1)
+    values = values.astype(np.float64)
+    mean = selection.mean(values, blanks=_BLANKS)
+    variance = selection.mean(values**2, blanks=_BLANKS) - mean**2
+    standard: Array = (values - mean) / (max(variance, 0) ** 0.5 or 1)
     return standard

@@ -1,21 +1,24 @@
 """The terms of a text, and the vocabulary that numbers them."""
 
 import re
-from functools import lru_cache
+from collections.abc import Callable
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from hitherto.recall.arrays import Growing
-from hitherto.recall.word_vectors import DIMENSIONS, word_vectors
+from hitherto.recall.word_vectors import DIMENSIONS, SKETCH_DIMENSIONS, sketched, word_vectors
 from hitherto.text.words import HAN, content_words
 
-_PIECE = re.compile(r"[^\s—–/*\"“”()\[\],.;:!?…-]+")
+_GAPS = '/*"()[],.;:!?-'
+_PIECE = re.compile(rf"[^\s—–“”…{re.escape(_GAPS)}]+")
+_GAPS_TO_SPACES = bytes.maketrans(_GAPS.encode(), b" " * len(_GAPS))
 _SPELLING = re.compile(r"[a-z]+")
 _HAN = re.compile(f"[{HAN}]")
 _NAME_OR_NUMBER = re.compile(r" (?:(?<=[a-zа-я,] )[A-ZА-Я]\w+|\d+)")
-_CHUNKS_REMEMBERED = 1 << 16
+_LONGEST_CHUNK = 20
+"""In bytes. A longer one, such as a clause of Chinese, will hardly come again."""
 
 
 class Term(NamedTuple):
@@ -37,6 +40,15 @@ def _terms_of_piece(piece: str) -> list[Term]:
     return [Term(stem, "") for stem in (*stems, *_HAN.findall("".join(stems)))]
 
 
+class _NumbersByChunk(dict[bytes, tuple[int, ...]]):
+    def __init__(self, number: Callable[[Term], int]) -> None:
+        self._number = number
+
+    def __missing__(self, chunk: bytes) -> tuple[int, ...]:
+        numbers = tuple(map(self._number, terms_of(chunk.decode())))
+        return numbers if len(chunk) > _LONGEST_CHUNK else self.setdefault(chunk, numbers)
+
+
 class Vocabulary:
     """Numbers terms and stems as they come. The arrays are by a term's number, and `complete` fills them."""
 
@@ -44,29 +56,28 @@ class Vocabulary:
         self.stem_numbers: dict[str, int] = {}
         self.stems = Growing(np.int32)
         self.directions = Growing(np.float32, DIMENSIONS)
+        self.sketches = Growing(np.float32, SKETCH_DIMENSIONS)
         self.weights = Growing(np.float32)
         self.is_name = Growing(np.bool_)
         """Whether it only marks that a name or a number stands here. No query has such a term."""
         self._numbers: dict[Term, int] = {}
         self._new: list[Term] = []
-        self._numbers_of_chunk = lru_cache(_CHUNKS_REMEMBERED)(self._learn)
+        self._by_chunk = _NumbersByChunk(self._number)
 
     def numbers(self, text: str) -> list[int]:
         """Those of a text's terms, each once."""
-        words = map(self._numbers_of_chunk, text.split())
+        words = map(self._by_chunk.__getitem__, text.encode().translate(_GAPS_TO_SPACES).split())
         names = [self._number(Term(name, "")) for name in _NAME_OR_NUMBER.findall(text)]
         return list(dict.fromkeys(chain(*words, names)))
 
     def complete(self) -> None:
         directions, weights = word_vectors([term.spelling for term in self._new])
         self.directions.extend(directions)
+        self.sketches.extend(sketched(directions))
         self.weights.extend(weights)
         self.stems.extend([self.stem_numbers.setdefault(t.stem, len(self.stem_numbers)) for t in self._new])
         self.is_name.extend([term.stem.startswith(" ") for term in self._new])
         self._new = []
-
-    def _learn(self, chunk: str) -> tuple[int, ...]:
-        return tuple(map(self._number, terms_of(chunk)))
 
     def _number(self, term: Term) -> int:
         if term not in self._numbers:

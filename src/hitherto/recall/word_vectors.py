@@ -11,6 +11,7 @@ from tokenizers import CompiledTokenizer, Tokenizer
 from hitherto.recall.arrays import Array
 
 DIMENSIONS = 256
+SKETCH_DIMENSIONS = 64
 _USUAL_LENGTH = 14.0
 _LONGEST_WORD = 30
 
@@ -33,6 +34,13 @@ def word_vectors(words: Sequence[str]) -> tuple[Array, Array]:
         lengths = np.linalg.norm(sums, axis=1)
         directions[known], weights[known] = sums / lengths[:, None], lengths / _USUAL_LENGTH
     return directions, weights
+
+
+def sketched(directions: Array) -> Array:
+    """Rougher directions, which are quicker to compare. The model was trained to put most in its first dimensions."""
+    first = directions[:, :SKETCH_DIMENSIONS]
+    sketches: Array = first / np.maximum(np.linalg.norm(first, axis=1, keepdims=True), 1e-6)
+    return sketches
 
 
 @cache

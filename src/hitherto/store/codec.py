@@ -1,5 +1,6 @@
 """Frozen dataclasses to and from the JSON that the database holds."""
 
+from functools import cached_property
 from typing import Generic, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -11,7 +12,12 @@ T = TypeVar("T")
 
 class Codec(Generic[T]):
     def __init__(self, kind: type[T]) -> None:
-        self._adapter = TypeAdapter(kind)
+        self._kind = kind
+
+    @cached_property
+    def _adapter(self) -> TypeAdapter[T]:
+        """Built on first use, since a command needs few of them."""
+        return TypeAdapter(self._kind)
 
     def dump(self, value: T, *, without: set[str] | None = None) -> str:
         return self._adapter.dump_json(value, exclude_defaults=True, exclude=without).decode()

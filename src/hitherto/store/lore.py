@@ -3,19 +3,33 @@
 import json
 from dataclasses import dataclass
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from hitherto.memory.lore.choices import Choices
 from hitherto.memory.lore.ledger import Placed, SceneFacts
 from hitherto.memory.spans import SCENE, Recap
 from hitherto.store.codec import Codec
 from hitherto.store.documents import Documents
-from hitherto.store.pointers import ChatTable
+from hitherto.store.pointers import ChatTable, mine
 from hitherto.store.schema import path, recaps, revisions, spans
 
 _CHOICES = "lore"
 _choices_codec = Codec(Choices)
 _recap_codec = Codec(Recap)
+
+_end = spans.c.end_position
+_RECAPS = (
+    select(_end, recaps.c.id, recaps.c.body)
+    .join_from(spans, recaps, recaps.c.id == spans.c.recap)
+    .where(mine(spans), spans.c.level == bindparam("on_level"))
+    .where(_end > bindparam("after"), _end <= bindparam("through"))
+    .order_by(_end)
+)
+_SHOWN = (
+    select(revisions.c.message_id)
+    .join_from(path, revisions, revisions.c.id == path.c.revision)
+    .where(mine(path), path.c.position >= bindparam("start"), ~path.c.hidden)
+)
 
 
 def load_choices(documents: Documents) -> Choices:
@@ -53,11 +67,10 @@ class Facts(ChatTable):
 
         A chapter gets a new recap whenever one of its scenes does, so one that is known is not opened.
         """
-        end = spans.c.end_position
-        query = select(end, recaps.c.id, recaps.c.body).join_from(spans, recaps, recaps.c.id == spans.c.recap)
-        query = query.where(self._mine, spans.c.level == level, end > after, end <= through).order_by(end)
         scenes: list[SceneFacts] = []
-        for span_end, recap_id, body in self._connection.execute(query).all():
+        for span_end, recap_id, body in self._run(
+            _RECAPS, on_level=level, after=after, through=through
+        ).all():
             stamp = recap_id, hash(body)  # The id alone would be used again after a rollback.
             read = known.get((level, span_end))
             if read is None or read.stamp != stamp:
@@ -78,7 +91,4 @@ class ShownMessages(ChatTable):
 
     def ids_from(self, position: int) -> set[int]:
         """Of the messages from a position on that are not hidden."""
-        query = select(revisions.c.message_id).join_from(path, revisions, revisions.c.id == path.c.revision)
-        return set(
-            self._connection.scalars(query.where(self._mine, path.c.position >= position, ~path.c.hidden))
-        )
+        return set(self._run(_SHOWN, start=position).scalars().all())

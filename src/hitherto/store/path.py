@@ -25,6 +25,7 @@ class _Revision:
     swipes: tuple[Swipe, ...]
     selected: int = 0
     foreign: dict[str, Any] | None = None
+    former_id: int = 0
 
 
 _codec = Codec(_Revision)
@@ -91,9 +92,9 @@ class Path(ChatTable):
     def between(self, after: int = 0, through: int = END, *, limit: int | None = None) -> list[Message]:
         return self._load(_FIRST, after=after, through=through, limit=_NO_LIMIT if limit is None else limit)
 
-    def before(self, position: int, limit: int) -> list[Message]:
+    def before(self, position: int, limit: int, *, after: int = 0) -> list[Message]:
         """The last messages before a position, in order."""
-        return self._load(_LAST, after=0, through=position - 1, limit=limit)[::-1]
+        return self._load(_LAST, after=after, through=position - 1, limit=limit)[::-1]
 
     def hidden_after(self, position: int) -> list[Message]:
         return self._load(_HIDDEN, after=position - 1, through=END)
@@ -164,7 +165,7 @@ class Path(ChatTable):
 
     def _load(self, query: Executable, **values: object) -> list[Message]:
         found = []
-        for body, hidden, forgotten, message_id, position in self._run(query, **values):
+        for body, hidden, forgotten, message_id, position in self._run(query, **values).all():
             r = _codec.load(body)
             found.append(
                 Message(
@@ -177,6 +178,7 @@ class Path(ChatTable):
                     r.foreign or {},
                     message_id,
                     position,
+                    r.former_id,
                 )
             )
         return found
@@ -184,7 +186,14 @@ class Path(ChatTable):
 
 def _body(message: Message) -> str:
     return _codec.dump(
-        _Revision(message.role, message.name, message.swipes, message.selected, message.foreign or None)
+        _Revision(
+            message.role,
+            message.name,
+            message.swipes,
+            message.selected,
+            message.foreign or None,
+            message.former_id,
+        )
     )
 
 

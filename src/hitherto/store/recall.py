@@ -14,9 +14,9 @@ _remembered = (mine(path), ~path.c.forgotten)
 _with_revisions = path.join(revisions, revisions.c.id == path.c.revision)
 _of_model = (vectors.c.revision == path.c.revision) & (vectors.c.model == bindparam("model"))
 
-_SCENES = (
+_CHAPTERS = (
     select(spans.c.end_position, spans.c.recap)
-    .where(mine(spans), spans.c.level == SCENE)
+    .where(mine(spans), spans.c.level == SCENE + 1)
     .order_by(spans.c.end_position)
 )
 _REVISIONS = select(path.c.position, path.c.revision).where(
@@ -37,9 +37,9 @@ _UNEMBEDDED_SIZE = _UNEMBEDDED.with_only_columns(func.sum(func.length(revisions.
 
 
 class RecallTables(ChatTable):
-    def scenes(self) -> list[tuple[int, int | None]]:
-        """Each closed scene's end and recap. The recap is another, or None, once any of its messages changes."""
-        return [(end, recap) for end, recap in self._run(_SCENES).all()]
+    def chapters(self) -> list[tuple[int, int | None]]:
+        """The end and recap of each chapter of scenes. The recap is another, or None, once a message changes."""
+        return [(end, recap) for end, recap in self._run(_CHAPTERS).all()]
 
     def revisions(self, after: int, through: int) -> list[tuple[int, int]]:
         """The position and revision of each message in a stretch that is not forgotten."""

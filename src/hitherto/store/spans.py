@@ -11,6 +11,7 @@ from hitherto.store.chats import ChatRow
 from hitherto.store.codec import Codec
 from hitherto.store.pointers import ChatTable, mine, release
 from hitherto.store.schema import recaps, spans
+from hitherto.text.memo import remembered
 
 _codec = Codec(Recap)
 
@@ -126,4 +127,9 @@ class Spans(ChatTable):
 
 
 def _as_parts(rows: Iterable[Any]) -> list[Part]:
-    return [Part(Span(*span), _codec.load(body)) for *span, body in rows]
+    return [Part(Span(*span), _recap(body)) for *span, body in rows]
+
+
+@remembered(128, longest=50_000)  # The running recap opens the same chapters on every turn.
+def _recap(body: str) -> Recap:
+    return _codec.load(body)

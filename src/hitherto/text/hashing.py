@@ -4,6 +4,8 @@ import re
 import unicodedata
 from hashlib import blake2b
 
+from hitherto.text.memo import remembered
+
 _FILLER_CATEGORIES = "PZC"  # Punctuation, separators, controls. Symbols and combining marks carry meaning.
 _ASCII_FILLER = bytes(code for code in range(128) if unicodedata.category(chr(code))[0] in _FILLER_CATEGORIES)
 _NOT_A_LETTER = re.compile(r"\W")
@@ -17,6 +19,7 @@ def digest(*parts: object) -> int:
     return int.from_bytes(blake2b(joined.encode(), digest_size=6).digest())
 
 
+@remembered(512)
 def fingerprint(text: str) -> int:
     """A hash that a change of spacing, case or punctuation leaves as it is."""
     folded = unicodedata.normalize("NFKC", text).casefold()

@@ -9,15 +9,15 @@ from contextvars import ContextVar
 from functools import lru_cache, wraps
 from typing import Any, TypeVar, cast
 
+T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 
-LONGEST_TEXT = 8000
-"""A result is not kept if its first argument is a longer text, so that a count of results bounds their size."""
 
+class Memo(dict[Callable[[], Any], Any]):
+    """One object of each kind."""
 
-class Memo:
-    def __init__(self) -> None:
-        self._cached: dict[object, Any] = {}
+    def __missing__(self, kind: Callable[[], Any]) -> Any:
+        return self.setdefault(kind, kind())
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -32,24 +32,31 @@ class Memo:
 _in_use: ContextVar[Memo | None] = ContextVar("memo", default=None)
 
 
-def remembering(function: F, size: int) -> F:
-    """The function with the memo in use, if one is, keeping its last `size` results."""
+def kept(kind: Callable[[], T]) -> T:
+    """The one object of a kind in the memo in use. With none in use, a new one."""
     memo = _in_use.get()
     if memo is None:
-        return function
-    if function not in memo._cached:
-        memo._cached[function] = lru_cache(size)(function)
-    return cast(F, memo._cached[function])
+        return kind()
+    one: T = memo[kind]
+    return one
 
 
-def remembered(size: int) -> Callable[[F], F]:
-    """`lru_cache`, in the memo in use. Nobody may change a result."""
+def remembered(size: int, longest: int = 8000) -> Callable[[F], F]:
+    """`lru_cache`, in the memo in use. Nobody may change a result.
+
+    None is kept if the first argument is a text above `longest`, so that the count of results bounds their size.
+    """
 
     def decorate(function: F) -> F:
+        def cached() -> Callable[..., Any]:
+            return lru_cache(size)(function)
+
         @wraps(function)
         def call(first: object, *others: object) -> object:
-            too_long = isinstance(first, str) and len(first) > LONGEST_TEXT
-            return (function if too_long else remembering(function, size))(first, *others)
+            memo = _in_use.get()
+            if memo is None or (isinstance(first, str) and len(first) > longest):
+                return function(first, *others)
+            return memo[cached](first, *others)
 
         return cast(F, call)
 

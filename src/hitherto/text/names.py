@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hitherto.text.everyday_words import EVERYDAY_WORDS
+from hitherto.text.memo import remembered
 from hitherto.text.stop_words import STOP_WORDS
 from hitherto.text.words import HAN, KATAKANA, content_words
 
@@ -26,7 +27,7 @@ Monday Tuesday Wednesday Thursday Friday Saturday Sunday January February March 
 September October November December Christmas Easter English Mom Mum Dad Honor Honour Majesty Highness Mama
 Papa Gran Grandma Grandpa Jesus Christ
 """
-_TITLES = frozenset(_TITLE_WORDS.split())
+TITLES = frozenset(_TITLE_WORDS.split())
 _NOT_NAMES = frozenset(word.removesuffix("s") for word in _OTHER_CAPITALS.split())
 
 _UPPER = "".join(letter for letter in map(chr, range(0x530)) if letter.isupper())
@@ -95,6 +96,7 @@ def is_addressed(sentence: str, mention: Mention) -> bool:
     return set_apart and " " not in mention.name
 
 
+@remembered(512)
 def is_place(sentence: str, mention: Mention) -> bool:
     """Whether the words around a name make it somewhere to be or to go."""
     before = _PLACE_BEFORE.search(sentence, max(0, mention.start - 30), mention.start)
@@ -157,7 +159,7 @@ class _NameWords:
 
 
 def is_title(word: str) -> bool:
-    return word.rstrip(".") in _TITLES or word.endswith("master")
+    return word.rstrip(".") in TITLES or word.endswith("master")
 
 
 def _opens_sentence(run: re.Match[str]) -> bool:

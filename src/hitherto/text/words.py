@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from itertools import chain
 
+from hitherto.text.memo import kept
 from hitherto.text.stop_words import PARTICLES, STOP_WORDS
 
 HAN = "\u3005\u3400-\u9fff\uf900-\ufaff"
@@ -15,6 +16,7 @@ _PAIRED = f"{HAN}{KATAKANA}{_THAI_LAO_BURMESE_KHMER}{_HANGUL}"
 # Vowel signs are not letters to `re`, yet Hebrew, Arabic and Indic words go on through them.
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 
+_BEYOND_ENGLISH = re.compile("[^\\x00-\\x7f‘’“”–—…]")
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z]+)?")
 _LETTER = rf"[^\W_{_PAIRED}{HIRAGANA}]"
 _WORD = re.compile(rf"{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*(?:'{_LETTER}+)?|[{_PAIRED}]+|[{HIRAGANA}]+")
@@ -24,16 +26,24 @@ _PARTICLE = re.compile(f"[{PARTICLES}]")
 _RUSSIAN_ENDING = re.compile(
     r"(?<=...)(?:[аеиыя]л[аио]?(?:сь|ся)?|[аеия]ть(?:ся)?|[аыия]ми|[ое]го|[ое]му|[аеиоуыюя][вейхмюя]|[аеийоуыьюя])$"
 )
+_WORDS_REMEMBERED = 1 << 14
 _LONGEST_WORD = 40
 
 
 def content_words(text: str) -> list[str]:
     """Folded and stemmed, in order, without stop words. Scripts with no spaces give pairs of characters."""
-    if text.isascii():
-        words = _ASCII_WORD.findall(text.lower())
+    if text.isascii() or not _BEYOND_ENGLISH.search(text):
+        words = _ASCII_WORD.findall(text.lower().replace("’", "'"))
     else:
         words = _WORD.findall(unicodedata.normalize("NFKC", text).casefold().replace("’", "'"))
-    return [term for word in words for term in (_known if len(word) <= _LONGEST_WORD else _terms)(word)]
+    return list(chain.from_iterable(map(kept(_TermsByWord).__getitem__, words)))
+
+
+class _TermsByWord(dict[str, tuple[str, ...]]):
+    def __missing__(self, word: str) -> tuple[str, ...]:
+        if len(self) >= _WORDS_REMEMBERED:
+            self.clear()
+        return _terms(word) if len(word) > _LONGEST_WORD else self.setdefault(word, _terms(word))
 
 
 def _terms(word: str) -> tuple[str, ...]:
@@ -47,9 +57,6 @@ def _terms(word: str) -> tuple[str, ...]:
     if word in STOP_WORDS or (len(word) == 1 and not word.isdigit()):
         return ()
     return (_stem(word),)
-
-
-_known = lru_cache(maxsize=1 << 16)(_terms)
 
 
 def _stem(word: str) -> str:

@@ -107,6 +107,9 @@ class Choices:
             **{f.name: tuple(c for c in getattr(self, f.name) if reached(c.place)) for f in fields(self)}
         )
 
+    def any_after(self, position: int) -> bool:
+        return any(choice.place.position > position for f in fields(self) for choice in getattr(self, f.name))
+
     @property
     def has_pins(self) -> bool:
         of_facts = any(note.pinned for note in self.notes) or any(c.action == "pin" for c in self.facts)

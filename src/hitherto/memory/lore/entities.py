@@ -4,9 +4,10 @@ A name leads to each fuller name that it is short for, and to each that has it a
 they all lead to one place, so a first name that two people bear joins neither.
 """
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from itertools import chain
 
-from hitherto.memory.lore.ledger import Heading, Ledger, type_of
+from hitherto.memory.lore.ledger import Heading, Ledger
 from hitherto.memory.lore.names import Name, Words
 from hitherto.settings.lore import CHARACTER
 
@@ -32,11 +33,7 @@ class Entities:
 
     def unmerged_root(self, key: Words) -> Words:
         if key not in self._roots:
-            ends = self._reach(key)
-            for other in list(ends):
-                if ends and other != key:
-                    ends &= self._reach(other)
-            self._roots[key] = max(ends, default=key)
+            self._roots[key] = self._end(key)
         return self._roots[key]
 
     def is_shared(self, key: Words) -> bool:
@@ -54,10 +51,10 @@ class Entities:
             self._members[root] = self._find_members(root)
         return self._members[root]
 
-    def bearers(self, name: Name) -> set[Words]:
-        """The entities that a name could mean."""
+    def bearers(self, name: Name) -> Iterator[Words]:
+        """The entities that a name could mean, some perhaps more than once."""
         own = [name.words] * (name.words in self._headings)
-        return {self.root(key) for key in own or self._fitting(name, "")}
+        return map(self.root, own or self._fitting(name, ""))
 
     def find(self, names: Sequence[str]) -> Words | None:
         """A heading of the entity that once had these names, though a rebuild may have named it otherwise."""
@@ -77,10 +74,9 @@ class Entities:
         found = {root, *(key for key in self._merged if self.root(key) == root)}
         waiting = list(found)
         while waiting:
-            words = {word for name in self._headings[waiting.pop()].names for word in name.words}
-            near = self._ledger.having(words) - found
-            within = (key for key in near if any(words.issuperset(n.core) for n in self._headings[key].names))
-            joined = [key for key in within if self.root(key) == root]
+            last = waiting.pop()
+            near = self._ledger.directory.perhaps_leading_to(last, self._headings[last].names) - found
+            joined = [key for key in near if self.root(key) == root]
             found.update(joined)
             waiting += joined
 
@@ -90,6 +86,15 @@ class Entities:
             return kept, name.proper, min(len(name.core), 2), key == root, len(self._headings[key].facts), key
 
         return [self._headings[key] for key in sorted(found, key=fullness, reverse=True)]
+
+    def _end(self, key: Words) -> Words:
+        """Where all its leads lead. Two that part ways settle it, however many people share a name."""
+        reached = (other for lead in self._find_leads(key) for other in self._reach(lead) if other != key)
+        ends: set[Words] = set()
+        for other in reached:
+            if not (ends := ends & self._reach(other) if ends else self._reach(other)):
+                break
+        return max(ends, default=key)
 
     def _reach(self, key: Words) -> set[Words]:
         reached, waiting = {key}, [key]
@@ -101,25 +106,27 @@ class Entities:
 
     def _leads_of(self, key: Words) -> set[Words]:
         if key not in self._leads:
-            leads = set() if key in self._apart else self._find_leads(self._headings[key])
-            self._leads[key] = {lead for lead in leads if key not in self._apart.get(lead, ())}
+            self._leads[key] = set(self._find_leads(key))
         return self._leads[key]
 
-    def _find_leads(self, heading: Heading) -> set[Words]:
-        kind = type_of([heading])
-        fitting = self._fitting(heading.name, kind, guessed=not heading.types)
+    def _find_leads(self, key: Words) -> Iterator[Words]:
+        if key in self._apart:
+            return iter(())
+        heading = self._headings[key]
+        fitting = self._fitting(heading.name, heading.type, guessed=not heading.types)
         # A writer may file a fact under "the captain" and give the real name as an alias.
         given = (self._headings.get(alias.words) for alias in heading.aliases)
-        better = {other.name.words for other in given if other and _is_lesser(heading, other)}
-        return better | {key for key in fitting if not _is_lesser(self._headings[key], heading)}
+        better = (other.name.words for other in given if other and _is_lesser(heading, other))
+        fuller = (other for other in fitting if not _is_lesser(self._headings[other], heading))
+        return (lead for lead in chain(better, fuller) if key not in self._apart.get(lead, ()))
 
     def _fitting(self, name: Name, kind: str, *, guessed: bool = True) -> Iterable[Words]:
         """The headings that have a name as an alias, or that it is short for."""
         if name.words in self._apart:
             return
-        for key in self._ledger.having_all(name.core or name.words):
+        for key in self._ledger.directory.having_all(name.core or name.words):
             other = self._headings[key]
-            other_kind = type_of([other])
+            other_kind = other.type
             same_kind = kind == other_kind or not (kind and other_kind)
             if any(alias.words == name.words for alias in other.names):
                 if same_kind or guessed or not other.types:

@@ -1,18 +1,16 @@
-"""The facts of a run of scenes, filed by the name that their writer used. Scenes go on and come off the end."""
+"""The facts of some scenes, filed by the name that their writer used. Any scene can go in or come out alone."""
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
-from operator import itemgetter
-from typing import NamedTuple, TypeVar
+from bisect import bisect_left, insort
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from hitherto.memory.lore.names import Name, Words, forms
+from hitherto.memory.lore.directory import Directory
+from hitherto.memory.lore.names import Name, Words
 from hitherto.memory.recaps import Fact
+from hitherto.memory.spans import END
 from hitherto.text.stop_words import STOP_WORDS
-
-T = TypeVar("T", bound=Hashable)
-
-_NOT_INDEXED = frozenset({"the", "of", "s"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,23 +44,70 @@ class Placed(NamedTuple):
 SceneFacts = tuple[Placed, ...]
 
 
-@dataclass(slots=True)
+_Order = tuple[int, int]
+"""Where a fact's scene starts, and the fact's place in it."""
+
+
+class _Label(NamedTuple):
+    """What a fact says of its entity's names and type."""
+
+    entity: str
+    aliases: tuple[str, ...]
+    entity_type: str
+    guessed: bool
+
+
 class Heading:
-    """All that is filed under one name."""
+    """All that is filed under one name, in story order. Call `sum_up` after a change."""
 
-    facts: list[Placed] = field(default_factory=list)
-    spellings: Counter[Name] = field(default_factory=Counter)
-    aliases: Counter[Name] = field(default_factory=Counter)
-    types: Counter[str] = field(default_factory=Counter)
-    guessed_types: Counter[str] = field(default_factory=Counter)
+    name: Name
+    aliases: list[Name]
+    names: list[Name]
+    types: Counter[str]
+    guessed_types: Counter[str]
+    type: str
+
+    def __init__(self) -> None:
+        self.facts: list[Placed] = []
+        self._orders: list[_Order] = []
+        self._labels: dict[_Label, list[_Order]] = {}
+
+    def add(self, order: _Order, placed: Placed) -> None:
+        at = bisect_left(self._orders, order)
+        self._orders.insert(at, order)
+        self.facts.insert(at, placed)
+        insort(self._labels.setdefault(_label(placed.fact), []), order)
+
+    def remove(self, order: _Order, placed: Placed) -> None:
+        at = bisect_left(self._orders, order)
+        del self._orders[at], self.facts[at]
+        orders = self._labels[_label(placed.fact)]
+        del orders[bisect_left(orders, order)]
+        if not orders:
+            del self._labels[_label(placed.fact)]
+
+    def sum_up(self, name_of: Callable[[str], Name]) -> None:
+        """Of equally common spellings or types, the earliest counts."""
+        spellings: dict[str, int] = {}
+        aliases: dict[str, None] = {}
+        self.types, self.guessed_types = Counter(), Counter()
+        for label, orders in sorted(self._labels.items(), key=lambda pair: pair[1][0]):
+            spellings[label.entity] = spellings.get(label.entity, 0) + len(orders)
+            aliases |= dict.fromkeys(label.aliases)
+            if label.entity_type:
+                (self.guessed_types if label.guessed else self.types)[label.entity_type] += len(orders)
+        self.name = name_of(max(spellings, key=spellings.__getitem__))
+        self.aliases = [name_of(alias) for alias in aliases if alias.casefold() not in STOP_WORDS]  # "she"
+        self.names = [self.name, *self.aliases]
+        self.type = type_of([self])
 
     @property
-    def name(self) -> Name:
-        return max(self.spellings.items(), key=itemgetter(1))[0]
+    def start(self) -> _Order:
+        return self._orders[0]
 
-    @property
-    def names(self) -> list[Name]:
-        return [self.name, *self.aliases]
+
+def _label(fact: Fact) -> _Label:
+    return _Label(fact.entity, fact.aliases, fact.entity_type, fact.line.kind == "quote")
 
 
 def type_of(headings: Sequence[Heading]) -> str:
@@ -75,61 +120,47 @@ def type_of(headings: Sequence[Heading]) -> str:
 class Ledger:
     def __init__(self) -> None:
         self.headings: dict[Words, Heading] = {}
-        self._scenes: list[SceneFacts] = []
-        self._by_word: defaultdict[str, Counter[Words]] = defaultdict(Counter)
+        self.directory = Directory()
+        self.size = 0
+        """In facts."""
+        self._scenes: dict[int, SceneFacts] = {}
+        self._own: SceneFacts = ()
         self._names: dict[str, Name] = {}
 
     def hold(self, scenes: Sequence[SceneFacts]) -> None:
-        """Come to hold exactly these scenes, filing only those from the first that differs."""
-        pairs = enumerate(zip(self._scenes, scenes, strict=False))
-        kept = next((at for at, (old, new) in pairs if old is not new), min(len(scenes), len(self._scenes)))
-        while len(self._scenes) > kept:
-            for placed in reversed(self._scenes.pop()):
-                self._file(placed, -1)
-        for scene in scenes[kept:]:
-            self.add(scene)
+        """Come to hold exactly these scenes, filing only those that it does not hold yet."""
+        old, self._scenes = self._scenes, dict(zip(map(id, scenes), scenes, strict=True))
+        gone = [(scene[0].first, scene) for key in old.keys() - self._scenes if (scene := old[key])]
+        new = [(scene[0].first, scene) for key in self._scenes.keys() - old if (scene := self._scenes[key])]
+        own, self._own = self._own, ()
+        self._file([*gone, (END, own)], new)
 
-    def add(self, scene: SceneFacts) -> None:
-        self._scenes.append(scene)
-        for placed in scene:
-            self._file(placed, 1)
+    def add_own(self, facts: SceneFacts) -> None:
+        """What people wrote, as a last scene, until the next `hold`."""
+        self._own = facts
+        self._file([], [(END, facts)])
 
     def name(self, text: str) -> Name:
         if text not in self._names:
             self._names[text] = Name.of(text)
         return self._names[text]
 
-    def having(self, words: Iterable[str]) -> set[Words]:
-        """The headings that have any of these words in a name or an alias."""
-        return {key for word in words for key in self._by_word.get(word, ())}
+    def in_story_order(self, keys: Iterable[Words]) -> list[Words]:
+        return sorted(keys, key=lambda key: self.headings[key].start)
 
-    def having_all(self, words: Iterable[str]) -> set[Words]:
-        found = [self.having([word]) for word in words if word not in _NOT_INDEXED]
-        return set.intersection(*found) if found else set()
-
-    def _file(self, placed: Placed, step: int) -> None:
-        fact = placed.fact
-        name = self.name(fact.entity)
-        heading = self.headings.get(name.words) or self.headings.setdefault(name.words, Heading())
-        if fact.entity_type:
-            _count(
-                heading.guessed_types if fact.line.kind == "quote" else heading.types, fact.entity_type, step
-            )
-        aliases = (self.name(alias) for alias in fact.aliases if alias.casefold() not in STOP_WORDS)  # "she"
-        named = [(heading.spellings, name), *((heading.aliases, alias) for alias in aliases)]
-        for counts, one in named:
-            if _count(counts, one, step):
-                for form in {form for word in one.words for form in forms(word)} - _NOT_INDEXED:
-                    _count(self._by_word[form], name.words, step)
-        if step > 0:
-            heading.facts.append(placed)
-        elif heading.facts.pop() and not heading.facts:
-            del self.headings[name.words]
-
-
-def _count(counts: Counter[T], item: T, step: int) -> bool:
-    """Whether the item has just come or gone."""
-    counts[item] = total = counts.get(item, 0) + step
-    if not total:
-        del counts[item]
-    return total == max(step, 0)
+    def _file(self, gone: Sequence[tuple[int, SceneFacts]], new: Sequence[tuple[int, SceneFacts]]) -> None:
+        self.size += sum(len(scene) for _, scene in new) - sum(len(scene) for _, scene in gone)
+        touched: dict[Words, Heading] = {}
+        for change, scenes in ((Heading.remove, gone), (Heading.add, new)):
+            for start, scene in scenes:
+                for at, placed in enumerate(scene):
+                    key = self.name(placed.fact.entity).words
+                    touched[key] = self.headings.get(key) or self.headings.setdefault(key, Heading())
+                    change(touched[key], (start, at), placed)
+        for key, heading in touched.items():
+            if heading.facts:
+                heading.sum_up(self.name)
+                self.directory.enter(key, heading.names, heading.types or heading.guessed_types, self.name)
+            else:
+                del self.headings[key]
+                self.directory.enter(key, (), (), self.name)

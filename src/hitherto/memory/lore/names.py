@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
+from itertools import pairwise, product
 
 from hitherto.text.everyday_words import EVERYDAY_WORDS
 from hitherto.text.names import is_title
@@ -88,6 +89,11 @@ class Wording:
         for at, word_forms in enumerate(self._forms):
             for form in word_forms:
                 self.places[form].append(at)
+
+    def openings(self) -> set[Words]:
+        """Each word, and each two in a row."""
+        pairs = {pair for neighbours in pairwise(self._forms) for pair in product(*neighbours)}
+        return {*pairs, *zip(self.places)}
 
     def find(self, name: Name) -> Iterator[range]:
         wanted = [forms(word) for word in name.words]

@@ -27,7 +27,7 @@ class Registry:
         # What people wrote is filed like one more scene, so that its names join the story's by the same rules.
         self.entities = self._resolve()
         own = (*self._notes(), *self._pinned(), *self._moved())
-        ledger.add(own)
+        ledger.add_own(own)
         self.entities = self._resolve()
 
         self.with_pinned_facts = [self.entities.root(self._words(p.fact.entity)) for p in own if p.pinned]
@@ -53,9 +53,11 @@ class Registry:
 
     def bearers(self, name: str) -> list[Words]:
         """The entities that a name may mean. One that a person gave means only that entity."""
-        words = self._words(name)
-        given = [root for root in self.edits if any(words == own.words for own in self._given_names(root))]
-        return given or sorted(self.entities.bearers(self.ledger.name(name)))
+        return sorted(set(self._bearers(name)))
+
+    def is_only_bearer(self, root: Words, name: str) -> bool:
+        bearers = self._bearers(name)
+        return next(bearers, None) == root and all(other == root for other in bearers)
 
     def names(self, root: Words) -> list[Name]:
         """The name that an entity goes by, then its others."""
@@ -84,6 +86,11 @@ class Registry:
         for at, placed in reversed(spots):
             found.insert(at, placed)
         return found
+
+    def _bearers(self, name: str) -> Iterator[Words]:
+        words = self._words(name)
+        given = [root for root in self.edits if any(words == own.words for own in self._given_names(root))]
+        return iter(given) if given else self.entities.bearers(self.ledger.name(name))
 
     def _resolve(self) -> Entities:
         entities = Entities(self.ledger, self.apart)

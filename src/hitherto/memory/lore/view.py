@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from hitherto.errors import InvalidValueError, NotFoundError
 from hitherto.memory.lore import facts as rules
@@ -16,6 +17,7 @@ from hitherto.text.tokens import TokenCounter
 
 _SHORT_CHAT_SCENES = 3
 _LONGEST_NAME = 200
+_TEXTS_REMEMBERED = 16
 _MOST_BEARERS = 3
 """A name that could mean more entities than this calls up none."""
 
@@ -32,6 +34,8 @@ class Lore:
         self._is_constant = {kind.name: kind.constant for kind in settings.lore_types}
         self._is_short = scene_count <= _SHORT_CHAT_SCENES
         self._entries: dict[Words, LoreEntry | None] = {}
+        self._named: dict[str, list[tuple[LoreEntry, float]]] = {}
+        self._known_keys: dict[Words, list[Name]] = {}
 
     def entry(self, root: Words) -> LoreEntry | None:
         if root not in self._entries:
@@ -52,17 +56,14 @@ class Lore:
         return roots[0]
 
     def entries(self) -> list[LoreEntry]:
-        found = self._existing(map(self._entities.root, self._ledger.headings))
+        found = self._existing(map(self._entities.root, self._ledger.in_story_order(self._ledger.headings)))
         return sorted(found, key=lambda e: e.name.casefold()) if self._settings.lore_alphabetical else found
 
     def steady(self) -> list[LoreEntry]:
         """The entries that are pinned or constant, or have a pinned fact."""
         constant = {name for name, is_constant in self._is_constant.items() if is_constant}
-        typed = (
-            self._entities.root(key)
-            for key, heading in self._ledger.headings.items()
-            if not constant.isdisjoint(heading.types or heading.guessed_types)
-        )
+        keys = {key for kind in constant for key in self._ledger.directory.of_type(kind)}
+        typed = map(self._entities.root, self._ledger.in_story_order(keys))
         edited = (
             root for root, edits in self.registry.edits.items() if edits.pinned or edits.type in constant
         )
@@ -71,13 +72,14 @@ class Lore:
 
     def named_in(self, text: str) -> list[tuple[LoreEntry, float]]:
         """The entries whose keys a text has, each with how surely it is meant, up to 1."""
-        wording = Wording(text)
-        near = {self._entities.root(key) for key in self._ledger.having(wording.places)}
-        meant: defaultdict[range, set[Words]] = defaultdict(set)
-        for root in near | self.registry.edits.keys():
-            for key in self._keys(root):
-                for span in wording.find(key):
-                    meant[span].add(root)
+        if text not in self._named:
+            if len(self._named) >= _TEXTS_REMEMBERED:
+                del self._named[next(iter(self._named))]
+            self._named[text] = self._find_named(text)
+        return self._named[text]
+
+    def _find_named(self, text: str) -> list[tuple[LoreEntry, float]]:
+        meant = self._meant(Wording(text))
         inside = {piece for span in meant for piece in _pieces(span)}
         sureness: dict[Words, float] = {}
         for span in sorted(meant, key=lambda span: span.start):
@@ -85,6 +87,26 @@ class Lore:
                 for root in sorted(meant[span]):
                     sureness[root] = max(sureness.get(root, 0), 1 / len(meant[span]))
         return [(entry, sure) for root, sure in sureness.items() if (entry := self.entry(root))]
+
+    def _meant(self, wording: Wording) -> dict[range, set[Words]]:
+        """The entities that each name in a text may mean: all of them, or enough to be too many."""
+        meant: defaultdict[range, set[Words]] = defaultdict(set)
+
+        @cache
+        def look_for(root: Words) -> None:
+            for key in self._keys(root):
+                for span in wording.find(key):
+                    meant[span].add(root)
+
+        for root in self.registry.edits:
+            look_for(root)
+        for call, headings in self._ledger.directory.perhaps_called(wording):
+            spans = list(wording.find(self._ledger.name(call)))
+            for heading in headings:
+                if all(len(meant.get(span, ())) > _MOST_BEARERS for span in spans):
+                    break
+                look_for(self._entities.root(heading))
+        return meant
 
     def _existing(self, roots: Iterable[Words]) -> list[LoreEntry]:
         return [entry for root in dict.fromkeys(roots) if (entry := self.entry(root))]
@@ -103,7 +125,7 @@ class Lore:
         return LoreEntry(
             edits.name or name.text,
             kind,
-            tuple(other.text for other in others if self.registry.bearers(other.text) == [root]),
+            tuple(other.text for other in others if self.registry.is_only_bearer(root, other.text)),
             tuple(fact for fact in facts if fact in kept),
             keys=tuple(key.text for key in self._keys(root)),
             synopsis=rules.synopsis_of(facts).line.text,
@@ -120,6 +142,11 @@ class Lore:
         return self.registry.edits.get(root, Edits()).type or type_of(self._entities.headings(root))
 
     def _keys(self, root: Words) -> list[Name]:
+        if root not in self._known_keys:
+            self._known_keys[root] = self._find_keys(root)
+        return self._known_keys[root]
+
+    def _find_keys(self, root: Words) -> list[Name]:
         names = self.registry.names(root)
         people = names if self._type(root) in (CHARACTER, "") else []
         short = (self._ledger.name(form) for name in people for form in name.short_forms())

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from hitherto.memory.recaps import Source
+from hitherto.text.memo import remembered
 from hitherto.text.names import Mention, find_names
 from hitherto.text.sentences import split_sentences
 from hitherto.text.tokens import estimate_tokens
 from hitherto.text.words import content_words
+from hitherto.writers.builtin.forms import points_for_form
 from hitherto.writers.builtin.markup import paragraphs
 
 CLOSING_MARK = {'"': '"', "“": "”", "„": "“", "«": "»", "»": "«", "「": "」", "『": "』"}
@@ -30,6 +33,7 @@ class Sentence:
     """The quotation marks, if any, that are still open where it starts and where it ends."""
     terms: frozenset[str]
     tokens: int
+    form_points: float
     has_speech: bool
     has_narration: bool
     names: list[Mention] = field(default_factory=list)
@@ -55,30 +59,30 @@ def speaker_terms(sentences: Sequence[Sentence]) -> set[str]:
 def _sentences(sources: Sequence[Source]) -> Iterator[Sentence]:
     paragraph = stretch = 0
     for source in sources:
-        for stretches in paragraphs(source.text):
-            paragraph += 1
-            mark = ""
-            for prose in stretches:
-                stretch += 1
-                for written in split_sentences(prose):
-                    before = mark
-                    text, narration, mark = _follow_marks(written, mark)
-                    if not _HAS_WORD.search(text):
-                        stretch += 1  # It may hold a quotation mark, so no quote can step over it.
-                    else:
-                        yield Sentence(
-                            source,
-                            paragraph,
-                            stretch,
-                            text,
-                            narration,
-                            before,
-                            mark,
-                            terms=frozenset(content_words(text)),
-                            tokens=estimate_tokens(text),
-                            has_speech=narration != text,
-                            has_narration=bool(_HAS_WORD.search(narration)),
-                        )
+        for own_paragraph, own_stretch, *rest in (prose := _prose(source.text)):
+            yield Sentence(source, paragraph + own_paragraph, stretch + own_stretch, *rest)
+        if prose:
+            paragraph, stretch = paragraph + own_paragraph, stretch + own_stretch
+
+
+@remembered(128)  # Every turn quotes the whole open scene again.
+def _prose(message: str) -> list[tuple[Any, ...]]:
+    """For each sentence, the fields of a `Sentence` that its message alone decides."""
+    sentences, stretch = [], 0
+    for paragraph, stretches in enumerate(paragraphs(message), 1):
+        mark = ""
+        for prose in stretches:
+            stretch += 1
+            for written in split_sentences(prose):
+                before = mark
+                text, narration, mark = _follow_marks(written, mark)
+                if not _HAS_WORD.search(text):
+                    stretch += 1  # It may hold a quotation mark, so no quote can step over it.
+                    continue
+                measures = frozenset(content_words(text)), estimate_tokens(text), points_for_form(text)
+                kinds = narration != text, bool(_HAS_WORD.search(narration))
+                sentences.append((paragraph, stretch, text, narration, before, mark, *measures, *kinds))
+    return sentences
 
 
 def _follow_marks(text: str, open_mark: str) -> tuple[str, str, str]:

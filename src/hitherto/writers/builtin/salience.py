@@ -10,7 +10,7 @@ from hitherto.text.everyday_words import EVERYDAY_WORDS
 from hitherto.text.names import is_addressed, is_place
 from hitherto.text.words import content_words
 from hitherto.writers.builtin.cues import FILLERS, NUMBERS, REVERSALS, SCENERY, STAKES, TURNING_POINTS
-from hitherto.writers.builtin.forms import is_deduction, points_for_form
+from hitherto.writers.builtin.forms import is_deduction
 from hitherto.writers.builtin.reading import Sentence, speaker_terms
 
 # Points add up to the log-odds that a sentence carries the plot.
@@ -60,7 +60,7 @@ def worths(sentences: Sequence[Sentence]) -> Iterator[float]:
         points = (
             _SMALL_TALK
             + subjects.points(sentence)
-            + points_for_form(sentence.text)
+            + sentence.form_points
             + _TURNING_POINT * min(turns, 2)
             + _REVERSAL * (not sentence.terms.isdisjoint(REVERSALS))
             + _STAKE * min(len(sentence.terms & STAKES), 2)

@@ -1,0 +1,92 @@
+"""What each word of a chat is worth to a query."""
+
+from collections.abc import Set
+from typing import NamedTuple
+
+import numpy as np
+
+from hitherto.recall.arrays import Array, products
+from hitherto.recall.index import Index
+from hitherto.recall.query import Query
+from hitherto.recall.selection import Selection
+from hitherto.recall.word_vectors import sketched, word_vectors
+
+_MOST_TERMS = 48
+_TERM_WEIGHT_POWER = 0.8
+_SPEAKER_TERM_WEIGHT = 0.6
+
+# Two words count as related from this cosine on, and never for quite as much as the word itself.
+_RELATED = 0.15
+_RELATED_SLOPE = 3.0
+_MOST_FOR_RELATED = 0.9
+_SYNONYM = 0.35
+_SYNONYM_BY_SKETCH = 0.45
+_NEARLY_THE_SAME = 0.55
+_MATCH_POWER = 1.7
+_LENGTH_PENALTY = 0.6
+_TERMS_WITH_SYNONYMS = 16
+
+
+class Match(NamedTuple):
+    words: Array
+    gist: Array
+    evidence: Array
+    direct: Array
+    familiar: float
+
+
+class Sought:
+    """The terms of a query that can tell most, the best first. Hold the corpus's lock to use it."""
+
+    def __init__(self, index: Index, query: Query, names: Set[str]) -> None:
+        """`names` are the stems of the speakers' names."""
+        self._index, self._vocabulary, terms = index, index.corpus.vocabulary, list(query.weights)
+        stems = np.array([self._vocabulary.stem_numbers.get(term.stem, -1) for term in terms], np.int32)
+        given = np.array(
+            [query.weights[t] * (_SPEAKER_TERM_WEIGHT if t.stem in names else 1) for t in terms], "f4"
+        )
+        directions, says = word_vectors([term.spelling for term in terms])
+        weights, rarity = given * says**_TERM_WEIGHT_POWER, index.rarity(stems)
+        findable = (index.passages_with(stems) > 0) | directions.any(axis=1)
+        best = np.argsort(-weights * rarity * findable, kind="stable")[:_MOST_TERMS]
+        self._stems, self._directions = stems[best], directions[best]
+        self._weights, self._rarity, self._in_the_gist = weights[best], rarity[best], (given * says)[best]
+        self.worth = float(self._weights * self._rarity @ [terms[at] not in query.aliases for at in best])
+        """Of all the query's own words."""
+
+    def telling_terms(self) -> tuple[Array, Array]:
+        """The terms of the corpus that are its own or synonyms of its best, and what each adds to a passage."""
+        stems = self._vocabulary.stems.values
+        cosines = products(
+            self._vocabulary.sketches.values, sketched(self._directions[:_TERMS_WITH_SYNONYMS])
+        )
+        telling = np.isin(stems, self._stems, kind="table")
+        telling[np.flatnonzero(cosines >= _SYNONYM_BY_SKETCH) // max(cosines.shape[1], 1)] = True
+        terms = np.flatnonzero(telling)
+        return terms, self._compared(terms)[2].max(axis=0, initial=0) ** _MATCH_POWER
+
+    def match(self, selection: Selection) -> Match:
+        """Each measure gives every word a value, and a passage the sum over its words."""
+        cosines, exact, worth = self._compared(selection.vocabulary)
+        lengths = selection.passages["terms"] / max(selection.mean(selection.passages["terms"]), 1)
+        words = selection.sum_over(worth.max(axis=0, initial=0) ** _MATCH_POWER)
+        words /= 1 - _LENGTH_PENALTY + _LENGTH_PENALTY * lengths
+        says = self._vocabulary.weights.values[selection.vocabulary]
+        gist = (
+            selection.sum_over((self._in_the_gist[:, None] * cosines).sum(axis=0) * says) / selection.spread()
+        )
+        evidence = selection.sum_over((worth * (exact | (cosines >= _SYNONYM))).max(axis=0, initial=0))
+        same = exact | (cosines >= _NEARLY_THE_SAME)
+        known = same.any(axis=1) | (self._index.passages_with(self._stems) > 0)
+        familiar = float(self._weights * self._rarity @ known) / (float(self._weights @ self._rarity) or 1)
+        return Match(words, gist, evidence, selection.sum_over(same.sum(axis=0)) > 0, familiar)
+
+    def _compared(self, terms: Array) -> tuple[Array, Array, Array]:
+        """For each of its own terms and each of these: their cosine, whether they are one, and the match's worth."""
+        stems = self._vocabulary.stems.values[terms]
+        directions = self._vocabulary.directions.values.take(terms, axis=0)
+        cosines = np.ascontiguousarray(products(directions, self._directions).T)
+        exact = self._stems[:, None] == stems
+        worth = np.minimum(self._rarity[:, None], self._index.rarity(stems)) * self._weights[:, None]
+        worth *= np.maximum(np.clip((cosines - _RELATED) * _RELATED_SLOPE, 0, _MOST_FOR_RELATED), exact)
+        return cosines, exact, worth
