@@ -6,9 +6,17 @@ from dataclasses import replace
 from typing import Any
 
 from hitherto.errors import InvalidValueError, NotFoundError
+from hitherto.jobs.permit import check_connection
 from hitherto.jobs.workspace import Workspace
 from hitherto.settings.connection import Connection, origin_of
-from hitherto.settings.connection_profile import ConnectionProfile, checked_name, checked_variable, revised
+from hitherto.settings.connection_profile import (
+    ConnectionProfile,
+    checked_key,
+    checked_name,
+    checked_variable,
+    revised,
+)
+from hitherto.store.accounts import OPERATOR
 from hitherto.store.chats import ChatList
 from hitherto.store.connections import Record, StoredConnections
 from hitherto.writers.model.trial import ConnectionReport, try_connection
@@ -41,6 +49,7 @@ class Connections:
             record.current = stored.current() is None
             _give_key(stored, record, api_key, key_env)
             stored.records.append(record)
+            self._check(stored, record)
         return record.profile()
 
     def change(
@@ -68,6 +77,7 @@ class Connections:
                     f"The key of {record.name!r} was given for another server. With the new address,"
                     " give a new key, remove the key, or say that it may go there (keep_key, --keep-key)."
                 )
+            self._check(stored, record)
         return record.profile()
 
     def rename(self, name: str, new_name: str) -> ConnectionProfile:
@@ -96,12 +106,13 @@ class Connections:
         By default it tests the connection that the library was opened with, else the current one.
         """
         given = self._workspace.models.given
-        if name is None and isinstance(given, Connection):
+        if name is None and isinstance(given, Connection) and self._workspace.owner == OPERATOR:
             return try_connection(given)
         with self._reading() as stored:
             record = stored.current() if name is None else stored.get(name)
             if record is None:
                 raise NotFoundError("There is no current connection to test. Add one, or name one.")
+            self._check(stored, record)
             connection, missing_key = stored.resolve(record)
         report = try_connection(connection)
         return replace(report, message=f"{missing_key} {report.message}".strip())
@@ -117,6 +128,15 @@ class Connections:
                 if key:
                     stored.set_key(record, key)
                 stored.records.append(record)
+
+    def _try_unsaved(self, api_key: str, fields: dict[str, Any]) -> ConnectionReport:
+        record = Record("", revised({}, fields))
+        with self._reading() as stored:
+            self._check(stored, record)
+        return try_connection(record.profile().with_key(checked_key(api_key, record.values)))
+
+    def _check(self, stored: StoredConnections, record: Record) -> None:
+        check_connection(stored.transaction, self._workspace.owner, record.values["base_url"], record.key_env)
 
     @contextmanager
     def _reading(self) -> Iterator[StoredConnections]:

@@ -232,7 +232,7 @@ def open(
     model = model or connection_from(os.environ)
     with ExitStack() as on_failure:
         database = on_failure.enter_context(closing(Database(_location(path))))
-        library = Library(Workspace(database, count_tokens or estimate_tokens, Models(model, database.keys)))
+        library = Library(Workspace(database, count_tokens or estimate_tokens, Models(model, database)))
         if background:
             library._start_background()
         on_failure.pop_all()

@@ -1,6 +1,8 @@
 """The command that runs the server."""
 
 import logging
+import os
+from contextlib import ExitStack
 from enum import StrEnum
 from typing import Annotated
 
@@ -13,6 +15,7 @@ from hitherto.errors import InvalidValueError
 app = typer.Typer()
 
 DEFAULT_PORT = 8765
+_SHORTEST_SECRET = 16
 _SECONDS_FOR_CALLS_TO_FINISH = 5.0
 
 
@@ -24,7 +27,9 @@ class LogLevel(StrEnum):
 
 @app.command()
 def serve(
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. Beyond loopback it needs accounts.")
+    ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = DEFAULT_PORT,
     open_browser: Annotated[bool, typer.Option("--open", help="Open the app in the browser.")] = False,
     save_modes: Annotated[
@@ -36,6 +41,9 @@ def serve(
     allow_origin: Annotated[
         list[str] | None, typer.Option(help="A web page's origin that may call the proxy. Repeatable.")
     ] = None,
+    user_header: Annotated[
+        str, typer.Option(help="Where a reverse proxy names the user. It needs HITHERTO_PROXY_SECRET.")
+    ] = "",
     worker: Annotated[bool, typer.Option(help="Write memory in this process too.")] = True,
     log_level: Annotated[
         LogLevel, typer.Option(help="No level logs a chat's text or a key.")
@@ -45,24 +53,39 @@ def serve(
     import webbrowser
     from threading import Thread
 
+    from hitherto.accounts.users import Users
     from hitherto.server.app import create_app
     from hitherto.server.options import SAVE_MODES, Options
-    from hitherto.server.running import address_of, listen, run, server_for
-    from hitherto.writers.model.transport import is_loopback
+    from hitherto.server.running import address_of, is_on_loopback, listen, run, server_for
 
     wanted = {mode.strip() for mode in save_modes.split(",")}
     if not wanted <= set(SAVE_MODES):
         raise InvalidValueError(f"--save-modes takes some of {','.join(SAVE_MODES)}; got {save_modes!r:.60}.")
-    if not is_loopback(host) or host in ("0.0.0.0", "::"):
-        raise InvalidValueError("The server listens on loopback only.")
+    secret = os.environ.get("HITHERTO_PROXY_SECRET", "").strip()
+    if user_header and len(secret) < _SHORTEST_SECRET:
+        raise InvalidValueError(
+            f"--user-header needs HITHERTO_PROXY_SECRET, of {_SHORTEST_SECRET} characters or more."
+        )
     options = Options(
         tuple(mode for mode in SAVE_MODES if mode in wanted),
         tuple(name.casefold() for name in allow_host or ()),
         tuple(origin.rstrip("/") for origin in allow_origin or ()),
+        not is_on_loopback(host),
+        user_header,
+        secret,
     )
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("hitherto").setLevel(log_level.upper())
-    with listen(host, port) as listener, open_library() as library:
+    with ExitStack() as stack:
+        library = stack.enter_context(open_library())
+        if not (user_header or Users(library).all()):
+            if options.exposed:
+                raise InvalidValueError(
+                    "Beyond loopback everyone must sign in. First run: hitherto user add NAME --operator"
+                )
+            if allow_host:
+                say("warning: there is no account, so whoever reaches that name has your library.")
+        listener = stack.enter_context(listen(host, port))
         server = server_for(create_app(library, options))
         if worker:
             library._start_background()

@@ -9,12 +9,12 @@ from hitherto.context.blocks import Context
 from hitherto.context.placement import Wire
 from hitherto.context.prompt import build_prompt
 from hitherto.context.templates import fill
-from hitherto.context.window import is_sent
+from hitherto.context.window import MESSAGE_OVERHEAD, is_sent
 from hitherto.jobs.open_chat import OpenChat
-from hitherto.jobs.upkeep import upkeep_step
 from hitherto.memory.spans import END
 from hitherto.operations import cast, recall
 from hitherto.operations.context import StoredChatReader
+from hitherto.operations.set_aside import set_aside
 from hitherto.replies.turn import Kind, Reply
 from hitherto.settings.budgets import PROMPT_BUDGET
 from hitherto.settings.connection import Connection
@@ -28,6 +28,8 @@ class Prompt:
     messages: list[Wire]
     context: Context
     budget: int
+    tokens: int
+    """Of its texts."""
 
 
 def budget_of(connection: Connection | None) -> int:
@@ -39,8 +41,8 @@ def budget_of(connection: Connection | None) -> int:
 
 
 def prompt_for(reply: Reply, budget: int) -> Prompt:
-    blank = reply.message_id if reply.kind in ("send", "regenerate") else None
-    with _ready(reply.chat) as chat, _without(chat, blank):
+    blank = [reply.message_id] if reply.message_id and reply.kind != "continue" else []
+    with _ready(reply.chat) as chat, set_aside(chat, chat.path.find(blank)):
         return _build(chat, reply.kind, reply.speaker, budget)
 
 
@@ -57,20 +59,6 @@ def _ready(chat: Chat) -> Iterator[OpenChat]:
         yield opened
 
 
-@contextmanager
-def _without(chat: OpenChat, message_id: int | None) -> Iterator[None]:
-    """The message that is being written, and what it said before, are no part of its own prompt."""
-    if message_id is None:
-        yield
-        return
-    message = chat.path.get(message_id)
-    away = chat.replace(message, replace(message, forgotten=True))
-    while not upkeep_step(chat):
-        pass
-    yield
-    chat.replace(away, message)
-
-
 def _build(chat: OpenChat, kind: Kind | None, speaker: str | None, budget: int) -> Prompt:
     if chat.group and speaker in chat.group.members:
         cast.give_the_turn(chat, speaker)
@@ -79,12 +67,16 @@ def _build(chat: OpenChat, kind: Kind | None, speaker: str | None, budget: int) 
     request = fill(_request(chat, kind), chat.names)
     if kind in ("continue", "impersonate"):
         instructions = replace(instructions, closing=())  # They ask for a new turn by the character.
-    room = budget - (chat.count_tokens(request) + 8 if request else 0)
+    room = budget - (chat.count_tokens(request) + MESSAGE_OVERHEAD if request else 0)
     messages, context = build_prompt(
         StoredChatReader(chat), room, instructions, with_memory=chat.memory_enabled
     )
     # As the user's, since many servers take a prompt that ends with a reply for one to continue.
-    return Prompt([*messages, *([{"role": "user", "content": request}] if request else [])], context, budget)
+    messages += [{"role": "user", "content": request}] if request else []
+    texts = (message["content"] for message in messages if isinstance(message["content"], str))
+    return Prompt(
+        messages, context, budget, sum(chat.count_tokens(text) + MESSAGE_OVERHEAD for text in texts)
+    )
 
 
 def _request(chat: OpenChat, kind: Kind | None) -> str:

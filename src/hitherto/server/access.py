@@ -5,11 +5,14 @@ from typing import Annotated, cast
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
+from hitherto.accounts.callers import Caller
 from hitherto.chat import Chat
 from hitherto.library import Library
 from hitherto.server.errors import RefusedError
 from hitherto.server.hub import Hub
 
+CALLER = "hitherto.caller"
+"""The key, in a request's scope, of the Caller that the guard has admitted."""
 PRIVATE_LIBRARY = "hitherto.private_library"
 """The key, in the scope of a request that came over a socket, of that socket's library in memory."""
 
@@ -21,8 +24,15 @@ async def _hub(connection: HTTPConnection) -> Hub:
 TheHub = Annotated[Hub, Depends(_hub)]
 
 
-async def _stored_library(hub: TheHub) -> Library:
-    return hub.library
+async def _caller(connection: HTTPConnection) -> Caller:
+    return cast(Caller, connection.scope[CALLER])
+
+
+TheCaller = Annotated[Caller, Depends(_caller)]
+
+
+async def _stored_library(hub: TheHub, caller: TheCaller) -> Library:
+    return hub.library._of(caller.owner)
 
 
 StoredLibrary = Annotated[Library, Depends(_stored_library)]

@@ -9,7 +9,7 @@ from typing import Any
 from fastapi import FastAPI
 
 from hitherto.library import Library
-from hitherto.server import page, proxy
+from hitherto.server import health, page, proxy
 from hitherto.server.api import (
     cast,
     chats,
@@ -24,6 +24,7 @@ from hitherto.server.api import (
     profiles,
     queue,
     recaps,
+    session,
 )
 from hitherto.server.errors import Problem, add_error_handlers
 from hitherto.server.guard import Guard
@@ -32,13 +33,13 @@ from hitherto.server.options import Options
 from hitherto.server.socket import endpoint, protocol
 
 _OF_CHATS = (chats, messages, commands, memory, recaps, lore, queue, files)
-_OF_THE_LIBRARY = (config, cast, lorebooks, profiles, connections)
+_OF_THE_LIBRARY = (session, config, cast, lorebooks, profiles, connections)
 
 
 def create_app(library: Library, options: Options | None = None) -> FastAPI:
     app = _routes()
     app.state.hub = hub = Hub(library, options or Options())
-    app.add_middleware(Guard, hub.options)
+    app.add_middleware(Guard, hub)
     return app
 
 
@@ -66,6 +67,7 @@ def _routes() -> FastAPI:
         app.include_router(subject.router, prefix="/api", tags=[subject.__name__.rpartition(".")[2]])
     app.include_router(endpoint.router)
     app.include_router(proxy.router)
+    app.include_router(health.router)
     app.include_router(page.router)
     return app
 

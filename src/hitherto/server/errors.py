@@ -19,6 +19,7 @@ from hitherto.errors import (
     NotFoundError,
     StorageError,
 )
+from hitherto.jobs.permit import AllowanceSpentError
 from hitherto.text.clean import clean_text, one_line
 
 _log = logging.getLogger("hitherto")
@@ -28,6 +29,7 @@ _KINDS: tuple[tuple[type[Exception], int, str], ...] = (
     (NotFoundError, 404, "not_found"),
     (InvalidValueError, 400, "invalid_value"),
     (FileError, 400, "bad_file"),
+    (AllowanceSpentError, 429, "spending_limit"),
     (ModelError, 502, "model_error"),
     (StorageError, 503, "storage_error"),
 )

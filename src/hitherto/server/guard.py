@@ -4,16 +4,32 @@ A server on loopback can be reached by any page that its user opens. Checking Ho
 checking Origin stops the rest.
 """
 
+import logging
+import time
+from collections.abc import Sequence
+from ipaddress import ip_address
 from urllib.parse import urlsplit
 
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import ClientDisconnect, HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from hitherto.accounts.callers import Caller
+from hitherto.errors import HithertoError
+from hitherto.server.access import CALLER
+from hitherto.server.door import COMPANION_ROUTES
 from hitherto.server.errors import FAULT, RefusedError, answer_to, log_fault, problem
+from hitherto.server.hub import Hub
+from hitherto.server.metrics import route_name
 from hitherto.server.options import MAX_REQUEST_BYTES, MAX_UPLOAD_BYTES, Options
 
+OPEN_TO_ALL = ("/", "/health", "/ready", "/api/session")
+"""With the page's files. Every other route needs a caller, a new one too."""
+
+_log = logging.getLogger("hitherto")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _POLICY_VIOLATION = 1008
 _HEADERS = {
@@ -29,68 +45,114 @@ _HEADERS = {
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, options: Options) -> None:
+    def __init__(self, app: ASGIApp, hub: Hub) -> None:
         self._app = app
-        self._options = options
-        self._for_other_pages = CORSMiddleware(
-            app, options.allowed_origins, allow_methods=["*"], allow_headers=["*"], expose_headers=["*"]
-        )
+        self._hub = hub
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
             return
-        answer = _Answer(send)
+        answer, began = _Answer(send), time.perf_counter()
+        await _answering(self._check_page)(scope, receive, answer)
+        if scope["type"] == "http":
+            seconds = time.perf_counter() - began
+            self._hub.metrics.count_request(scope, answer.status, seconds)
+            _log.debug("%s: %d in %.0f ms", route_name(scope), answer.status, seconds * 1000)
+
+    async def _check_page(self, scope: Scope, receive: Receive, send: Send) -> None:
+        options, headers, app = self._hub.options, Headers(scope=scope), _answering(self._check_caller)
+        host, origin = headers.get("host", ""), headers.get("origin")
+        if not _is_own_name(host, options):
+            raise RefusedError(403, "unknown_host", "This server has another name. See serve --allow-host.")
+        if origin is not None and origin.partition("://")[2].casefold() != host.casefold():
+            if origin not in await self._invited_origins(scope["path"]):
+                raise RefusedError(403, "foreign_origin", "Pages from that origin may not call this server.")
+            app = CORSMiddleware(
+                app, [origin], ["*"], ["*"], expose_headers=["*"], allow_private_network=True
+            )
+        await app(scope, _limited(scope, receive), send)
+
+    async def _invited_origins(self, path: str) -> Sequence[str]:
+        if path.startswith(COMPANION_ROUTES):
+            return await run_in_threadpool(self._hub.door.paired_origins)
+        return self._hub.options.allowed_origins if path.startswith("/v1/") else ()
+
+    async def _check_caller(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["path"] not in OPEN_TO_ALL and not scope["path"].startswith("/static/"):
+            scope[CALLER] = await run_in_threadpool(self._admit, HTTPConnection(scope))
+        await self._app(scope, receive, send)
+
+    def _admit(self, request: HTTPConnection) -> Caller:
+        door, method = self._hub.door, request.scope.get("method")
+        caller = door.admit(request)
+        if method == "DELETE":
+            door.storage.forget(caller.owner)
+        elif method in ("POST", "PUT", "PATCH") and not request.scope["path"].startswith("/v1/"):
+            door.check_room(
+                caller, _announced_size(request.scope)
+            )  # The proxy passes on what it cannot store.
+        return caller
+
+
+def _answering(app: ASGIApp) -> ASGIApp:
+    """With its errors turned into answers."""
+
+    async def answering(scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            await self._admit(scope)(scope, _limited(scope, receive), answer)
-        except RefusedError as refusal:
+            await app(scope, receive, answer := _Answer(send))
+        except ClientDisconnect:
+            pass
+        except Exception as error:
+            if not isinstance(error, HithertoError):
+                log_fault(error)
+            if answer.status:
+                return
             if scope["type"] == "websocket":
                 await send({"type": "websocket.close", "code": _POLICY_VIOLATION})
             else:
-                await answer_to(refusal)(scope, receive, answer)
-        except Exception as error:
-            log_fault(error)
-            if scope["type"] == "http" and not answer.begun:
-                await problem(500, "fault", FAULT)(scope, receive, answer)
+                response = (
+                    answer_to(error) if isinstance(error, HithertoError) else problem(500, "fault", FAULT)
+                )
+                await response(scope, receive, answer)
 
-    def _admit(self, scope: Scope) -> ASGIApp:
-        headers = Headers(scope=scope)
-        host, origin = headers.get("host", ""), headers.get("origin")
-        if _name_in(f"//{host}") not in (*_LOOPBACK, *self._options.allowed_hosts):
-            raise RefusedError(403, "unknown_host", "This server has another name. See serve --allow-host.")
-        if origin is None or origin.partition("://")[2].casefold() == host.casefold():
-            return self._app
-        if scope["path"].startswith("/v1/") and origin in self._options.allowed_origins:
-            return self._for_other_pages
-        raise RefusedError(403, "foreign_origin", "Pages from that origin may not call this server.")
+    return answering
 
 
 class _Answer:
     def __init__(self, send: Send) -> None:
         self._send = send
-        self.begun = False
+        self.status = 0
 
     async def __call__(self, message: Message) -> None:
+        if message["type"] == "websocket.accept":
+            self.status = 101
         if message["type"] == "http.response.start":
-            self.begun = True
+            self.status = message["status"]
             headers = MutableHeaders(scope=message)
             for name, value in _HEADERS.items():
                 headers.setdefault(name, value)
         await self._send(message)
 
 
-def _name_in(address: str) -> str | None:
+def _is_own_name(host: str, options: Options) -> bool:
     try:
-        return urlsplit(address).hostname
+        name = urlsplit(f"//{host}").hostname or ""
+        # Rebinding needs a name, so a bare address is safe.
+        return name in (*_LOOPBACK, *options.allowed_hosts) or (options.exposed and bool(ip_address(name)))
     except ValueError:
-        return None
+        return False
+
+
+def _announced_size(scope: Scope) -> int:
+    announced = Headers(scope=scope).get("content-length", "")
+    return int(announced[:30]) if announced.isascii() and announced.isdecimal() else 0
 
 
 def _limited(scope: Scope, receive: Receive) -> Receive:
     limit = MAX_UPLOAD_BYTES if scope["path"] == "/api/import" else MAX_REQUEST_BYTES
     complaint = f"A request holds at most {limit >> 20:,} MiB."
-    announced = Headers(scope=scope).get("content-length", "")
-    if announced.isascii() and announced.isdecimal() and int(announced[:30]) > limit:
+    if _announced_size(scope) > limit:
         raise RefusedError(413, "too_large", complaint)
     received = 0
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 from hitherto.library import Library
+from hitherto.server.door import Door
+from hitherto.server.metrics import Metrics
 from hitherto.server.options import Options
 from hitherto.server.socket.rooms import Rooms
 from hitherto.writers.model.streaming import Streams
@@ -13,7 +15,10 @@ class Hub:
     library: Library
     options: Options
     streams: Streams = field(default_factory=Streams)
+    metrics: Metrics = field(default_factory=Metrics)
     rooms: Rooms = field(init=False)
+    door: Door = field(init=False)
 
     def __post_init__(self) -> None:
         self.rooms = Rooms(self.library)
+        self.door = Door(self.library, self.options)

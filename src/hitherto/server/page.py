@@ -25,8 +25,3 @@ async def static(request: Request, name: str) -> Response:
     response = await _FILES.get_response(name, request.scope)
     response.headers["Cache-Control"] = "no-cache"  # The names carry no version.
     return response
-
-
-@router.get("/health")
-async def health() -> dict[str, str]:
-    return {"status": "ok"}

@@ -4,6 +4,7 @@ import errno
 import signal
 import socket
 from contextlib import suppress
+from ipaddress import ip_address
 
 import uvicorn
 from fastapi import FastAPI
@@ -12,6 +13,13 @@ from hitherto.errors import InvalidValueError
 from hitherto.server.options import MAX_SOCKET_MESSAGE_BYTES
 
 _SECONDS_TO_FINISH = 10
+
+
+def is_on_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ip_address(host).is_loopback
+    except ValueError:
+        return False
 
 
 def listen(host: str, port: int) -> socket.socket:

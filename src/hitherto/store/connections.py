@@ -41,6 +41,7 @@ class StoredConnections:
     """Change the `records`, then `save`."""
 
     def __init__(self, transaction: Transaction, owner: str, keys: KeyStore) -> None:
+        self.transaction = transaction
         self._documents = user_documents(transaction, owner, "option")
         self._profiles = ProfileList(transaction, owner)
         self._owner = owner

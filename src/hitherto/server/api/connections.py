@@ -2,12 +2,9 @@
 
 from fastapi import APIRouter
 
-from hitherto.server.access import OwnLibrary
+from hitherto.server.access import StoredLibrary
 from hitherto.server.api.shapes import Body, View
-from hitherto.settings.connection import Connection
-from hitherto.settings.connection_profile import checked_key, revised
 from hitherto.settings.presets import PRESETS
-from hitherto.writers.model.trial import try_connection
 
 router = APIRouter(prefix="/connections")
 
@@ -87,7 +84,7 @@ class TrialView(View):
 
 
 @router.get("/presets")
-def list_presets(_: OwnLibrary) -> list[PresetView]:
+def list_presets(_: StoredLibrary) -> list[PresetView]:
     return [
         PresetView(name=name, base_url=p.base_url, context_size=p.context_size, needs_key=p.needs_key)
         for name, p in PRESETS.items()
@@ -95,18 +92,18 @@ def list_presets(_: OwnLibrary) -> list[PresetView]:
 
 
 @router.get("")
-def list_connections(library: OwnLibrary) -> list[ConnectionView]:
+def list_connections(library: StoredLibrary) -> list[ConnectionView]:
     return [ConnectionView.model_validate(connection) for connection in library.connections.all()]
 
 
 @router.post("", status_code=201)
-def add_connection(library: OwnLibrary, new: NewConnection) -> ConnectionView:
+def add_connection(library: StoredLibrary, new: NewConnection) -> ConnectionView:
     added = library.connections.add(new.name, api_key=new.api_key or "", **new.given("name", "api_key"))
     return ConnectionView.model_validate(added)
 
 
 @router.patch("")
-def change_connection(library: OwnLibrary, change: ConnectionChange) -> ConnectionView:
+def change_connection(library: StoredLibrary, change: ConnectionChange) -> ConnectionView:
     """An empty `api_key` removes the key. With a key, it moves to another host only with a new one."""
     connections = library.connections
     changed = connections.change(change.name, **change.given("name", "new_name", "use"))
@@ -118,15 +115,14 @@ def change_connection(library: OwnLibrary, change: ConnectionChange) -> Connecti
 
 
 @router.delete("", status_code=204)
-def delete_connection(library: OwnLibrary, name: str) -> None:
+def delete_connection(library: StoredLibrary, name: str) -> None:
     library.connections.delete(name)
 
 
 @router.post("/test")
-def try_a_connection(library: OwnLibrary, trial: Trial) -> TrialView:
+def try_a_connection(library: StoredLibrary, trial: Trial) -> TrialView:
     """Lists the server's models and makes one call of a few tokens."""
     if trial.unsaved is None:
         return TrialView.model_validate(library.connections.test(trial.name))
-    values = revised({}, trial.unsaved.given("api_key"))
-    connection = Connection(**values, api_key=checked_key(trial.unsaved.api_key or "", values))
-    return TrialView.model_validate(try_connection(connection))
+    key, fields = trial.unsaved.api_key or "", trial.unsaved.given("api_key")
+    return TrialView.model_validate(library.connections._try_unsaved(key, fields))

@@ -13,7 +13,8 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 
 from hitherto.chat.exporting import export_files, export_folders, relatives
 from hitherto.errors import InvalidValueError
-from hitherto.server.access import PRIVATE_LIBRARY, ChatLibrary, OwnChat
+from hitherto.importing.report import ImportProgress
+from hitherto.server.access import PRIVATE_LIBRARY, ChatLibrary, OwnChat, TheCaller, TheHub
 from hitherto.server.api.shapes import View
 from hitherto.server.options import MAX_UPLOAD_BYTES
 
@@ -62,10 +63,18 @@ class Imported(View):
 
 
 @router.post("/import", openapi_extra=_UPLOAD)
-async def import_files(request: Request, library: ChatLibrary, dry_run: bool = False) -> Imported:
+async def import_files(
+    request: Request, hub: TheHub, caller: TheCaller, library: ChatLibrary, dry_run: bool = False
+) -> Imported:
     """Anything that `hitherto import` takes. A file's name may hold its folders."""
     if not request.headers.get("content-type", "").startswith("multipart/form-data"):
         raise InvalidValueError("Send the files as multipart/form-data.")
+
+    def check_room(_: ImportProgress) -> None:
+        """A zip's size does not tell what it holds."""
+        if PRIVATE_LIBRARY not in request.scope:
+            hub.door.check_room(caller, 0, grown=True)
+
     parser = MultiPartParser(request.headers, request.stream(), max_files=_MOST_FILES)
     if PRIVATE_LIBRARY in request.scope:
         parser.spool_max_size = MAX_UPLOAD_BYTES  # Or a large file would pass through the disk.
@@ -81,9 +90,10 @@ async def import_files(request: Request, library: ChatLibrary, dry_run: bool = F
         ]
         if not sources:
             raise InvalidValueError("The upload has no file under the name 'files'.")
-        report = await run_in_threadpool(library.import_files, sources, dry_run=dry_run)
+        report = await run_in_threadpool(library.import_files, sources, dry_run=dry_run, progress=check_room)
         return Imported.model_validate(report.summary())
     finally:
+        hub.door.storage.forget(caller.owner)
         await form.close()
 
 

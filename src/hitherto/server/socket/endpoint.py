@@ -7,25 +7,29 @@ from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
 
-from hitherto import library as libraries
-from hitherto.errors import HithertoError
+from hitherto.errors import HithertoError, StorageError
+from hitherto.jobs.models import LentModels
+from hitherto.jobs.workspace import Workspace
 from hitherto.library import Library
 from hitherto.server.access import StoredLibrary, TheHub
 from hitherto.server.errors import FAULT, RefusedError, classify, first_complaint, log_fault
 from hitherto.server.hub import Hub
 from hitherto.server.socket import protocol
 from hitherto.server.socket.room import Room
+from hitherto.store.database import Database
 
 router = APIRouter()
 
 _MOST_UNSENT = 10_000
-_TRY_AGAIN_LATER = 1013
+_POLICY_VIOLATION, _TRY_AGAIN_LATER = 1008, 1013
+_SECONDS_BETWEEN_CHECKS = 10.0
 
 
 @router.websocket("/ws")
 async def socket(websocket: WebSocket, hub: TheHub, library: StoredLibrary) -> None:
     await websocket.accept()
-    await _Visit(websocket, hub, library).run()
+    with hub.metrics.sockets.track_inprogress():
+        await _Visit(websocket, hub, library).run()
 
 
 class _Visit:
@@ -38,20 +42,20 @@ class _Visit:
 
     async def run(self) -> None:
         self._stored.enter(self._send)
-        sending = None
+        tasks = [asyncio.create_task(self._close_when_revoked())]
         try:
             with suppress(HithertoError):  # A database that is away is reported at the first turn.
                 await self._stored.look()
             await self._websocket.send_text(protocol.Ready().model_dump_json())
-            sending = asyncio.create_task(self._keep_sending())
+            tasks.append(asyncio.create_task(self._keep_sending()))
             while (frame := await self._websocket.receive())["type"] == "websocket.receive":
                 await self._answer(frame.get("text") or frame.get("bytes") or "")
         except WebSocketDisconnect:
             pass
         finally:
             self._stored.leave(self._send)
-            if sending:
-                sending.cancel()
+            for task in tasks:
+                task.cancel()
             if self._private:
                 await self._private.stop_replies()
                 await run_in_threadpool(self._private.library.close)
@@ -74,6 +78,7 @@ class _Visit:
             return
         ids = asked.model_dump(include={"conversation_id", "turn_id"})
         try:
+            await run_in_threadpool(self._admit, asked, len(frame))
             await self._do(asked)
         except HithertoError as error:
             self._send(protocol.Error(error_type=classify(error)[1], message=str(error), **ids))
@@ -81,12 +86,30 @@ class _Visit:
             log_fault(error)
             self._send(protocol.Error(error_type="fault", message=FAULT, **ids))
 
+    def _admit(self, asked: protocol.Incoming, size: int) -> None:
+        """Each message is a request of its own."""
+        door = self._hub.door
+        caller = door.admit(self._websocket)
+        if isinstance(asked, protocol.Chat) and asked.save_mode == "server":
+            door.check_room(caller, size)
+
+    async def _close_when_revoked(self) -> None:
+        while True:
+            await asyncio.sleep(_SECONDS_BETWEEN_CHECKS)
+            try:
+                await run_in_threadpool(self._hub.door.identify, self._websocket)
+            except RefusedError:
+                await self._websocket.close(_POLICY_VIOLATION)
+                return
+            except StorageError:
+                continue
+
     async def _do(self, asked: protocol.Incoming) -> None:
         match asked:
             case protocol.Ping():
                 self._send(protocol.Pong())
             case protocol.Chat():
-                await (await self._room(asked.save_mode)).play(asked, self._hub.streams, self._send)
+                await (await self._room(asked.save_mode)).play(asked, self._hub, self._send)
             case protocol.Stop():
                 await (await self._room(asked.save_mode)).stop(asked.conversation_id)
 
@@ -104,7 +127,9 @@ class _Visit:
         return self._private
 
     def _open_private(self) -> Library:
-        stored = self._stored.library
-        private = libraries.open(None, model=stored._workspace.models.given, background=True)
-        private.connections.copy_from(stored.connections)
+        stored = self._stored.library._workspace
+        private = Library(
+            Workspace(Database(None), stored.count_tokens, LentModels(stored.models, stored.owner))
+        )
+        private._start_background()
         return private

@@ -2,19 +2,22 @@
 
 import asyncio
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from starlette.concurrency import run_in_threadpool
 
 from hitherto.errors import HithertoError
 from hitherto.library import Library
 from hitherto.replies import turn
-from hitherto.replies.model import NO_MODEL, chat_model
+from hitherto.replies.model import NO_MODEL, allowance_of, chat_model
 from hitherto.server.errors import FAULT, RefusedError, log_fault
 from hitherto.server.socket import protocol
 from hitherto.server.socket.streaming import StreamedReply
 from hitherto.settings.connection import Connection
 from hitherto.store.chats import ChatList
-from hitherto.writers.model.streaming import Streams
+
+if TYPE_CHECKING:
+    from hitherto.server.hub import Hub
 
 Listener = Callable[[protocol.Outgoing], None]
 
@@ -55,14 +58,14 @@ class Room:
             if before is not None and (changed := dict(before.items() ^ self._stamps.items())):
                 self.tell(protocol.Changed(conversation_ids=sorted(changed)))
 
-    async def play(self, asked: protocol.Chat, streams: Streams, sender: Listener) -> None:
+    async def play(self, asked: protocol.Chat, hub: "Hub", sender: Listener) -> None:
         chat_id, begun, model = await run_in_threadpool(self._begin, asked)
         sender(protocol.TurnAccepted(conversation_id=chat_id, turn_id=asked.turn_id))
         if model is None:
             raise RefusedError(409, "no_model", NO_MODEL)
         if begun is not None:
-            reply = StreamedReply(begun, self.tell)
-            self._replies[asyncio.create_task(self._run(reply, streams, model))] = reply
+            reply = StreamedReply(begun, self.tell, allowance_of(self.library))
+            self._replies[asyncio.create_task(self._run(reply, hub, model))] = reply
             self.tell(reply.so_far())
 
     async def stop(self, chat_id: str) -> None:
@@ -89,9 +92,10 @@ class Room:
         )
         return chat.id, turn.begin(chat, played, with_reply=model is not None), model
 
-    async def _run(self, reply: StreamedReply, streams: Streams, model: Connection) -> None:
+    async def _run(self, reply: StreamedReply, hub: "Hub", model: Connection) -> None:
         try:
-            self.tell(await reply.run(streams, model))
+            self.tell(ended := await reply.run(hub.streams, model))
+            hub.metrics.replies.labels(ended.ending).inc()
             if self._stored:
                 self.tell(protocol.ConversationSaved(**reply.ids))
         except Exception as error:

@@ -8,13 +8,15 @@ from typing import Literal, TypedDict
 
 from starlette.concurrency import run_in_threadpool
 
-from hitherto.errors import HithertoError, ModelReplyError, NotFoundError
+from hitherto.errors import HithertoError, ModelReplyError, NotFoundError, StorageError
+from hitherto.jobs.permit import Allowance
 from hitherto.replies.prompt import budget_of, prompt_for
 from hitherto.replies.turn import Reply
 from hitherto.replies.wording import Received
 from hitherto.server.errors import FAULT, log_fault
 from hitherto.server.socket.protocol import Outgoing, ReplyEnded, ReplyStarted, ReplyText
 from hitherto.settings.connection import Connection
+from hitherto.text.tokens import estimate_tokens
 from hitherto.writers.model.streaming import Streams
 
 _SECONDS_BETWEEN_SENDS = 0.03
@@ -30,13 +32,15 @@ class TurnIds(TypedDict):
 
 
 class StreamedReply:
-    def __init__(self, reply: Reply, tell: Callable[[Outgoing], None]) -> None:
+    def __init__(self, reply: Reply, tell: Callable[[Outgoing], None], allowance: Allowance) -> None:
         self._reply = reply
         self._tell = tell
         self._received = Received.for_reply(reply)
         self._told = reply.text, reply.reasoning
         self._news = asyncio.Event()
         self._stopping = False
+        self._allowance = allowance
+        self._prompt_tokens = 0
         self.ids = TurnIds(conversation_id=reply.chat.id, turn_id=reply.turn_id)
 
     def so_far(self) -> ReplyStarted:
@@ -67,6 +71,9 @@ class StreamedReply:
         text, reasoning = self._received.read()
         with suppress(NotFoundError):
             await run_in_threadpool(self._reply.finish, text, reasoning)
+        written = "".join([*self._received.texts, *self._received.thoughts])
+        with suppress(StorageError):
+            await run_in_threadpool(self._allowance.spend, self._prompt_tokens + estimate_tokens(written))
         message_id = self._reply.message_id
         return ReplyEnded(
             **self.ids, message_id=message_id, text=text, reasoning=reasoning, ending=ending, error=error
@@ -75,9 +82,11 @@ class StreamedReply:
     async def _receive(self, streams: Streams, model: Connection) -> tuple[Ending, str | None]:
         cut_off, size = False, 0
         try:
+            await run_in_threadpool(self._allowance.check)
             prompt = await run_in_threadpool(prompt_for, self._reply, budget_of(model))
             async with aclosing(streams.reply(model, prompt.messages)) as pieces:
                 async for piece in pieces:
+                    self._prompt_tokens = piece.usage.input_tokens or self._prompt_tokens or prompt.tokens
                     self._received.texts.append(piece.text)
                     self._received.thoughts.append(piece.reasoning)
                     self._news.set()

@@ -1,0 +1,124 @@
+"""Commands for an operator: users, their tokens and their limits."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hitherto.cli.home import open_library
+from hitherto.cli.output import say, show
+
+if TYPE_CHECKING:
+    from hitherto.accounts.users import Users
+
+users = typer.Typer(help="Keep the server's accounts. With the first one, everyone must sign in.")
+tokens = typer.Typer(help="Make and revoke the tokens that sign in to the app and serve as API keys.")
+
+Name = Annotated[str, typer.Argument(help="The user's name.")]
+_MOST = 10**12
+
+
+@users.command("add")
+def add_user(
+    name: Name,
+    operator: Annotated[
+        bool, typer.Option("--operator", help="Give them this command line's own library, and no limits.")
+    ] = False,
+) -> None:
+    """Make an account, and print its first token."""
+    with _users() as known:
+        _show_token(known, known.add(name, operator=operator).name, "")
+        if not any(account.operator for account in known.all()):
+            say("To reach your own library in the app, add yourself too, with --operator.")
+
+
+@users.command("list")
+def list_users() -> None:
+    """List the accounts."""
+    with _users() as known:
+        for account in known.all():
+            show(account.name + "  (operator)" * account.operator)
+
+
+@users.command("remove")
+def remove_user(
+    name: Name, yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False
+) -> None:
+    """Delete an account and, unless it is an operator's, its whole library."""
+    with _users() as known:
+        account = known.get(name)
+        if not (yes or account.operator):
+            typer.confirm(f"Delete {account.name} with all their chats?", abort=True, err=True)
+        known.remove(name)
+
+
+@users.command("limits")
+def limits(
+    name: Annotated[str | None, typer.Argument(help="Without a name, everyone's.")] = None,
+    requests_per_minute: Annotated[int | None, typer.Option(min=0, max=_MOST)] = None,
+    storage_mb: Annotated[int | None, typer.Option(min=0, max=_MOST)] = None,
+    tokens_per_day: Annotated[int | None, typer.Option(min=0, max=_MOST)] = None,
+) -> None:
+    """Show or change limits. 0 is none."""
+    given = {
+        "requests_per_minute": requests_per_minute,
+        "storage_mb": storage_mb,
+        "tokens_per_day": tokens_per_day,
+    }
+    with _users() as known:
+        now = known.limits(name, **{limit: value for limit, value in given.items() if value is not None})
+    for limit, value in asdict(now).items():
+        show(f"{limit}: {f'{value:,}' if value else 'no limit'}")
+
+
+@users.command("addresses")
+def addresses(
+    allow: Annotated[list[str] | None, typer.Option(metavar="URL", help="Such as https://host/v1.")] = None,
+    forbid: Annotated[list[str] | None, typer.Option(metavar="URL")] = None,
+) -> None:
+    """Show or change the model servers that users may connect to with keys of their own."""
+    with _users() as known:
+        allowed = known.addresses(allow=allow or (), forbid=forbid or ())
+    show("\n".join(allowed) or "None. Users get the operator's current connection.")
+
+
+@tokens.command("add")
+def add_token(name: Name, label: Annotated[str, typer.Option(help="What it is for.")] = "") -> None:
+    """Print a new token for a user."""
+    with _users() as known:
+        _show_token(known, name, label)
+
+
+@tokens.command("list")
+def list_tokens() -> None:
+    """List the tokens by their ids. The tokens themselves are not kept."""
+    with _users() as known:
+        for token in known.tokens():
+            made = datetime.fromtimestamp(token.created_at, UTC).date()
+            show(f"{token.id}  {made}  {token.user or '(operator)'}  {token.label}".rstrip())
+
+
+@tokens.command("revoke")
+def revoke_token(
+    token_id: Annotated[str, typer.Argument(metavar="ID", help="From `hitherto token list`.")],
+) -> None:
+    """Make a token stop working, on every server."""
+    with _users() as known:
+        known.revoke(token_id)
+
+
+@contextmanager
+def _users() -> Iterator["Users"]:
+    from hitherto.accounts.users import Users
+
+    with open_library() as library:
+        yield Users(library)
+
+
+def _show_token(known: "Users", name: str, label: str) -> None:
+    token, secret = known.new_token(name, label)
+    say(f"The token {token.id} of {token.user}. It is shown only now:")
+    show(secret)

@@ -1,0 +1,83 @@
+"""Signing in to the page. Its cookie holds the token, so revoking that signs the page out."""
+
+from fastapi import APIRouter, Request, Response
+
+from hitherto.accounts.callers import Caller
+from hitherto.replies.model import allowance_of
+from hitherto.server.access import StoredLibrary, TheCaller, TheHub
+from hitherto.server.api.shapes import Body, View
+from hitherto.server.door import COOKIE
+from hitherto.server.errors import RefusedError
+from hitherto.store.accounts import OPERATOR
+
+router = APIRouter()
+
+_COOKIE_SECONDS = 365 * 24 * 3600
+
+
+class Session(View):
+    signed_in: bool
+    user: str | None
+    """None where the server has no accounts."""
+    operator: bool
+    can_sign_out: bool
+
+
+class SignIn(Body):
+    token: str
+
+
+class LimitsView(View):
+    """0 is no limit."""
+
+    requests_per_minute: int
+    storage_mb: int
+    tokens_per_day: int
+
+
+class Usage(View):
+    limits: LimitsView
+    storage_mb: float
+    tokens_today: int
+
+
+@router.get("/session")
+def get_session(request: Request, hub: TheHub) -> Session:
+    try:
+        return _session(hub.door.admit(request), by_cookie=COOKIE in request.cookies)
+    except RefusedError as refusal:
+        if refusal.status != 401:
+            raise
+        return Session(signed_in=False, user=None, operator=False, can_sign_out=False)
+
+
+@router.post("/session")
+def sign_in(request: Request, response: Response, hub: TheHub, given: SignIn) -> Session:
+    caller = hub.door.admit(request, token := given.token.strip())
+    if caller.name is not None and token.isascii():
+        secure = request.headers.get("origin", "").startswith("https:")
+        response.set_cookie(COOKIE, token, _COOKIE_SECONDS, secure=secure, httponly=True, samesite="strict")
+    return _session(caller, by_cookie=True)
+
+
+@router.delete("/session", status_code=204)
+def sign_out(response: Response) -> None:
+    response.delete_cookie(COOKIE, httponly=True, samesite="strict")
+
+
+@router.get("/usage")
+def get_usage(hub: TheHub, caller: TheCaller, library: StoredLibrary) -> Usage:
+    return Usage(
+        limits=LimitsView.model_validate(caller.limits),
+        storage_mb=hub.door.storage.measure(caller.owner) / 10**6,
+        tokens_today=allowance_of(library).spent_today(),
+    )
+
+
+def _session(caller: Caller, *, by_cookie: bool) -> Session:
+    return Session(
+        signed_in=True,
+        user=caller.name,
+        operator=caller.owner == OPERATOR,
+        can_sign_out=by_cookie and caller.name is not None,
+    )

@@ -1,0 +1,115 @@
+"""What an operator keeps about users: accounts, hashes of tokens, and limits."""
+
+import json
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, select
+
+from hitherto.store.documents import user_documents
+from hitherto.store.schema import documents
+
+OPERATOR = ""
+"""The owner of the library that the command line opens, and that a server without accounts serves."""
+SERVER = ":server"
+"""The owner of the rows here. No user can have this name."""
+
+_OF_A_KIND = select(documents.c.name, documents.c.body).where(
+    documents.c.owner == SERVER, documents.c.kind == bindparam("kind")
+)
+_ANY_OF_A_KIND = _OF_A_KIND.limit(1)
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """0 is no limit."""
+
+    requests_per_minute: int = 3000
+    storage_mb: int = 2000
+    tokens_per_day: int = 2_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    name: str
+    operator: bool = False
+    limits: dict[str, int] = field(default_factory=dict)
+    """Those that differ from everyone's."""
+
+    @property
+    def owner(self) -> str:
+        return OPERATOR if self.operator else owner_named(self.name)
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    id: str
+    user: str | None
+    """None only for a pairing with the operator's library."""
+    label: str
+    created_at: float
+    origins: list[str] = field(default_factory=list)
+    """A token with origins is a pairing: it opens the companion's routes, to those pages, and nothing else."""
+
+
+def owner_named(name: str) -> str:
+    return f"user:{name.casefold()}"
+
+
+class AccountTables:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._accounts = user_documents(connection, SERVER, "account")
+        self._tokens = user_documents(connection, SERVER, "token")
+        self._rules = user_documents(connection, SERVER, "rule")
+
+    def has_accounts(self) -> bool:
+        return self._connection.execute(_ANY_OF_A_KIND, {"kind": "account"}).first() is not None
+
+    def accounts(self) -> list[Account]:
+        return [Account(**body) for _, body in sorted(self._all("account").items())]
+
+    def account(self, name: str) -> Account | None:
+        body = self._accounts.get(owner_named(name))
+        return None if body is None else Account(**body)
+
+    def put_account(self, account: Account) -> None:
+        self._accounts.put(owner_named(account.name), asdict(account))
+
+    def remove_account(self, account: Account) -> None:
+        self._accounts.remove(owner_named(account.name))
+
+    def tokens(self) -> dict[str, Token]:
+        """By hash."""
+        return {hashed: Token(**body) for hashed, body in self._all("token").items()}
+
+    def token(self, hashed: str) -> Token | None:
+        body = self._tokens.get(hashed)
+        return None if body is None else Token(**body)
+
+    def put_token(self, hashed: str, token: Token) -> None:
+        self._tokens.put(hashed, asdict(token))
+
+    def remove_token(self, hashed: str) -> None:
+        self._tokens.remove(hashed)
+
+    def common_limits(self) -> Limits:
+        return Limits(**self._rules.get("limits", {}))
+
+    def change_common_limits(self, changes: dict[str, int]) -> None:
+        self._rules.put("limits", self._rules.get("limits", {}) | changes)
+
+    def limits_of(self, owner: str) -> Limits:
+        if owner == OPERATOR:
+            return Limits(0, 0, 0)
+        return replace(self.common_limits(), **self._accounts.get(owner, {}).get("limits", {}))
+
+    def addresses(self) -> list[str]:
+        """Those of the model servers that users may connect to."""
+        return list(self._rules.get("addresses", []))
+
+    def set_addresses(self, addresses: list[str]) -> None:
+        self._rules.put("addresses", addresses)
+
+    def _all(self, kind: str) -> dict[str, Any]:
+        return {name: json.loads(body) for name, body in self._connection.execute(_OF_A_KIND, {"kind": kind})}
