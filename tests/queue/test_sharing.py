@@ -167,6 +167,10 @@ def test_workers_go_on_after_a_restart_of_the_database_and_apply_no_result_twice
                 call.gate.set()
                 time.sleep(1)
             eventually(lambda: not chat.queue.status().jobs)
+            listening = (
+                "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND query ^@ 'LISTEN'"
+            )
+            eventually(lambda: len(run_sql(postgres, listening)) == 2)
         assert versions(chat) == [1, 1, 1]
 
 

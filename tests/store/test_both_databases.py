@@ -79,8 +79,10 @@ def test_libraries_that_open_a_new_database_at_once_agree_on_one_chat_for_a_key(
         assert (chat.message_count, sorted(texts(chat))) == (6, [f"Visitor {number}." for number in range(6)])
 
 
-def test_fifty_chats_at_once_meet_no_lock_error_and_their_memory_catches_up(location, model, caplog):
-    start = threading.Barrier(50)
+def test_fifty_chats_at_once_on_sqlite_meet_no_lock_error_and_their_memory_catches_up(
+    tmp_path, model, caplog
+):
+    location, start = tmp_path / "library.db", threading.Barrier(50)
 
     def talk(number):
         library = (first, second)[number % 2]._of(f"user {number % 5}")

@@ -113,6 +113,8 @@ class Worker:
     async def _work(self) -> None:
         app = App(connector=PsycopgConnector(conninfo=self._backend.conninfo, min_size=1, max_size=2))
         app.task(name=_TASK, pass_context=True)(self._drain)
+        # Without a periodic task, procrastinate does not notice that its listener or its heartbeat has died.
+        app.periodic(cron="0 0 1 1 *")(app.task(name="idle")(_do_nothing))
         async with app.open_async():
             working = asyncio.create_task(
                 app.run_worker_async(
@@ -179,6 +181,10 @@ class Worker:
             self._shift.stopping.wait(_SECONDS_TO_RECONNECT)  # The chat is still due.
         finally:
             _settle(turn)
+
+
+async def _do_nothing(timestamp: int) -> None:
+    pass
 
 
 def _settle(turn: Future[None]) -> None:
