@@ -22,7 +22,7 @@ SETTINGS = {
         "auto_recap_memory": {
             "profile": "Long",
             "profiles": {
-                "Default": {"running_scene_recap_depth": 7},
+                "Default": {"running_scene_recap_depth": "7"},
                 "Long": {"running_scene_recap_role": 9},
             },
             "auto_scene_break_minimum_scene_length": 16,

@@ -1,5 +1,6 @@
 """The settings of SillyTavern's auto-recap extension and of its lorebooks, under Hitherto's names."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +12,7 @@ from hitherto.settings.profile import DEFAULT_PROFILE, Settings, parse_settings
 
 _NAMESPACES = ("auto_recap_memory", "auto_summarize_memory", "auto_recap")
 _PREFIXES = ("auto_scene_break_", "scene_recap_", "running_scene_", "auto_lorebooks_")
+_NUMBER = re.compile(r"-?[0-9]{1,15}")
 _POSITIONS = {-1: "none", 0: "in_prompt", 1: "in_chat", 2: "before_prompt"}
 
 _Table = dict[str, str | tuple[str, Callable[[Any], object]]]
@@ -20,9 +22,9 @@ _OF_PROFILE: _Table = {
     "auto_scene_break_on_new_message": "detect_scenes",
     "auto_scene_break_message_offset": "scene_margin",
     "auto_scene_break_minimum_scene_length": "scene_min_messages",
-    "running_scene_recap_position": ("recap_position", lambda number: _POSITIONS[int(number)]),
+    "running_scene_recap_position": ("recap_position", lambda number: _POSITIONS[number]),
     "running_scene_recap_depth": "recap_depth",
-    "running_scene_recap_role": ("recap_role", lambda number: ROLES[int(number)]),
+    "running_scene_recap_role": ("recap_role", lambda number: dict(enumerate(ROLES))[number]),
     "running_scene_recap_template": "recap_template",
     "running_scene_recap_scan": "lorebook_scan_recap",
     "auto_lorebooks_name_template": "lore_name_template",
@@ -46,7 +48,7 @@ _OF_WORLD_INFO: _Table = {
     "world_info_budget_cap": "lorebook_cap_tokens",
     "world_info_character_strategy": (
         "lorebook_priority",
-        lambda number: ("order", "character", "everything")[int(number)],
+        lambda number: {0: "order", 1: "character", 2: "everything"}[number],
     ),
 }
 _OF_SWITCH = {
@@ -114,6 +116,8 @@ def _translated(theirs: dict[str, Any], table: _Table, warnings: list[str]) -> d
     for key, target in table.items():
         if (value := theirs.get(key)) is None:
             continue
+        if isinstance(value, str) and _NUMBER.fullmatch(value):  # As a form's field gives it.
+            value = int(value)
         try:
             name, new = (target, value) if isinstance(target, str) else (target[0], target[1](value))
             if new is not None:

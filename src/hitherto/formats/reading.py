@@ -35,6 +35,9 @@ _LOOKALIKES = (
     ({"entries"}, "a lorebook in an unknown format"),
     ({"format", "settings"}, "a settings profile (`hitherto profile import` takes it)"),
     ({"preset_name", "operations"}, "auto-recap's prompts"),
+    ({"mapping"}, "a ChatGPT export that is damaged or has other text around it"),
+    ({"chat_messages"}, "a Claude export that is damaged or has other text around it"),
+    ({"chat", "title"}, "an Open WebUI export that is damaged or has other text around it"),
     ({"messages"}, "a data set of several conversations"),
 )
 _LOREBOOK_OPENING = re.compile(r'\s*\{\s*"entries"\s*:')
