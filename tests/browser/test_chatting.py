@@ -102,14 +102,18 @@ def test_a_chats_text_stays_text_and_loads_nothing(tab, server):
     asked = []
     tab.page.on("request", lambda request: asked.append(request.url))
     tags = f'<script>document.title = "ran"</script> <img src="{elsewhere}" onerror="document.title = 1"> <START>'
+    story = "[Mara]: Hello~ again~"
     texts = [
         tags,
+        story,
+        "> " * 10_000,
         f"![a map]({elsewhere}) [go](javascript:document.title=1)",
         '    "Hold *still*," she says. <b>Now.</b>',
     ]
     tab.import_chat("Tags.json", json.dumps([{"role": "user", "content": text} for text in texts]))
 
     expect(tab.texts.first).to_have_text(tags)
+    expect(tab.texts.nth(1)).to_have_text(story)
     expect(tab.texts.locator("script, img, pre, [href^='javascript']")).to_have_count(0)
     expect(tab.texts.get_by_role("link", name="a map")).to_have_attribute("rel", "noopener noreferrer")
     expect(tab.texts.last.locator(".speech")).to_have_text('"Hold still,"')

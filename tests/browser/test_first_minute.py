@@ -34,9 +34,15 @@ def test_a_newcomer_reads_the_example_and_gets_no_reply_until_a_model_is_connect
     expect(tab.texts.last).to_have_text("Then mount up.")
 
 
-def test_dropped_files_are_imported_and_the_report_names_the_one_that_failed(tab):
+def test_a_dropped_folder_is_imported_and_the_report_names_the_file_that_failed(tab, tmp_path):
     chat = [{"role": "user", "content": "Is the ferry in?"}, {"role": "assistant", "content": "Not yet."}]
-    tab.drop({"Ferry.json": json.dumps(chat), "empty.jsonl": ""})
+    (folder := tmp_path / "saved" / "old").mkdir(parents=True)
+    (folder / "Ferry.json").write_text(json.dumps(chat))
+    (folder / "empty.jsonl").touch()
+    tools = tab.page.context.new_cdp_session(tab.page)
+    dragged = {"items": [], "files": [str(folder.parent)], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        tools.send("Input.dispatchDragEvent", {"type": step, "x": 600, "y": 300, "data": dragged})
     expect(tab.dialog).to_contain_text("Imported 1 chat.")
     expect(tab.dialog).to_contain_text("empty.jsonl")
     tab.button("Open it").click()

@@ -1,5 +1,6 @@
 import type { Schema } from "../api/types.ts";
 import { Button } from "../kit/Button.tsx";
+import { Dialog } from "../kit/Dialog.tsx";
 import { Notice } from "../kit/Notice.tsx";
 import { count } from "../kit/wording.ts";
 import { openChat } from "../shell/route.ts";
@@ -31,7 +32,7 @@ export function ImportReport({ report, close }: { report: Schema["Imported"]; cl
     close();
   }
   return (
-    <>
+    <Dialog title="Import" onClose={close}>
       <Notice kind={totals.length ? "success" : "error"}>
         {totals.length ? `Imported ${AND.format(totals)}.` : "Nothing was imported."}
       </Notice>
@@ -53,12 +54,12 @@ export function ImportReport({ report, close }: { report: Schema["Imported"]; cl
       <div class="row end">
         <Button onClick={close}>Done</Button>
         {chats[0]?.id && (
-          <Button kind="primary" onClick={() => open(chats[0]!.id!)}>
+          <Button kind="primary" autofocus onClick={() => open(chats[0]!.id!)}>
             {chats.length > 1 ? "Open the first" : "Open it"}
           </Button>
         )}
       </div>
-    </>
+    </Dialog>
   );
 }
 

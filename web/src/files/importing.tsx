@@ -1,41 +1,32 @@
-import { signal } from "@preact/signals";
 import { api, got } from "../api/client.ts";
-import type { Schema } from "../api/types.ts";
 import { Dialog, showDialog } from "../kit/Dialog.tsx";
 import { pickFiles } from "../kit/files.ts";
 import { Notice } from "../kit/Notice.tsx";
-import { messageOf } from "../kit/toasts.tsx";
+import { attempt } from "../kit/toasts.tsx";
 import { count } from "../kit/wording.ts";
 import { narrow } from "../shell/layout.ts";
 import { memoryTab, openChat } from "../shell/route.ts";
 import { ImportReport } from "./ImportReport.tsx";
 
 export async function pickAndImport() {
-  await importFiles(await pickFiles());
+  await attempt(async () => importFiles(await pickFiles()));
 }
 
 /** Imports, and shows what came in and what did not. */
 export async function importFiles(files: File[]) {
   if (!files.length) return;
-  const outcome = signal<Schema["Imported"] | string | null>(null);
-  function Progress({ close }: { close: () => void }) {
+  const report = upload(files);
+  showDialog((close) => {
+    report.then(() => close(), () => close());
     return (
-      <Dialog title="Import" onClose={close}>
-        {outcome.value === null
-          ? (
-            <>
-              <Notice>Reading {files.length === 1 ? files[0]!.name : count(files.length, "file")}…</Notice>
-              <progress class="importing" aria-label="Importing" />
-            </>
-          )
-          : typeof outcome.value === "string"
-          ? <Notice kind="error">{outcome.value}</Notice>
-          : <ImportReport report={outcome.value} close={close} />}
+      <Dialog title="Import" onClose={() => close()}>
+        <Notice>Reading {files.length === 1 ? files[0]!.name : count(files.length, "file")}…</Notice>
+        <progress class="importing" aria-label="Importing" />
       </Dialog>
     );
-  }
-  showDialog((close) => <Progress close={() => close()} />);
-  outcome.value = await upload(files).catch(messageOf);
+  });
+  const done = await report;
+  await showDialog((close) => <ImportReport report={done} close={() => close()} />);
 }
 
 export async function openExample() {

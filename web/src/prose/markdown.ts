@@ -5,7 +5,7 @@ import { Marked, type TokenizerAndRendererExtension } from "marked";
 const LONGEST_PARSED = 30_000;
 const STYLE_TAG = /^<\/?(b|i|u|s|em|strong|sub|sup|br) ?\/?>$/i;
 /** Speech that is still being written, or goes on in the next paragraph, has no closing mark. */
-const SPEECH = /^(?:"(?=\S)[^"\n]+(?:"|$)|“[^”\n]+(?:”|$)|«[^»\n]+»|「[^」\n]+」|„[^“\n]+“)/;
+const SPEECH = /^(?:"(?=\S)[^"\n]+(?:"|$)|“[^“”\n]+(?:”|$)|«[^«»\n]+»|「[^「」\n]+」|„[^„“\n]+“)/;
 const TAGS =
   "a b blockquote br code del em h1 h2 h3 h4 h5 h6 hr i img li ol p pre s span strong sub sup table " +
   "tbody td th thead tr u ul";

@@ -22,6 +22,8 @@ const MARKS: [mark: "pinned" | "hidden" | "forgotten", icon: IconName, label: st
   ["forgotten", "memory", "Forgotten", "It is left out of memory"],
 ];
 
+const UNNAMED = { user: "You", assistant: "Assistant", system: "System", tool: "Tool" };
+
 interface Props {
   chatId: string;
   message: Message;
@@ -37,7 +39,7 @@ export function MessageRow({ chatId, message, recaps, last, highlighted }: Props
   const reply =
     useComputed(() => replies.value[chatId]?.message_id === message.id ? replies.value[chatId] : undefined)
       .value;
-  const name = message.name || message.role;
+  const name = message.name || UNNAMED[message.role];
   return (
     <div data-index={message.index}>
       <article

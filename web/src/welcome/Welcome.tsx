@@ -1,14 +1,18 @@
 import { useSignal } from "@preact/signals";
 import { config } from "../api/config.ts";
+import { useRead } from "../api/useRead.ts";
 import { newChat } from "../chat/NewChat.tsx";
 import { openExample, pickAndImport } from "../files/importing.tsx";
 import { Icon, type IconName } from "../kit/Icon.tsx";
 import { attempt } from "../kit/toasts.tsx";
+import { when } from "../kit/wording.ts";
+import { listRows, openRow } from "../save/rows.ts";
 import { Header } from "../shell/Header.tsx";
 import { drawerOpen } from "../shell/route.ts";
 import { connectModel } from "./ConnectModel.tsx";
 
 export function Welcome() {
+  const latest = useRead("chats", () => listRows("", 0, 1)).data?.[0];
   return (
     <main class="main" inert={drawerOpen.value}>
       <Header />
@@ -22,6 +26,11 @@ export function Welcome() {
             Hitherto keeps the story so far, and keeps it true through every edit, swipe and branch.
           </p>
           <ul class="ways-in bare">
+            {latest && (
+              <WayIn icon="continue" title="Go on where you left off" run={() => openRow(latest)}>
+                {`${latest.title} · ${when(latest.updated_at)}`}
+              </WayIn>
+            )}
             <WayIn icon="book" title="Open the example story" run={openExample}>
               See its scenes, recaps and lore. It needs no model.
             </WayIn>

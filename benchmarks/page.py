@@ -1,0 +1,116 @@
+"""The page on a Server chat of 50,000 messages, beside one of 100: opening, scrolling and jumping in Chromium.
+
+    page.py [FILE]
+
+The messages are the example's, repeated. Memory is on, and has read both chats. Making them takes a minute or
+two, so name a FILE to keep the library for another run. Figures are medians of rounds that take the two chats
+in turn. CPU is the server's plus that of the page's main thread, and is steadier than the clock on a busy machine.
+"""
+
+import random
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from itertools import cycle, islice
+from pathlib import Path
+from statistics import median, quantiles
+
+import hitherto
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(ROOT / "tests"))
+
+from support.browser import DESKTOP, chromium  # noqa: E402
+from support.served import Served  # noqa: E402
+
+LENGTHS = (100, 50_000)
+ROUNDS = 7
+SCROLL_FRAMES, PIXELS_A_FRAME = 180, 50
+
+UNTIL_DRAWN = """async index => {
+    while (!document.querySelector(`[data-index="${index}"]`)) await new Promise(requestAnimationFrame);
+    await new Promise(requestAnimationFrame);
+    return performance.now();
+}"""
+SCROLL_UP = """async ([frames, pixels]) => {
+    const scroller = document.querySelector(".transcript"), gaps = [];
+    let before = await new Promise(requestAnimationFrame), stalls = 0;
+    while (gaps.length < frames) {
+        stalls += scroller.scrollTop === 0;
+        scroller.scrollTop -= pixels;
+        const now = await new Promise(requestAnimationFrame);
+        gaps.push(now - before);
+        before = now;
+    }
+    return [gaps, stalls];
+}"""
+JUMP = f"""async index => {{
+    const slider = document.querySelector(".place [type=range]"), start = performance.now();
+    slider.value = index;
+    slider.dispatchEvent(new Event("input"));
+    return await ({UNTIL_DRAWN})(index) - start;
+}}"""
+
+
+def chat_of(library, length):
+    chat = library.get_or_create_chat(str(length), f"{length:,} messages", character="Mara")
+    if not chat.messages(last=1):
+        with hitherto.open(None) as scratch:
+            story = scratch.import_file(ROOT / "examples" / "the-salt-road.jsonl").chats[0].messages()
+        # Both end with the same messages, so that opening them draws the same text.
+        repeated = reversed(list(islice(cycle(reversed(story)), length)))
+        chat.extend([{"role": m.role, "name": m.name, "content": m.text} for m in repeated])
+    chat.recap()
+    return chat
+
+
+def visit(browser, url, length, figures, rng):
+    with browser.new_context(**DESKTOP) as context:
+        page = context.new_page()
+        tools = context.new_cdp_session(page)
+        tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def page_cpu():
+            metrics = tools.send("Performance.getMetrics")["metrics"]
+            return next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration") * 1000
+
+        server_start = time.process_time()
+        page.goto(url, wait_until="commit")
+        figures["open, ms"].append(page.evaluate(UNTIL_DRAWN, length - 1))
+        page.wait_for_load_state("networkidle")
+        figures["open until idle, CPU ms"].append(page_cpu() + (time.process_time() - server_start) * 1000)
+
+        start = page_cpu()
+        gaps, stalls = page.evaluate(SCROLL_UP, [SCROLL_FRAMES, PIXELS_A_FRAME])
+        figures["scroll, median frame, ms"].append(median(gaps))
+        figures["scroll, 95th percentile frame, ms"].append(quantiles(gaps, n=20)[-1])
+        figures["scroll, page CPU ms a frame"].append((page_cpu() - start) / SCROLL_FRAMES)
+        figures["scroll, frames waiting for messages"].append(stalls)
+
+        page.keyboard.press("Alt+G")
+        page.get_by_role("slider").wait_for()
+        # Each lies outside the messages that the page holds after the one before.
+        for index in (length - 1 - rng.randrange(length // 10), rng.randrange(length // 10)):
+            start = page_cpu()
+            figures["jump, ms"].append(page.evaluate(JUMP, index))
+            figures["jump, page CPU ms"].append(page_cpu() - start)
+
+
+def main(path):
+    figures = {length: defaultdict(list) for length in LENGTHS}
+    rng = random.Random(7)
+    with hitherto.open(path) as library:
+        chats = {length: chat_of(library, length) for length in LENGTHS}
+        with Served(library) as server, chromium() as browser:
+            for length in LENGTHS * ROUNDS:
+                visit(browser, f"{server.url}/#/chat/{chats[length].id}", length, figures[length], rng)
+    print(f"{'':38}{LENGTHS[0]:>9,}{LENGTHS[1]:>9,}    ratio (opening: at most 1.5)")
+    for name in figures[LENGTHS[0]]:
+        short, long = (median(figures[length][name]) for length in LENGTHS)
+        print(f"{name:38}{short:9.1f}{long:9.1f}" + (f"{long / short:9.2f}" if short else ""))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(sys.argv[1]) if sys.argv[1:] else Path(folder, "library.db"))
