@@ -14,6 +14,7 @@ from hitherto.cli import (
     chats,
     commands,
     connections,
+    doctor,
     files,
     lore,
     lorebooks,
@@ -54,7 +55,7 @@ for subject in (
     settings,
 ):
     app.add_typer(subject.app)
-for subject in (backup, worker):
+for subject in (backup, worker, doctor):
     app.add_typer(subject.app)
 for name, commands_of in (("user", users.users), ("token", users.tokens)):
     app.add_typer(commands_of, name=name, no_args_is_help=True, rich_help_panel="Serving")
