@@ -1,8 +1,13 @@
 """What the model gets: the client's own messages, and memory, within the budget."""
 
+from itertools import accumulate
+
 import pytest
 from support.played import markers
 from support.proxy_client import CARD, CONTINUE, Client, line, send, texts, tokens, wire
+
+from hitherto.context.window import wire_cost
+from hitherto.timeline.wire import from_wire
 
 FACT = "The brass key lies under the third step of the cellar."
 
@@ -38,11 +43,14 @@ def test_a_client_that_cuts_nothing_is_fitted_to_the_model(library, options, sav
 
 def test_the_budget_holds_still_until_the_client_lowers_its_limit(library):
     client = long_chat(library, limit=4000)
-    budgets = [client.play(1).budget for _ in range(4)]
-    assert budgets == sorted(budgets)
-    assert 3900 < budgets[0] <= budgets[-1] <= 4000
+
+    def size():
+        return sum(wire_cost(from_wire(message), library.count_tokens) for message in client.sent)
+
+    budgets, sizes = zip(*((client.play(1).budget, size()) for _ in range(4)), strict=True)
+    assert list(budgets) == list(accumulate(sizes, max))
     client.limit = 2500
-    assert 2400 < client.play(1).budget <= 2500
+    assert client.play(1).budget == size() < budgets[0]
 
 
 def test_most_turns_leave_the_start_of_the_prompt_as_it_was(library):

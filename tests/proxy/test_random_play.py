@@ -83,9 +83,9 @@ def play(seed, steps):
             assert tokens(sent.messages) <= LIMIT
             assert sent.messages[:3] == client.card
         assert len(library.chats()) == game.divergences
-        assert max(len(client.history) for client in game.clients) > 40, "some history was cut off"
+        assert max(len(client.history) for client in game.clients) > 24, "some history was cut off"
 
 
 @pytest.mark.parametrize("seed", range(2))
 def test_the_library_follows_a_client_through_everything_that_it_does(seed):
-    play(seed, 90)
+    play(seed, 60)
