@@ -59,7 +59,7 @@ class ChatChoices(ChatBase):
             chat.update()
 
     def pin(self, what: int | Line) -> None:
-        """Make a message, by its id, or a line of a recap always reach the model."""
+        """Make a message, by its id, or a line of a recap or of the lore always reach the model."""
         with self._workspace.settled(self._id) as chat:
             if isinstance(what, Line):
                 pins.pin_line(chat, what)
@@ -67,9 +67,9 @@ class ChatChoices(ChatBase):
                 chat.pins.add_message(chat.path.get(what).position)
 
     def unpin(self, what: int | Line) -> None:
-        with self._workspace.writing(self._id) as chat:
+        with self._workspace.settled(self._id) as chat:
             if isinstance(what, Line):
-                chat.pins.remove_line(what)
+                pins.unpin_line(chat, what)
             else:
                 chat.pins.remove_message(chat.path.get(what).position)
 

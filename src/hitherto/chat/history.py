@@ -64,10 +64,7 @@ class History:
     def regenerate(self) -> None:
         """Put a new version at the head of the queue. It is selected once it is written."""
         with self._changing() as (chat, stored):
-            if self._workspace.model_for(chat) is None:
-                raise InvalidValueError(
-                    "Regenerating needs a model: the built-in writer would say the same again."
-                )
+            require_model(self._workspace, chat)
             for place in stored.places_to_regenerate():
                 chat.jobs.put(place, Intent(regenerate=True))
 
@@ -76,6 +73,11 @@ class History:
         with self._workspace.settled(self._chat_id) as chat:
             yield chat, self._read(chat)
             chat.update()
+
+
+def require_model(workspace: Workspace, chat: OpenChat) -> None:
+    if workspace.model_for(chat) is None:
+        raise InvalidValueError("Regenerating needs a model: the built-in writer would say the same again.")
 
 
 def _existing(stored: _Versions, number: int) -> int:

@@ -7,7 +7,11 @@ from hitherto.errors import NotFoundError
 
 
 def all_pins(chat: "hitherto.Chat") -> list["hitherto.Line | hitherto.Message"]:
-    return [*(fact.line for entry in chat.lore() for fact in entry.pinned_facts), *chat.pins()]
+    from hitherto.operations.pins import pinned_facts
+
+    with chat._workspace.settled(chat.id) as opened:
+        facts = pinned_facts(opened)
+    return [*(fact.line for fact in facts), *chat.pins()]
 
 
 def pinned_lines(chat: "hitherto.Chat") -> list["hitherto.Line"]:
@@ -15,21 +19,12 @@ def pinned_lines(chat: "hitherto.Chat") -> list["hitherto.Line"]:
 
 
 def pin_words(chat: "hitherto.Chat", words: str) -> "hitherto.Line":
-    line = find_line(chat, words)
-    facts = (fact for entry in chat.lore() for fact in entry.facts if fact.line == line)
-    # A note in the lore is in no recap, so only its entry can hold the pin.
-    if line.kind == "note" and (fact := next(facts, None)):
-        chat.auto_lorebook.pin_fact(fact)
-    else:
-        chat.pin(line)
+    chat.pin(line := find_line(chat, words))
     return line
 
 
 def unpin_words(chat: "hitherto.Chat", words: str) -> "hitherto.Line":
-    line = _only_line(pinned_lines(chat), words, "pinned line")
-    for fact in (fact for entry in chat.lore() for fact in entry.pinned_facts if fact.line == line):
-        chat.auto_lorebook.pin_fact(fact, pinned=False)
-    chat.unpin(line)
+    chat.unpin(line := _only_line(pinned_lines(chat), words, "pinned line"))
     return line
 
 

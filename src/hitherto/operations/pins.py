@@ -3,19 +3,37 @@
 from hitherto.errors import NotFoundError
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.memory.message_recaps import own_line
-from hitherto.memory.recaps import Line
+from hitherto.memory.recaps import Fact, Line
 from hitherto.memory.spans import END, SCENE, Part
-from hitherto.operations import reading
+from hitherto.operations import lore, reading
+from hitherto.operations.lore_choices import LoreEditor
+from hitherto.store.lore import load_choices
 from hitherto.timeline.messages import Message
 
 
 def pin_line(chat: OpenChat, line: Line) -> None:
     """A pinned line outlives the version that it is from, but not the messages that it cites."""
+    if line.kind == "note" and not line.basis and (fact := _lore_note(chat, line)):
+        _pin_fact(chat, fact, pinned=True)  # It is in no recap, so only its entry can hold the pin.
+        return
     if line.basis and reading.standing_lines(chat, [line]):
         position = chat.path.find(line.message_ids)[-1].position
     else:
         position = _part_with(chat, line).recap.extent.last_position
     chat.pins.add_line(position, reading.grounded(chat, line))
+
+
+def unpin_line(chat: OpenChat, line: Line) -> None:
+    for fact in pinned_facts(chat):
+        if fact.line == line:
+            _pin_fact(chat, fact, pinned=False)
+    chat.pins.remove_line(line)
+
+
+def pinned_facts(chat: OpenChat) -> list[Fact]:
+    if not load_choices(chat.documents).has_pins:
+        return []
+    return [fact for entry in lore.entries(chat) for fact in entry.pinned_facts]
 
 
 def pinned_lines(chat: OpenChat) -> list[Line]:
@@ -26,6 +44,15 @@ def pinned_lines(chat: OpenChat) -> list[Line]:
 def pinned_messages(chat: OpenChat) -> list[Message]:
     positions = (position for position, line in chat.pins.all() if line is None)
     return [m for at in positions for m in chat.path.between(at - 1, at) if chat.remembers(m)]
+
+
+def _lore_note(chat: OpenChat, line: Line) -> Fact | None:
+    return next((fact for entry in lore.entries(chat) for fact in entry.all_facts if fact.line == line), None)
+
+
+def _pin_fact(chat: OpenChat, fact: Fact, *, pinned: bool) -> None:
+    with lore.view(chat) as now:
+        LoreEditor(chat, now).pin_fact(fact, pinned=pinned)
 
 
 def _as_it_is_now(chat: OpenChat, line: Line) -> Line:
@@ -42,4 +69,4 @@ def _part_with(chat: OpenChat, line: Line) -> Part:
     for part in (*reading.scene_parts(chat), *chapters, *reading.coarsest_parts(chat, END)[:1]):
         if any(other.key == line.key for other in part.recap.draft.lines):
             return part
-    raise NotFoundError("That line is no longer in this chat's recaps. For a note in the lore, use pin_fact.")
+    raise NotFoundError("That line is no longer in this chat's memory.")

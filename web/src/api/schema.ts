@@ -465,6 +465,30 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/chats/{chat_id}/recaps/{of}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Find Recaps
+         * @description In story order. Each word of `q` must be in a scene's title or recap.
+         */
+        get: operations["find_recaps"];
+        put?: never;
+        /**
+         * Act On Recaps
+         * @description All or none.
+         */
+        post: operations["act_on_recaps"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/chats/{chat_id}/recaps": {
         parameters: {
             query?: never;
@@ -621,11 +645,31 @@ export interface paths {
         };
         /**
          * List Lore
-         * @description Now, or as it stood at a message.
+         * @description Now, or as it stood at a message. Entries with `q` in a name come before those with it in a fact.
          */
         get: operations["list_lore"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/chats/{chat_id}/lore/take-lorebook": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Take Lorebook
+         * @description Give an imported chat all the memory in a generated lorebook that went to a relative.
+         */
+        post: operations["take_lorebook"];
         delete?: never;
         options?: never;
         head?: never;
@@ -801,6 +845,42 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/session": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Session */
+        get: operations["get_session"];
+        put?: never;
+        /** Sign In */
+        post: operations["sign_in"];
+        /** Sign Out */
+        delete: operations["sign_out"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Usage */
+        get: operations["get_usage"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/config": {
         parameters: {
             query?: never;
@@ -913,6 +993,26 @@ export interface paths {
         patch: operations["change_character"];
         trace?: never;
     };
+    "/api/characters/card": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Export Card
+         * @description As JSON, with the first of the character's lorebooks in it.
+         */
+        get: operations["export_card"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/personas": {
         parameters: {
             query?: never;
@@ -1007,6 +1107,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/lorebooks/entry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /**
+         * Change Lorebook Entry
+         * @description The entry keeps its other fields, and the book its shape.
+         */
+        patch: operations["change_lorebook_entry"];
+        trace?: never;
+    };
     "/api/lorebooks/attachment": {
         parameters: {
             query?: never;
@@ -1094,6 +1214,27 @@ export interface paths {
         head?: never;
         /** Change Profile */
         patch: operations["change_profile"];
+        trace?: never;
+    };
+    "/api/profiles/file": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export Profile */
+        get: operations["export_profile"];
+        put?: never;
+        /**
+         * Import Profile
+         * @description It never replaces a profile.
+         */
+        post: operations["import_profile"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
         trace?: never;
     };
     "/api/profiles/assignment": {
@@ -1276,6 +1417,20 @@ export interface components {
         Break: {
             /** Title */
             title?: string | null;
+        };
+        /** BulkAction */
+        BulkAction: {
+            /**
+             * Action
+             * @description `revert` deletes the versions that a person wrote. `pin` pins a message, or each line of a scene.
+             * @enum {string}
+             */
+            action: "regenerate" | "revert" | "pin" | "unpin" | "exclude" | "include";
+            /**
+             * Message Ids
+             * @description Each names itself, or the scene that it lies in.
+             */
+            message_ids: number[];
         };
         /** Cast */
         Cast: {
@@ -1743,6 +1898,13 @@ export interface components {
             /** Chat History Save Modes */
             chat_history_save_modes: ("none" | "local" | "server")[];
         };
+        /** FoundRecaps */
+        FoundRecaps: {
+            /** Total */
+            total: number;
+            /** Rows */
+            rows: components["schemas"]["RecapRow"][];
+        };
         /**
          * Group
          * @description Several characters in one chat. A member needs no card.
@@ -1846,6 +2008,18 @@ export interface components {
             /** Error */
             error: string | null;
         };
+        /**
+         * LimitsView
+         * @description 0 is no limit.
+         */
+        LimitsView: {
+            /** Requests Per Minute */
+            requests_per_minute: number;
+            /** Storage Mb */
+            storage_mb: number;
+            /** Tokens Per Day */
+            tokens_per_day: number;
+        };
         /** Line */
         Line: {
             /** Line */
@@ -1921,6 +2095,43 @@ export interface components {
              * @description The newest message that matches the search.
              */
             message_id: number | null;
+        };
+        /** LorePage */
+        LorePage: {
+            /** Total */
+            total: number;
+            /** Entries */
+            entries: components["schemas"]["EntryView"][];
+            /**
+             * Types
+             * @description Every type that an entry may have, with how many of those that `q` finds have it.
+             */
+            types: {
+                [key: string]: number;
+            };
+        };
+        /** LorebookEntryChange */
+        LorebookEntryChange: {
+            /**
+             * Name
+             * @description The book's.
+             */
+            name: string;
+            /**
+             * Index
+             * @description The entry's place in `entries`.
+             */
+            index: number;
+            /** Title */
+            title?: string | null;
+            /** Keys */
+            keys?: string[] | null;
+            /** Text */
+            text?: string | null;
+            /** Constant */
+            constant?: boolean | null;
+            /** Enabled */
+            enabled?: boolean | null;
         };
         /** LorebookEntryView */
         LorebookEntryView: {
@@ -2298,6 +2509,19 @@ export interface components {
             /** New Name */
             new_name?: string | null;
         };
+        /** ProfileFile */
+        ProfileFile: {
+            /** Format */
+            format: string;
+            /** Version */
+            version: number;
+            /** Name */
+            name: string;
+            /** Settings */
+            settings: {
+                [key: string]: unknown;
+            };
+        };
         /** ProfileList */
         ProfileList: {
             /** Profiles */
@@ -2340,8 +2564,28 @@ export interface components {
         };
         /** QueueView */
         QueueView: {
-            /** Jobs */
+            /**
+             * Jobs
+             * @description The first few: those that run or have failed, then the rest in their order.
+             */
             jobs: components["schemas"]["JobView"][];
+            /**
+             * Counts
+             * @description Of all the jobs.
+             */
+            counts: {
+                [key: string]: number;
+            };
+            /**
+             * Scenes
+             * @description Those that have ended.
+             */
+            scenes: number;
+            /**
+             * Scenes Written
+             * @description Those that need nothing more of a model.
+             */
+            scenes_written: number;
             /** Hold */
             hold: ("memory off" | "no model" | "paused" | "spending cap" | "needs approval" | "refused" | "rate limit") | null;
             expected: components["schemas"]["SpendingView"];
@@ -2365,6 +2609,36 @@ export interface components {
              * @description Every scene that one of the messages lies in.
              */
             scenes: components["schemas"]["SceneView"][];
+        };
+        /** RecapRow */
+        RecapRow: {
+            /** First Id */
+            first_id: number;
+            /** Last Id */
+            last_id: number;
+            /** Message Count */
+            message_count: number;
+            /**
+             * Number
+             * @description A scene's, from 1; or a message's index.
+             */
+            number: number;
+            /**
+             * Title
+             * @description A scene's; or who spoke.
+             */
+            title: string;
+            /** Lines */
+            lines: components["schemas"]["LineView"][];
+            /**
+             * Writer
+             * @enum {string}
+             */
+            writer: "model" | "builtin" | "person" | "imported";
+            /** Marks */
+            marks: (("failed" | "flagged" | "edited" | "pinned") | ("excluded" | "queued" | "open"))[];
+            /** Error */
+            error: string | null;
         };
         /** RunningRecapView */
         RunningRecapView: {
@@ -2437,6 +2711,20 @@ export interface components {
             /** Lines */
             lines: components["schemas"]["LineView"][];
         };
+        /** Session */
+        Session: {
+            /** Signed In */
+            signed_in: boolean;
+            /**
+             * User
+             * @description None where the server has no accounts.
+             */
+            user: string | null;
+            /** Operator */
+            operator: boolean;
+            /** Can Sign Out */
+            can_sign_out: boolean;
+        };
         /** SettingView */
         SettingView: {
             /** Name */
@@ -2454,6 +2742,11 @@ export interface components {
             values: {
                 [key: string]: unknown;
             };
+        };
+        /** SignIn */
+        SignIn: {
+            /** Token */
+            token: string;
         };
         /** SkippedFile */
         SkippedFile: {
@@ -2558,6 +2851,14 @@ export interface components {
             models: string[];
             /** Suggestion */
             suggestion: string | null;
+        };
+        /** Usage */
+        Usage: {
+            limits: components["schemas"]["LimitsView"];
+            /** Storage Mb */
+            storage_mb: number;
+            /** Tokens Today */
+            tokens_today: number;
         };
         /** VersionView */
         VersionView: {
@@ -4051,6 +4352,77 @@ export interface operations {
             };
         };
     };
+    find_recaps: {
+        parameters: {
+            query?: {
+                only?: ("failed" | "flagged" | "edited" | "pinned") | null;
+                q?: string;
+                offset?: number;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                of: "scene" | "message";
+                chat_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FoundRecaps"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    act_on_recaps: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                of: "scene" | "message";
+                chat_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BulkAction"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_recaps: {
         parameters: {
             query?: {
@@ -4387,6 +4759,10 @@ export interface operations {
         parameters: {
             query?: {
                 at?: number | null;
+                q?: string;
+                type?: string | null;
+                offset?: number;
+                limit?: number;
             };
             header?: never;
             path: {
@@ -4402,8 +4778,37 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["EntryView"][];
+                    "application/json": components["schemas"]["LorePage"];
                 };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    take_lorebook: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                chat_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description Client Error */
             "4XX": {
@@ -4680,7 +5085,9 @@ export interface operations {
     };
     get_queue: {
         parameters: {
-            query?: never;
+            query?: {
+                limit?: number;
+            };
             header?: never;
             path: {
                 chat_id: string;
@@ -4831,6 +5238,124 @@ export interface operations {
                 };
                 content: {
                     "application/octet-stream": string;
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_session: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    sign_in: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SignIn"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    sign_out: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_usage: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Usage"];
                 };
             };
             /** @description Client Error */
@@ -5137,6 +5662,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Character"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    export_card: {
+        parameters: {
+            query: {
+                name: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": unknown;
                 };
             };
             /** @description Client Error */
@@ -5493,6 +6049,37 @@ export interface operations {
             };
         };
     };
+    change_lorebook_entry: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LorebookEntryChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     attach_lorebook: {
         parameters: {
             query?: never;
@@ -5758,6 +6345,70 @@ export interface operations {
         responses: {
             /** @description Successful Response */
             200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProfileView"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    export_profile: {
+        parameters: {
+            query: {
+                name: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProfileFile"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    import_profile: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ProfileFile"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
                 headers: {
                     [name: string]: unknown;
                 };

@@ -1,29 +1,65 @@
-import { api, got, ofChat } from "../api/client.ts";
 import type { Chat } from "../api/types.ts";
-import { useRead } from "../api/useRead.ts";
-import { IconButton } from "../kit/Button.tsx";
+import { Button, IconButton } from "../kit/Button.tsx";
+import { Menu, type MenuEntry } from "../kit/Menu.tsx";
 import { Tabs } from "../kit/Tabs.tsx";
-import { Prose } from "../prose/Prose.tsx";
+import { attempt } from "../kit/toasts.tsx";
+import { openSettings } from "../settings/Settings.tsx";
 import { memoryTab } from "../shell/route.ts";
+import { BranchesTab } from "./BranchesTab.tsx";
+import { LoreTab } from "./LoreTab.tsx";
+import { openMemoryEditor } from "./MemoryEditor.tsx";
+import { toggleMemory } from "./MemorySwitch.tsx";
+import { PromptTab } from "./PromptTab.tsx";
+import { QueueTab } from "./QueueTab.tsx";
+import { recapsShown } from "./recaps.ts";
+import { ScenesTab } from "./ScenesTab.tsx";
+import { SearchTab } from "./SearchTab.tsx";
+import { StoryTab } from "./StoryTab.tsx";
+import { reading } from "./useMemory.ts";
 
+const TABS = [
+  { id: "story", label: "Story", View: StoryTab },
+  { id: "scenes", label: "Scenes", View: ScenesTab },
+  { id: "lore", label: "Lore", View: LoreTab },
+  { id: "search", label: "Search", View: SearchTab },
+  { id: "branches", label: "Branches", View: BranchesTab },
+  { id: "prompt", label: "Prompt", View: PromptTab },
+  { id: "queue", label: "Queue", View: QueueTab },
+] as const;
+
+/** Only the open tab is mounted, so only it is read again when the chat changes. */
 export function MemoryPanel({ chat }: { chat: Chat }) {
-  const story = useRead(
-    { chat: chat.id },
-    () => got(api.GET("/api/chats/{chat_id}/story", { params: ofChat(chat.id) })),
-  );
+  const { id, View } = TABS.find((tab) => tab.id === memoryTab.value) ?? TABS[0];
+  const entries = (): MenuEntry[] => [
+    { label: "Memory editor…", icon: "edit", run: () => openMemoryEditor(chat.id) },
+    {
+      label: recapsShown.value ? "Hide recaps under messages" : "Show recaps under messages",
+      icon: recapsShown.value ? "eye-off" : "eye",
+      run: () => recapsShown.value = !recapsShown.value,
+    },
+    { label: "Memory settings…", icon: "settings", run: () => openSettings("settings") },
+  ];
   return (
     <>
-      <header class="header row">
+      <header class="header row memory-header">
         <h2 class="grow">Memory</h2>
+        <Menu label="Memory options" items={entries} />
         <IconButton icon="close" label="Close the memory panel" onClick={() => memoryTab.value = null} />
       </header>
-      <Tabs
-        label="Memory"
-        tabs={[{ id: "story", label: "Story" }]}
-        selected="story"
-        onSelect={(id) => memoryTab.value = id}
-      >
-        <Prose class="compact" text={story.data?.text ?? ""} />
+      <Tabs label="Memory" tabs={TABS} selected={id} onSelect={(tab) => memoryTab.value = tab}>
+        {!chat.memory_enabled && (
+          <div class="panel-notice notice row">
+            <span class="grow">Memory is off. It is kept, but the model gets none of it.</span>
+            <Button small onClick={() => attempt(() => toggleMemory(chat))}>Switch on</Button>
+          </div>
+        )}
+        {reading.value?.chatId === chat.id && (
+          <label class="panel-notice notice">
+            Reading this chat for the first time. You can use it meanwhile.
+            <progress max={100} value={reading.value.percent} />
+          </label>
+        )}
+        <View chat={chat} />
       </Tabs>
     </>
   );

@@ -1,16 +1,67 @@
+import { useEffect } from "preact/hooks";
+import { api, got } from "../api/client.ts";
 import type { Chat } from "../api/types.ts";
 import { changeChat } from "../chat/actions.ts";
-import { IconButton } from "../kit/Button.tsx";
-import { attempt } from "../kit/toasts.tsx";
+import { Button } from "../kit/Button.tsx";
+import { attempt, toast } from "../kit/toasts.tsx";
+import { memoryTab } from "../shell/route.ts";
+import { scrollToEnd } from "../transcript/jumps.ts";
+import { estimate, type Queue, useQueue } from "./queue.ts";
+
+const NOTICE_MILLISECONDS = 2000;
+
+export async function toggleMemory(chat: Chat) {
+  const [{ memory_enabled }, { global_mode }] = await Promise.all([
+    changeChat(chat.id, { memory_enabled: !chat.memory_enabled }),
+    got(api.GET("/api/memory-switch")),
+  ]);
+  const notice = `Memory is now ${memory_enabled ? "enabled" : "disabled"} for ${
+    global_mode ? "every chat, since global mode is on" : "this chat"
+  }`;
+  toast(notice, { milliseconds: NOTICE_MILLISECONDS });
+  scrollToEnd();
+}
 
 export function MemorySwitch({ chat }: { chat: Chat }) {
-  const toggle = () => changeChat(chat.id, { memory_enabled: !chat.memory_enabled });
   return (
-    <IconButton
-      icon="memory"
-      label="Memory"
-      aria-pressed={chat.memory_enabled}
-      onClick={() => attempt(toggle)}
-    />
+    <>
+      {chat.memory_enabled && <QueueAlert chatId={chat.id} />}
+      <Button
+        kind="quiet"
+        class="memory-switch"
+        icon="memory"
+        aria-label="Memory"
+        title={chat.memory_enabled ? "Memory is on. Switch it off" : "Memory is off. Switch it on"}
+        aria-pressed={chat.memory_enabled}
+        onClick={() => attempt(() => toggleMemory(chat))}
+      >
+        <span class="wide-only">Memory {chat.memory_enabled ? "on" : "off"}</span>
+      </Button>
+    </>
   );
+}
+
+/** There only while the queue needs a person, so that a shut panel hides nothing that matters. */
+function QueueAlert({ chatId }: { chatId: string }) {
+  const queue = useQueue(chatId, 1).data;
+  const open = () => memoryTab.value = "queue";
+  const asking = queue?.hold === "needs approval";
+  useEffect(() => {
+    if (!asking || memoryTab.peek() === "queue") return;
+    toast(`Writing this chat's memory takes ${estimate(queue)}.`, { action: { label: "Review", run: open } });
+  }, [asking]);
+  const need = queue && needOf(queue);
+  return need
+    ? (
+      <Button kind="quiet" class="queue-alert" icon="alert" aria-label={need} title={need} onClick={open}>
+        <span class="wide-only">{need}</span>
+      </Button>
+    )
+    : null;
+}
+
+function needOf({ hold, counts }: Queue): string | undefined {
+  if (hold === "needs approval") return "Needs your go-ahead";
+  if (hold === "spending cap") return "Spending cap reached";
+  if (hold === "refused" || counts.failed) return "Recaps failed";
 }

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 
 from hitherto.cast.records import Character, Group, Persona, R
+from hitherto.formats import cards
 from hitherto.rosters import Roster
 from hitherto.server.access import OwnLibrary
 from hitherto.server.api.shapes import Body, View
@@ -43,6 +44,14 @@ def get_cast(library: OwnLibrary) -> Cast:
 @router.get("/characters")
 def get_character(library: OwnLibrary, name: str) -> Character:
     return library.characters.get(name)
+
+
+@router.get("/characters/card")
+def export_card(library: OwnLibrary, name: str) -> Response:
+    """As JSON, with the first of the character's lorebooks in it."""
+    character = library.characters.get(name)
+    books = (book.data() for book in library.lorebooks() if character.name in book.attachments().characters)
+    return Response(cards.render(character, next(books, None)), media_type="application/json")
 
 
 @router.post("/characters", status_code=201)

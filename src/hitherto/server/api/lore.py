@@ -1,12 +1,16 @@
 """A chat's automatic lore. An entry's name may hold any character, so it is never part of a path."""
 
-from fastapi import APIRouter
+from collections import Counter
+from typing import Annotated
+
+from fastapi import APIRouter, Query
 
 from hitherto.chat import Chat
 from hitherto.errors import NotFoundError
 from hitherto.memory.recaps import Fact
+from hitherto.memory.story import LoreEntry
 from hitherto.server.access import OwnChat
-from hitherto.server.api.shapes import Body, LineView, View
+from hitherto.server.api.shapes import Body, Limit, LineView, Offset, View
 
 router = APIRouter(prefix="/chats/{chat_id}/lore")
 
@@ -26,6 +30,13 @@ class EntryView(View):
     constant: bool
     enabled: bool
     facts: list[FactView]
+
+
+class LorePage(View):
+    total: int
+    entries: list[EntryView]
+    types: dict[str, int]
+    """Every type that an entry may have, with how many of those that `q` finds have it."""
 
 
 class WholeEntry(EntryView):
@@ -71,9 +82,27 @@ class FactChange(_Named):
 
 
 @router.get("")
-def list_lore(chat: OwnChat, at: int | None = None) -> list[EntryView]:
-    """Now, or as it stood at a message."""
-    return [EntryView.model_validate(entry) for entry in chat.lore(at)]
+def list_lore(
+    chat: OwnChat,
+    at: int | None = None,
+    q: Annotated[str, Query(max_length=500)] = "",
+    type: str | None = None,
+    offset: Offset = 0,
+    limit: Limit = 50,
+) -> LorePage:
+    """Now, or as it stood at a message. Entries with `q` in a name come before those with it in a fact."""
+    found = _searched(chat.lore(at), q.strip().casefold())
+    types = {kind.name: 0 for kind in chat.settings.lore_types} | Counter(entry.type for entry in found)
+    found = [entry for entry in found if type in (None, entry.type)]
+    return LorePage.model_validate(
+        {"total": len(found), "entries": found[offset : offset + limit], "types": types}
+    )
+
+
+@router.post("/take-lorebook", status_code=204)
+def take_lorebook(chat: OwnChat) -> None:
+    """Give an imported chat all the memory in a generated lorebook that went to a relative."""
+    chat.take_lorebook()
 
 
 @router.get("/entry")
@@ -115,6 +144,16 @@ def pin_fact(chat: OwnChat, change: FactChange) -> None:
 @router.delete("/facts", status_code=204)
 def delete_fact(chat: OwnChat, name: str, text: str) -> None:
     chat.auto_lorebook.delete_fact(_fact(chat, name, text))
+
+
+def _searched(entries: list[LoreEntry], words: str) -> list[LoreEntry]:
+    def is_named(entry: LoreEntry) -> bool:
+        return any(words in name.casefold() for name in (entry.name, *entry.aliases))
+
+    def is_told(entry: LoreEntry) -> bool:
+        return any(words in fact.line.text.casefold() for fact in entry.all_facts)
+
+    return [*filter(is_named, entries), *(e for e in entries if not is_named(e) and is_told(e))]
 
 
 def _fact(chat: Chat, name: str, text: str) -> Fact:

@@ -5,6 +5,7 @@ from typing import Any
 from fastapi import APIRouter
 
 from hitherto.chat.library_lorebooks import Lorebook
+from hitherto.formats.lorebook_edits import with_entry_changed
 from hitherto.server.access import OwnChat, OwnLibrary
 from hitherto.server.api.shapes import Body, View
 from hitherto.settings.base import Position, PromptRole
@@ -43,6 +44,18 @@ class WholeLorebook(View):
 class NewLorebook(Body):
     name: str
     data: dict[str, Any]
+
+
+class LorebookEntryChange(Body):
+    name: str
+    """The book's."""
+    index: int
+    """The entry's place in `entries`."""
+    title: str | None = None
+    keys: list[str] | None = None
+    text: str | None = None
+    constant: bool | None = None
+    enabled: bool | None = None
 
 
 class Attachment(Body):
@@ -86,6 +99,16 @@ def get_lorebook(library: OwnLibrary, name: str) -> WholeLorebook:
 def save_lorebook(library: OwnLibrary, new: NewLorebook) -> LorebookSummary:
     """One of the same name is replaced, and stays attached."""
     return _summary(library.save_lorebook(new.name, new.data))
+
+
+@router.patch("/lorebooks/entry", status_code=204)
+def change_lorebook_entry(library: OwnLibrary, change: LorebookEntryChange) -> None:
+    """The entry keeps its other fields, and the book its shape."""
+    book, fields = (
+        library.lorebook(change.name),
+        change.model_dump(exclude_none=True, exclude={"name", "index"}),
+    )
+    library.save_lorebook(book.name, with_entry_changed(book.data(), change.index, fields))
 
 
 @router.delete("/lorebooks/book", status_code=204)

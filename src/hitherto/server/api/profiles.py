@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 from pydantic import Field
 
+from hitherto.errors import InvalidValueError
+from hitherto.formats import profile as profile_file
 from hitherto.profiles import Profile
 from hitherto.server.access import OwnLibrary
 from hitherto.server.api.shapes import Body, View
@@ -51,6 +53,13 @@ class ProfileChange(Body):
     new_name: str | None = None
 
 
+class ProfileFile(Body):
+    format: str
+    version: int
+    name: str
+    settings: dict[str, Any]
+
+
 class Assignment(Body):
     character: str
     name: str | None
@@ -90,6 +99,20 @@ def create_profile(library: OwnLibrary, new: NewProfile) -> ProfileView:
     name = library.profiles.create(new.name, copy_of=new.copy_of).name
     library.profiles.configure(name, **new.settings)
     return _view(library.profiles.get(name))
+
+
+@router.get("/profiles/file", response_model=ProfileFile)
+def export_profile(library: OwnLibrary, name: str) -> Response:
+    profile = library.profiles.get(name)
+    return Response(profile_file.render(profile.name, profile.settings), media_type="application/json")
+
+
+@router.post("/profiles/file", status_code=201)
+def import_profile(library: OwnLibrary, file: ProfileFile) -> ProfileView:
+    """It never replaces a profile."""
+    if (file.format, file.version) != (profile_file.FORMAT, profile_file.VERSION):
+        raise InvalidValueError(f"That is no {profile_file.FORMAT} file of version {profile_file.VERSION}.")
+    return create_profile(library, NewProfile(name=file.name, settings=file.settings))
 
 
 @router.patch("/profiles")

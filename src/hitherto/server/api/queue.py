@@ -1,16 +1,20 @@
 """A chat's queue. The server works through it by itself."""
 
+from collections import Counter
 from typing import Literal
 
 from fastapi import APIRouter
 
 from hitherto.jobs.schedule import Hold
-from hitherto.jobs.status import JobState
+from hitherto.jobs.status import JobState, queue_status
 from hitherto.memory.plan import JobType
+from hitherto.memory.spans import SCENE
 from hitherto.server.access import OwnChat
-from hitherto.server.api.shapes import View
+from hitherto.server.api.shapes import Limit, View
 
 router = APIRouter(prefix="/chats/{chat_id}/queue")
+
+_FIRST = ("running", "failed", "retrying")
 
 
 class JobView(View):
@@ -31,6 +35,13 @@ class SpendingView(View):
 
 class QueueView(View):
     jobs: list[JobView]
+    """The first few: those that run or have failed, then the rest in their order."""
+    counts: dict[JobState, int]
+    """Of all the jobs."""
+    scenes: int
+    """Those that have ended."""
+    scenes_written: int
+    """Those that need nothing more of a model."""
     hold: Hold | None
     expected: SpendingView
     spent: SpendingView
@@ -38,8 +49,20 @@ class QueueView(View):
 
 
 @router.get("")
-def get_queue(chat: OwnChat) -> QueueView:
-    return QueueView.model_validate(chat.queue.status())
+def get_queue(chat: OwnChat, limit: Limit = 50) -> QueueView:
+    with chat._workspace.settled(chat.id) as opened:
+        status = queue_status(opened, chat._workspace.model_for(opened))
+        scenes = len(opened.spans.ends(SCENE))
+        unwritten = sum(need.level == SCENE for need in opened.spans.needs())
+    return QueueView.model_validate(
+        {
+            **{name: getattr(status, name) for name in ("hold", "expected", "spent", "notice")},
+            "jobs": sorted(status.jobs, key=lambda job: job.state not in _FIRST)[:limit],
+            "counts": Counter(job.state for job in status.jobs),
+            "scenes": scenes,
+            "scenes_written": scenes - unwritten,
+        }
+    )
 
 
 @router.post("/{action}")

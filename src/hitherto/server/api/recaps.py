@@ -7,15 +7,16 @@ from fastapi import APIRouter, Depends
 
 from hitherto.chat.history import History
 from hitherto.errors import InvalidValueError
+from hitherto.memory.story import Writer
 from hitherto.operations import transcript
 from hitherto.operations.recap_rows import recaps_of
 from hitherto.server.access import OwnChat
+from hitherto.server.api import recap_editor
 from hitherto.server.api.messages import OffsetOrLast
 from hitherto.server.api.shapes import Body, Limit, LineView, SceneView, View
 
 router = APIRouter(prefix="/chats/{chat_id}")
-
-Writer = Literal["model", "builtin", "person", "imported"]
+router.include_router(recap_editor.router)
 
 
 class MessageRecapView(View):

@@ -1,0 +1,81 @@
+import type { ComponentChildren } from "preact";
+import { api, got, ofChat } from "../api/client.ts";
+import type { Schema } from "../api/types.ts";
+import { IconButton } from "../kit/Button.tsx";
+import { classes } from "../kit/classes.ts";
+import { attempt } from "../kit/toasts.tsx";
+import { jumpTo } from "../transcript/jumps.ts";
+import { useMemory } from "./useMemory.ts";
+
+type LineView = Schema["LineView"];
+
+export const FLAGGED = "You wrote this, and the story has changed since. Check that it is still true.";
+
+export function usePins(chatId: string): Schema["Pins"] | undefined {
+  return useMemory(chatId, () => got(api.GET("/api/chats/{chat_id}/pins", { params: ofChat(chatId) }))).data;
+}
+
+/** The lines of a recap, each with its pin. */
+export function Lines({ chatId, lines, pins }: { chatId: string; lines: LineView[]; pins?: Schema["Pins"] }) {
+  return (
+    <ul class="bare lines">
+      {lines.map((line, nth) => {
+        const pinned = pins?.lines.some(({ text }) => text === line.text) ?? false;
+        const body = { text: line.text, pinned: !pinned };
+        return (
+          <Line key={nth} line={line}>
+            <Pin
+              pinned={pinned}
+              toggle={() => api.PUT("/api/chats/{chat_id}/pins", { params: ofChat(chatId), body })}
+            />
+          </Line>
+        );
+      })}
+    </ul>
+  );
+}
+
+/** One statement, which leads to the messages that it came from. */
+export function Line(
+  { line, label, children }: { line: LineView; label?: string; children?: ComponentChildren },
+) {
+  const words = (
+    <>
+      {label && <span class="line-label">{label}</span>}
+      {line.text}
+      {line.kind === "note" && !line.flagged && <span class="badge">Yours</span>}
+      {line.flagged && <span class="badge warn" title={FLAGGED}>Check this</span>}
+    </>
+  );
+  return (
+    <li class={classes("line", line.kind)}>
+      {line.message_ids.length
+        ? (
+          <button
+            type="button"
+            class="told"
+            dir="auto"
+            title="Go to where this was said"
+            onClick={() => jumpTo(...line.message_ids)}
+          >
+            {words}
+          </button>
+        )
+        : <p class="told" dir="auto">{words}</p>}
+      {children}
+    </li>
+  );
+}
+
+export function Pin({ pinned, toggle }: { pinned: boolean; toggle: () => unknown }) {
+  return (
+    <IconButton
+      small
+      class="on-hover"
+      icon="pin"
+      label="Pin, so that the model always gets it"
+      aria-pressed={pinned}
+      onClick={() => attempt(toggle)}
+    />
+  );
+}

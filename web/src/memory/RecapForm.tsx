@@ -1,0 +1,57 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { Button } from "../kit/Button.tsx";
+import { Form } from "../kit/Form.tsx";
+import { useGrowth } from "../kit/useGrowth.ts";
+import type { Recap } from "./Recap.ts";
+
+const BY_LINE = "One statement to a line. What you write stays, whatever the model writes later.";
+
+/** Edits a recap in place. Show it while the recap has a draft. */
+export function RecapForm({ recap }: { recap: Recap }) {
+  const box = useRef<HTMLTextAreaElement>(null);
+  const text = recap.draft.value ?? "";
+  useGrowth(box, text);
+  useLayoutEffect(() => {
+    const home = box.current!.closest(".recap-home");
+    // A draft that scrolls back into view must not take the keyboard from another field.
+    if (!document.activeElement?.matches("textarea, input")) box.current!.focus({ preventScroll: true });
+    return () =>
+      void setTimeout(() => {
+        if (document.activeElement !== document.body) return;
+        home?.querySelector<HTMLElement>("button")?.focus({ preventScroll: true });
+      });
+  }, []);
+
+  const close = () => recap.draft.value = null;
+
+  async function save() {
+    await recap.save(text);
+    if (recap.draft.value === text) close();
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key === "Escape") close();
+    else if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) box.current!.form!.requestSubmit();
+    else return;
+    event.preventDefault();
+    event.stopPropagation();
+  }
+
+  return (
+    <div class="recap-form">
+      <Form submit="Save" onSubmit={save} actions={<Button kind="quiet" onClick={close}>Cancel</Button>}>
+        <textarea
+          ref={box}
+          class="input"
+          aria-label="Recap"
+          dir="auto"
+          required
+          value={text}
+          onInput={(event) => recap.draft.value = event.currentTarget.value}
+          onKeyDown={onKeyDown}
+        />
+        {recap.of !== "message" && <p class="soft small">{BY_LINE}</p>}
+      </Form>
+    </div>
+  );
+}

@@ -1,0 +1,61 @@
+import { api, got, ofChat } from "../api/client.ts";
+import type { Chat } from "../api/types.ts";
+import { when } from "../kit/wording.ts";
+import { jumpTo } from "../transcript/jumps.ts";
+import { kept } from "./kept.ts";
+import { Empty, Heading, Loaded, SearchBox, useTyped } from "./parts.tsx";
+import { useMemory } from "./useMemory.ts";
+
+const LEAD = 70;
+const SHORTEST_WORD = 4;
+
+export function SearchTab({ chat }: { chat: Chat }) {
+  const words = kept(chat.id, "search words", "");
+  const q = useTyped(words);
+  const params = { ...ofChat(chat.id), query: { q } };
+  const hits = useMemory(
+    chat.id,
+    async () => q ? await got(api.GET("/api/chats/{chat_id}/recall", { params })) : null,
+    [q],
+  );
+  return (
+    <div class="view">
+      <Heading title="Search the chat" about="It finds messages as memory does for the model, best first." />
+      <SearchBox label="Words, or a question" words={words} />
+      <Loaded read={hits}>
+        {(hits) =>
+          !hits?.length
+            ? (
+              <Empty icon="search">
+                {hits ? "No message bears on that." : "Ask where something was left, or who promised what."}
+              </Empty>
+            )
+            : (
+              <ol class="bare hits">
+                {hits.map(({ message_id, speaker, sent_at, text }) => (
+                  <li key={message_id}>
+                    <button type="button" class="item" onClick={() => jumpTo(message_id)}>
+                      <span class="grow">
+                        <span class="line-label">{speaker}{sent_at && ` · ${when(sent_at)}`}</span>
+                        <span class="told" dir="auto">{marked(text, q)}</span>
+                      </span>
+                    </button>
+                  </li>
+                ))}
+              </ol>
+            )}
+      </Loaded>
+    </div>
+  );
+}
+
+/** The text from a little before the first word that was asked for, with those words marked. */
+function marked(text: string, query: string) {
+  const words = query.match(/[\p{L}\p{N}]+/gu) ?? [];
+  const telling = words.filter((word) => word.length >= SHORTEST_WORD);
+  if (!words.length) return text;
+  const pattern = new RegExp(`(${(telling.length ? telling : words).join("|")})`, "iu");
+  const start = text.lastIndexOf(" ", text.search(pattern) - LEAD);
+  const shown = start > 0 ? `…${text.slice(start + 1)}` : text;
+  return shown.split(pattern).map((part, nth) => nth % 2 ? <mark key={nth}>{part}</mark> : part);
+}

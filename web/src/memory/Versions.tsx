@@ -1,0 +1,105 @@
+import { useSignal } from "@preact/signals";
+import type { Schema } from "../api/types.ts";
+import { Button, IconButton } from "../kit/Button.tsx";
+import { Dialog, showDialog } from "../kit/Dialog.tsx";
+import type { MenuItem } from "../kit/Menu.tsx";
+import { confirm } from "../kit/questions.tsx";
+import { attempt } from "../kit/toasts.tsx";
+import { when } from "../kit/wording.ts";
+import { Loaded } from "./parts.tsx";
+import { type Recap, WRITERS } from "./Recap.ts";
+import { useMemory } from "./useMemory.ts";
+
+const AT_A_TIME = 5;
+const MOST = 500;
+
+/** What can be done to any recap. */
+export function recapEntries(recap: Recap): MenuItem[] {
+  const show = () => showDialog((close) => <Versions recap={recap} close={() => close()} />);
+  return [
+    { label: "Edit the recap", icon: "edit", run: recap.edit },
+    { label: "Versions…", icon: "copy", run: show },
+    { label: "Write it again", icon: "redo", run: recap.regenerate },
+  ];
+}
+
+function Versions({ recap, close }: { recap: Recap; close: () => void }) {
+  const last = useSignal(AT_A_TIME);
+  const read = useMemory(recap.chatId, () => recap.versions(last.value), [last.value]);
+  return (
+    <Dialog title="Versions" onClose={close}>
+      {recap.of === "running" && (
+        <p class="soft">
+          Each scene adds a version. The one you choose stands for the story up to its scene.
+        </p>
+      )}
+      <Loaded read={read}>
+        {({ versions }) => (
+          <>
+            {!versions.length && <p class="empty">None yet. Edit the recap, or let a model write it.</p>}
+            <ol class="bare versions">
+              {versions.toReversed().map((version) => (
+                <Version key={version.number} recap={recap} version={version} />
+              ))}
+            </ol>
+            {!!versions[0]?.number && last.value < MOST && (
+              <Button onClick={() => last.value += AT_A_TIME}>Show older ones</Button>
+            )}
+          </>
+        )}
+      </Loaded>
+    </Dialog>
+  );
+}
+
+function Version({ recap, version }: { recap: Recap; version: Schema["VersionView"] }) {
+  const { number, writer, model, created_at, selected } = version;
+  const about = [
+    WRITERS[writer],
+    model,
+    created_at && when(created_at),
+    !version.current && "its messages have changed since",
+    version.older_settings && "under older settings",
+  ];
+  const derived = recap.of === "running" ? writer === "model" || writer === "builtin" : writer === "builtin";
+
+  async function remove() {
+    const question = { title: "Delete this version?", body: "The others stay.", action: "Delete" };
+    if (await confirm({ ...question, danger: true })) await recap.delete(number);
+  }
+
+  return (
+    <li aria-current={selected}>
+      <div class="row">
+        <div class="grow">
+          <strong>Version {number + 1}</strong>
+          <p class="soft small">{about.filter(Boolean).join(" · ")}</p>
+        </div>
+        <Button
+          small
+          kind={selected ? "quiet" : undefined}
+          icon={selected ? "check" : undefined}
+          aria-disabled={selected}
+          onClick={() => selected || attempt(() => recap.select(number))}
+        >
+          {selected ? "In use" : "Use this"}
+        </Button>
+        {!derived && (
+          <IconButton
+            small
+            icon="trash"
+            label="Delete this version"
+            onClick={() => attempt(remove)}
+          />
+        )}
+      </div>
+      <p class="told" dir="auto">{version.text || "Nothing in it still holds."}</p>
+      {version.reasoning && (
+        <details class="reasoning">
+          <summary>Reasoning</summary>
+          <p class="verbatim">{version.reasoning}</p>
+        </details>
+      )}
+    </li>
+  );
+}

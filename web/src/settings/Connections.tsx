@@ -1,0 +1,148 @@
+import { api, got, READ_ONLY } from "../api/client.ts";
+import { config } from "../api/config.ts";
+import type { Schema } from "../api/types.ts";
+import { useRead } from "../api/useRead.ts";
+import { Button } from "../kit/Button.tsx";
+import { edit } from "../kit/editing.tsx";
+import { Checkbox, TextField } from "../kit/Field.tsx";
+import type { MenuEntry } from "../kit/Menu.tsx";
+import { Notice } from "../kit/Notice.tsx";
+import { toast } from "../kit/toasts.tsx";
+import { Empty, Heading, Loaded } from "../memory/parts.tsx";
+import { connectModel } from "../welcome/ConnectModel.tsx";
+import { deletion, named, Row } from "./Row.tsx";
+
+type Connection = Schema["ConnectionView"];
+
+const TUNING = {
+  reply_tokens: "Longest reply, in tokens",
+  temperature: "Temperature",
+  top_p: "Top P",
+  top_k: "Top K",
+  min_p: "Min P",
+  frequency_penalty: "Frequency penalty",
+  presence_penalty: "Presence penalty",
+  seed: "Seed",
+  timeout: "Timeout, in seconds",
+  concurrent_calls: "Calls at once",
+};
+const TUNED = Object.keys(TUNING) as (keyof typeof TUNING)[];
+const NUMBERS = ["context_size", ...TUNED] as const;
+
+export function Connections() {
+  const read = useRead("library", () => got(api.GET("/api/connections")));
+  const given = config.value?.model?.name === "" && config.value.model;
+  return (
+    <div class="view">
+      <Heading
+        title="Connections"
+        about="The models that write replies and memory. Their providers see what is sent to them."
+      >
+        <Button small icon="plus" onClick={connectModel}>Connect a model</Button>
+      </Heading>
+      {given && (
+        <Notice>The server was started with a model of its own, which is in use: {given.model}</Notice>
+      )}
+      <Loaded read={read}>
+        {(connections) =>
+          !connections.length
+            ? !given && <Empty icon="plug">No model is connected yet.</Empty>
+            : (
+              <ul class="bare things">
+                {connections.map((connection) => (
+                  <Row
+                    key={connection.name}
+                    name={connection.name}
+                    badge={connection.current && "In use"}
+                    about={[connection.model, connection.base_url].filter(Boolean).join(" · ")}
+                    open={() => editConnection(connection)}
+                    entries={() => entries(connection)}
+                  />
+                ))}
+              </ul>
+            )}
+      </Loaded>
+    </div>
+  );
+}
+
+function entries(connection: Connection): MenuEntry[] {
+  const { name } = connection;
+
+  async function test() {
+    toast(`Testing ${name}…`);
+    const { ok, message } = await got(api.POST("/api/connections/test", { body: { name }, ...READ_ONLY }));
+    toast(message, ok ? {} : { kind: "error" });
+  }
+
+  return [
+    !connection.current &&
+    {
+      label: "Use it",
+      icon: "check",
+      run: () => api.PATCH("/api/connections", { body: { name, use: true } }),
+    },
+    { label: "Test", icon: "plug", run: test },
+    { label: "Edit…", icon: "edit", run: () => editConnection(connection) },
+    deletion(name, "Its key is deleted with it.", () => api.DELETE("/api/connections", named(name))),
+  ];
+}
+
+function editConnection(connection: Connection) {
+  const { name, base_url, model, prefill, key_stored, key_env } = connection;
+  const numbers = Object.fromEntries(NUMBERS.map((field) => [field, String(connection[field] ?? "")]));
+  const keyless = key_env ? `Read from ${key_env}` : "None";
+  return edit({
+    title: `Edit ${name}`,
+    values: {
+      new_name: name,
+      base_url,
+      model,
+      prefill,
+      api_key: "",
+      keyless: false,
+      ...numbers as Record<typeof NUMBERS[number], string>,
+    },
+    Body: ({ text, flag, values }) => (
+      <>
+        <TextField label="Name" required {...text("new_name")} />
+        <TextField label="Address" type="url" required {...text("base_url")} />
+        <TextField
+          label="Key"
+          type="password"
+          placeholder={key_stored ? "Stored. Type to replace it" : keyless}
+          disabled={values.keyless}
+          {...text("api_key")}
+        />
+        {key_stored && <Checkbox label="Remove the stored key" {...flag("keyless")} />}
+        <div class="pairs">
+          <TextField label="Model" {...text("model")} />
+          <TextField label="Context, in tokens" type="number" {...text("context_size")} />
+        </div>
+        <details class="more-fields">
+          <summary>Sampling and limits</summary>
+          <div class="pairs">
+            {TUNED.map((field) => (
+              <TextField
+                key={field}
+                label={TUNING[field]}
+                type="number"
+                placeholder="Default"
+                {...text(field)}
+              />
+            ))}
+            <TextField label="Prefill" {...text("prefill")} />
+          </div>
+        </details>
+      </>
+    ),
+    save(_, { keyless, api_key, ...changed }) {
+      const given = NUMBERS.filter((field) => field in changed);
+      const numbers = Object.fromEntries(
+        given.map((field) => [field, changed[field] ? Number(changed[field]) : null]),
+      );
+      const body = { ...changed as object, ...numbers, name, api_key: keyless ? "" : api_key || undefined };
+      return api.PATCH("/api/connections", { body });
+    },
+  });
+}
