@@ -13,15 +13,11 @@ from hitherto.jobs.open_chat import OpenChat
 from hitherto.operations.context import StoredChatReader
 from hitherto.proxy.folding import folded_in
 from hitherto.proxy.request import Request, Said
-from hitherto.proxy.view import keep_view, last_view
 from hitherto.text.clean import one_line
 from hitherto.timeline.messages import Message
 
 _STEPS = 16
 """Memory's room changes by this fraction of the budget or not at all, or a note would reword the recap."""
-_FILLED_AFTER_A_MOVE = 0.85
-"""Of the window's room. Each move of its start costs the provider's cache, so a move leaves room to grow."""
-_LEAST_FILLED = 0.4
 
 
 class _Reader(StoredChatReader):
@@ -78,18 +74,10 @@ def with_memory(
         if _cost_of(reader, blocks) <= free:
             return _placed(request, first, range(first, len(costs)), blocks)
 
-    def fitting(most: float) -> list[Message]:
-        return [message for said, message in window if cost_from[said.index] <= most]
-
-    view, most = last_view(chat), room - share
-    # The last start stays while it fits, unless it leaves much room unused, as after the limit was raised.
-    usable = fitting(most)[: len(fitting(most)) - len(fitting(most * _LEAST_FILLED))]
-    start = next((message for message in usable if message.position == view.start), None)
-    if start is None:
-        recent = from_a_stable_start(reader, fitting(most * _FILLED_AFTER_A_MOVE), most) or [window[-1][1]]
-        opener = "assistant" if first and request.messages[first - 1].role == "user" else "user"
-        start = next((m for m in recent[:2] if request.is_plain and m.role == opener), recent[0])
-        keep_view(chat, replace(view, start=start.position))
+    fitting = [message for said, message in window if cost_from[said.index] <= room - share]
+    recent = from_a_stable_start(reader, fitting, room - share) or [window[-1][1]]
+    opener = "assistant" if first and request.messages[first - 1].role == "user" else "user"
+    start = next((m for m in recent[:2] if request.is_plain and m.role == opener), recent[0])
     cut = next(said.index for said, message in window if message.position >= start.position)
     kept = [index for index in range(first, len(costs)) if index >= cut or index not in leaving]
     return _placed(request, first, kept, memory(start, min(share, room - cost_from[cut])))

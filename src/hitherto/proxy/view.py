@@ -23,19 +23,18 @@ class View:
     """A hash of the opening prompts, if the client sends history."""
     size: int = 0
     """The largest prompt, in tokens, that the client is known to allow."""
-    start: int = 0
-    """The position of the first message that the model last got word for word, if older ones were left out."""
 
 
 def last_view(chat: OpenChat) -> View:
     stored = chat.documents.get(_DOCUMENT)
     if stored is None:
         return View()
-    shown, notes, ending, asides, habits, *numbers = stored
-    return View(dict(shown), notes, ending, dict(asides), habits, *numbers)
+    shown, notes, ending, asides, habits, prompts, size = stored
+    return View(dict(shown), notes, ending, dict(asides), habits, prompts, size)
 
 
 def keep_view(chat: OpenChat, view: View) -> None:
     shown, asides = list(view.shown.items()), list(view.asides.items())
-    numbers = view.prompts, view.size, view.start
-    chat.documents.put(_DOCUMENT, [shown, view.notes, view.ending, asides, view.habits, *numbers])
+    chat.documents.put(
+        _DOCUMENT, [shown, view.notes, view.ending, asides, view.habits, view.prompts, view.size]
+    )
