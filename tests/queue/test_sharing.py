@@ -123,14 +123,14 @@ def test_a_library_in_memory_sleeps_when_idle_and_leaves_nothing_behind():
         def sleeps():
             statements.clear()
             time.sleep(0.6)
-            return not statements
+            return not statements and len(set(threading.enumerate()) - before) == 1
 
         eventually(sleeps)
-        assert len(set(threading.enumerate()) - before) == 1
     left = weakref.ref(library._database.backend)
     del library, chat
+    eventually(lambda: set(threading.enumerate()) <= before)
     gc.collect()
-    assert (left(), set(threading.enumerate()) - before) == (None, set())
+    assert left() is None
 
 
 def test_a_killed_workers_job_goes_to_another_which_finishes_its_call_when_told_to_stop(
