@@ -9,6 +9,7 @@ from hitherto.memory.spans import END
 from hitherto.proxy.aligning import is_spoken
 from hitherto.proxy.request import Kind, mark_of
 from hitherto.proxy.view import keep_view, last_view
+from hitherto.text.tokens import estimate_tokens
 from hitherto.timeline import changes
 from hitherto.timeline.messages import Message, Swipe
 from hitherto.writers.model.replies import split_reasoning
@@ -24,6 +25,8 @@ class Answer:
         self._unread = bytearray()
         self._choices: dict[int, tuple[list[str], list[str]]] = {}
         self._is_story = True
+        self._written = 0
+        self._reported = 0
         self.is_done = False
         """Whether the stream has said so."""
 
@@ -36,17 +39,25 @@ class Answer:
 
     def swipes(self) -> list[Swipe]:
         """One for each choice, once the response has ended."""
-        rest, self._unread = bytes(self._unread), bytearray()
-        if self._streamed:
-            self._read_line(rest)
-        else:
-            self._read(rest, "message")
+        self._read_rest()
         swipes = []
         for _, (content, thoughts) in sorted(self._choices.items()):
             text, inline = split_reasoning("".join(content))
             if text and self._is_story:
                 swipes.append(changes.new_swipe(text, reasoning="".join(thoughts) or inline))
         return swipes
+
+    def tokens(self, of_prompt: int) -> int:
+        """What the call cost: as the server reported, or else estimated from what has come."""
+        self._read_rest()
+        return self._reported or of_prompt + self._written
+
+    def _read_rest(self) -> None:
+        rest, self._unread = bytes(self._unread), bytearray()
+        if self._streamed:
+            self._read_line(rest)
+        else:
+            self._read(rest, "message")
 
     def _read_line(self, line: bytes) -> None:
         if line.startswith(b"data:"):
@@ -59,12 +70,14 @@ class Answer:
             self._is_story &= not body.get("error")
             for choice in body.get("choices") or ():
                 self._add(int(choice.get("index") or 0), choice.get(field) or {})
-        except (ValueError, TypeError, AttributeError, RecursionError):
+            self._reported = max(self._reported, int((body.get("usage") or {}).get("total_tokens") or 0))
+        except (ValueError, OverflowError, TypeError, AttributeError, RecursionError):
             return
 
     def _add(self, index: int, part: dict[str, Any]) -> None:
         self._is_story &= not part.get("tool_calls")
         pieces = part.get("content"), part.get("reasoning_content") or part.get("reasoning")
+        self._written += sum(estimate_tokens(str(said)) for said in (*pieces, part.get("tool_calls")) if said)
         for collected, piece in zip(self._choices.setdefault(index, ([], [])), pieces, strict=True):
             if isinstance(piece, str):
                 collected.append(piece)

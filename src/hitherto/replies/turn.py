@@ -64,7 +64,7 @@ class Reply:
                 return
             chat.documents.remove(_LEASE)
             if self._store(chat, text, reasoning) and self.message_id and self.kind != "continue":
-                _drop_if_blank(chat, chat.path.get(self.message_id), self.swipe)
+                drop_if_blank(chat, chat.path.get(self.message_id), self.swipe)
             chat.update()
 
     def _store(self, chat: OpenChat, text: str, reasoning: str) -> bool:
@@ -92,7 +92,7 @@ def begin(chat: Chat, turn: Turn, *, with_reply: bool = True) -> Reply | None:
         if turn.message_id is not None and (last is None or last.id != turn.message_id):
             raise InvalidValueError("That is not the last message. Branch from it first.")
         if opened.documents.get(_LEASE) and last:  # Its server died.
-            _drop_if_blank(opened, last, last.selected)
+            drop_if_blank(opened, last, last.selected)
         opened.documents.put(_TAKEN, [*taken, turn.id][-_TURNS_REMEMBERED:])
         if turn.kind == "send" and (turn.text.strip() or turn.images):
             said = changes.new_message("user", changes.new_swipe(turn.text, images=turn.images), None)
@@ -136,7 +136,7 @@ def _last_message(chat: OpenChat) -> Message | None:
     return next(iter(chat.path.before(END, 1)), None)
 
 
-def _drop_if_blank(chat: OpenChat, message: Message, swipe: int) -> None:
+def drop_if_blank(chat: OpenChat, message: Message, swipe: int) -> None:
     if message.role != "assistant" or not _is_blank(message.swipes[swipe]):
         return
     if len(message.swipes) == 1:

@@ -11,6 +11,7 @@ from fastapi import FastAPI
 from hitherto.library import Library
 from hitherto.server import health, page, proxy
 from hitherto.server.api import (
+    archives,
     cast,
     chats,
     commands,
@@ -32,7 +33,7 @@ from hitherto.server.hub import Hub
 from hitherto.server.options import Options
 from hitherto.server.socket import endpoint, protocol
 
-_OF_CHATS = (chats, messages, commands, memory, recaps, lore, queue, files)
+_OF_CHATS = (chats, messages, commands, memory, recaps, lore, queue, files, archives)
 _OF_THE_LIBRARY = (session, config, cast, lorebooks, profiles, connections)
 
 

@@ -19,7 +19,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hitherto.accounts.callers import Caller
 from hitherto.errors import HithertoError
-from hitherto.server.access import CALLER
+from hitherto.server.access import CALLER, PRIVATE_LIBRARY
 from hitherto.server.door import COMPANION_ROUTES
 from hitherto.server.errors import FAULT, RefusedError, answer_to, log_fault, problem
 from hitherto.server.hub import Hub
@@ -86,6 +86,8 @@ class Guard:
     def _admit(self, request: HTTPConnection) -> Caller:
         door, method = self._hub.door, request.scope.get("method")
         caller = door.admit(request)
+        if PRIVATE_LIBRARY in request.scope:
+            return caller
         if method == "DELETE":
             door.storage.forget(caller.owner)
         elif method in ("POST", "PUT", "PATCH") and not request.scope["path"].startswith("/v1/"):

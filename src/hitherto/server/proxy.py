@@ -3,26 +3,34 @@
 import asyncio
 import json
 import logging
+import re
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 
-from hitherto.errors import InvalidValueError
+from hitherto.accounts.callers import Caller
+from hitherto.errors import InvalidValueError, StorageError
+from hitherto.jobs.permit import Allowance
 from hitherto.library import Library
 from hitherto.proxy.reply import Answer, Awaited
 from hitherto.proxy.turn import LATE, Prepared, Wishes, prepare
-from hitherto.replies.model import NO_MODEL, chat_model
-from hitherto.server.access import StoredLibrary, TheHub
+from hitherto.replies.model import NO_MODEL, allowance_of, chat_model
+from hitherto.server.access import StoredLibrary, TheCaller, TheHub
 from hitherto.server.errors import RefusedError, log_fault
+from hitherto.server.hub import Hub
 from hitherto.server.proxy_relay import Call, Relay, refuse_a_loop
 from hitherto.settings.connection import Connection
+from hitherto.store.accounts import OPERATOR
+from hitherto.text.tokens import estimate_tokens
 from hitherto.writers.model.transport import OWN_CALL
 
 T = TypeVar("T")
@@ -34,40 +42,82 @@ _log = logging.getLogger("hitherto.proxy")
 _SECONDS_FOR_MEMORY = 5.0
 _SECONDS_TO_STORE = 1.0
 _LONGEST_KEY = 200
+_PICTURE = re.compile(r"(?<=data:image/)\w+;base64,[\w+/=]+")
 _SWITCH = {"": True, "on": True, "true": True, "off": False, "false": False}
 # Apart from the server's other threads, which a locked database must not use up.
 _threads = ThreadPoolExecutor(16, "hitherto-proxy")
 
 
 @router.get("/models")
-async def models(request: Request, hub: TheHub, library: StoredLibrary) -> Response:
+async def models(request: Request, hub: TheHub, caller: TheCaller, library: StoredLibrary) -> Response:
     refuse_a_loop(request.headers)
-    return Relay(hub.streams, Call(await _connection(library), "/models", request.headers))
+    connection = await _connection(library)
+    if await _is_held_to_its_model(caller, library, connection):
+        return JSONResponse({"object": "list", "data": [{"id": connection.model, "object": "model"}]})
+    return Relay(hub.streams, Call(connection, "/models", _passed_on(request, hub)))
 
 
 @router.post("/chat/completions")
-async def chat_completions(request: Request, hub: TheHub, library: StoredLibrary) -> Response:
+async def chat_completions(
+    request: Request, hub: TheHub, caller: TheCaller, library: StoredLibrary
+) -> Response:
     refuse_a_loop(request.headers)
     content = await request.body()
     body, wishes = _json_object(content), _wishes(request.headers)
-    if "server" not in hub.options.save_modes:
+    connection, allowance = await _connection(library), allowance_of(library)
+    if is_limited := caller.owner != OPERATOR:
+        await run_in_threadpool(allowance.check)
+    is_full = is_limited and not await run_in_threadpool(hub.door.storage.has_room, caller, len(content))
+    if is_full or "server" not in hub.options.save_modes:
         wishes = replace(wishes, save=False)
-    connection = await _connection(library)
     if OWN_CALL in request.headers:
         prepared = Prepared(reason="the call is Hitherto's own")
     else:
         prepared = await _prepared(library, body, wishes, connection)
+    if is_full and prepared.reason:
+        prepared = replace(prepared, reason="the library is full")
     if prepared.reason and wishes.save:
         _log.info("Passed a request on untouched: %s.", prepared.reason)
 
     changes: dict[str, Any] = {} if prepared.messages is None else {"messages": prepared.messages}
-    if not body.get("model") and connection.model:
+    if connection.model and (
+        not body.get("model") or await _is_held_to_its_model(caller, library, connection)
+    ):
         changes["model"] = connection.model
     if changes:
         content = json.dumps(body | changes).encode()
-    call = Call(connection, "/chat/completions", request.headers, content)
+    call = Call(connection, "/chat/completions", _passed_on(request, hub), content)
     keep = partial(_store, prepared.awaited) if prepared.awaited else None
-    return Relay(hub.streams, call, _report(prepared), keep)
+    return Relay(
+        hub.streams,
+        call,
+        _report(prepared),
+        keep,
+        partial(_charge, allowance, content) if is_limited else None,
+    )
+
+
+async def _is_held_to_its_model(caller: Caller, library: Library, connection: Connection) -> bool:
+    """On the operator's key, a user may not pick a dearer model."""
+    if caller.owner == OPERATOR or not connection.model:
+        return False
+    return connection == library._workspace.models.given or not await run_in_threadpool(
+        lambda: library.connections.current
+    )
+
+
+def _passed_on(request: Request, hub: Hub) -> Headers:
+    """The provider is not told who the user is."""
+    users = hub.options.user_header.lower().encode()
+    return Headers(raw=[(name, value) for name, value in request.headers.raw if name != users])
+
+
+async def _charge(allowance: Allowance, request: bytes, answer: Answer) -> None:
+    def spend() -> None:
+        allowance.spend(answer.tokens(estimate_tokens(_PICTURE.sub("", request.decode(errors="replace")))))
+
+    with suppress(StorageError):
+        await run_in_threadpool(spend)
 
 
 async def _connection(library: Library) -> Connection:

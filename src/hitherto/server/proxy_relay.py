@@ -68,13 +68,18 @@ class Relay(Response):
         call: Call,
         report: Mapping[str, str] | None = None,
         keep: Callable[[Answer], Awaitable[None]] | None = None,
+        count: Callable[[Answer], Awaitable[None]] | None = None,
     ) -> None:
-        """`keep` gets a whole answer before the client gets its end, so that the next request finds it."""
+        """`keep` gets a whole answer, and `count` any that was begun, before the client's next request can come."""
         super().__init__()
         self._streams = streams
         self._call = call
         self._report = [(name.lower().encode(), value.encode()) for name, value in (report or {}).items()]
         self._keep = keep
+        self._count = count
+        self._answer: Answer | None = Answer(
+            streamed=False
+        )  # A hang-up before any answer has cost the prompt.
         self._is_streaming = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -85,6 +90,7 @@ class Relay(Response):
             hang_up.cancel()
             relaying.cancel()
             await asyncio.wait((relaying,))
+            await self._charge()
         if not relaying.cancelled():
             relaying.result()
 
@@ -103,6 +109,8 @@ class Relay(Response):
                     is_stream = "event-stream" in response.headers.get("content-type", "")
                     await (self._stream if is_stream and response.is_success else self._whole)(response, send)
         except ModelError as error:
+            if not self._is_streaming:
+                self._answer = None
             answer = answer_to(error)
             if self._is_streaming:
                 await _send_body(send, b"\n\ndata: " + answer.body + b"\n\n")
@@ -112,11 +120,12 @@ class Relay(Response):
 
     async def _stream(self, response: httpx2.Response, send: Send) -> None:
         await self._start(send, response.status_code, _sent_back(response))
-        self._is_streaming, answer, size = True, Answer(streamed=True), 0
+        self._answer = answer = Answer(streamed=True)
+        self._is_streaming, size = True, 0
         async for piece in response.aiter_bytes():
             if (size := size + len(piece)) > transport.MAX_RESPONSE_BYTES:
                 self._keep = None
-            if self._keep:
+            elif self._keep or self._count:
                 answer.feed(piece)
             if answer.is_done:
                 await self._hand_over(answer)
@@ -125,14 +134,15 @@ class Relay(Response):
         await _send_body(send, b"")
 
     async def _whole(self, response: httpx2.Response, send: Send) -> None:
-        connection, body = self._call.connection, bytearray()
+        connection, body, answer = self._call.connection, bytearray(), Answer(streamed=False)
+        self._answer = answer if response.is_success else None
         async for piece in response.aiter_bytes():
             body += piece
             if len(body) > transport.MAX_RESPONSE_BYTES:
                 raise ModelReplyError(f"{server_name(connection)} sent a reply without end.")
         content = bytes(body)
         if response.is_success:
-            (answer := Answer(streamed=False)).feed(content)
+            answer.feed(content)
             await self._hand_over(answer)
         else:
             # It raises for a redirect, which would take the client's key elsewhere.
@@ -146,6 +156,12 @@ class Relay(Response):
         keep, self._keep = self._keep, None
         if keep:
             await keep(answer)
+        await self._charge()
+
+    async def _charge(self) -> None:
+        count, self._count = self._count, None
+        if count and self._answer:
+            await count(self._answer)
 
     async def _start(self, send: Send, status: int, headers: list[tuple[bytes, bytes]]) -> None:
         await send({"type": "http.response.start", "status": status, "headers": headers + self._report})
