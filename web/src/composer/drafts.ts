@@ -1,6 +1,7 @@
 import { effect, type Signal, signal } from "@preact/signals";
 import { on } from "../api/socket.ts";
 import { replies } from "../chat/replies.ts";
+import { chatId as openChatId } from "../shell/route.ts";
 
 const drafts = new Map<string, Signal<string>>();
 
@@ -29,3 +30,7 @@ export function draftFromTurn(chatId: string, turnId: string) {
     }),
   ];
 }
+
+addEventListener("beforeunload", (event) => {
+  if (openChatId.value && draftOf(openChatId.value).value.trim()) event.preventDefault();
+});

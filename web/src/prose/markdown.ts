@@ -56,6 +56,11 @@ const marked = new Marked({
   },
 });
 
+DOMPurify.setConfig({
+  ALLOWED_TAGS: TAGS.split(" "),
+  ALLOWED_ATTR: ["align", "alt", "class", "href", "src", "start", "title"],
+  RETURN_DOM_FRAGMENT: true,
+});
 DOMPurify.addHook("afterSanitizeAttributes", (node) => {
   if (node.tagName !== "A") return;
   node.setAttribute("target", "_blank");
@@ -68,7 +73,9 @@ export function isEmbedded(picture: string): boolean {
 
 export function renderMarkdown(text: string): Node {
   try {
-    if (text.length <= LONGEST_PARSED) return sanitized(marked.parse(text, { async: false }));
+    if (text.length <= LONGEST_PARSED) {
+      return DOMPurify.sanitize(marked.parse(text, { async: false }), { RETURN_DOM_FRAGMENT: true })!;
+    }
   } catch {
     // Thousands of nested quotations overflow the parser's stack.
   }
@@ -79,14 +86,6 @@ export function renderMarkdown(text: string): Node {
 export function withActionClosed(text: string): string {
   const marks = text.slice(text.lastIndexOf("\n") + 1).replace(/^\s*\* /, "").match(/(?<!\*)\*(?!\*)/g) ?? [];
   return marks.length % 2 && /\*[^\s*][^*]*$/.test(text) ? `${text.trimEnd()}*` : text;
-}
-
-function sanitized(html: string): Node {
-  return DOMPurify.sanitize(html, {
-    ALLOWED_TAGS: TAGS.split(" "),
-    ALLOWED_ATTR: ["align", "alt", "class", "href", "src", "start", "title"],
-    RETURN_DOM_FRAGMENT: true,
-  })!;
 }
 
 function escaped(text: string): string {

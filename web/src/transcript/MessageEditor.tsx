@@ -8,7 +8,7 @@ import { useGrowth } from "../kit/useGrowth.ts";
 import { editing, type MessageActions } from "./actions.ts";
 
 export function MessageEditor({ message, actions }: { message: Message; actions: MessageActions }) {
-  const draft = editing.value!.text;
+  const { text: draft, swipe } = editing.value!;
   const minor = useSignal(false);
   const box = useRef<HTMLTextAreaElement>(null);
   useGrowth(box, draft.value);
@@ -18,7 +18,9 @@ export function MessageEditor({ message, actions }: { message: Message; actions:
   }, []);
 
   async function save() {
-    if (draft.value !== message.text) await actions.change({ text: draft.value, minor: minor.value });
+    if (draft.value !== message.text) {
+      await actions.change({ selected: swipe, text: draft.value, minor: minor.value });
+    }
     editing.value = null;
   }
 

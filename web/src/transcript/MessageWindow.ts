@@ -4,8 +4,8 @@ import { api, got } from "../api/client.ts";
 import type { Message, MessagePage } from "../api/types.ts";
 import { messageOf } from "../kit/toasts.tsx";
 
-const SIZE = 60;
-const SHORTEST_SLIDE = 8;
+const SIZE = 40;
+const SHORTEST_SLIDE = 6;
 
 /** The few dozen messages of a chat that the page holds, so that no cost depends on the chat's length. */
 export class MessageWindow {

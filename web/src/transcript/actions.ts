@@ -9,7 +9,9 @@ import { toast } from "../kit/toasts.tsx";
 import { openChat } from "../shell/route.ts";
 
 /** The message that is being edited. Its text is kept here, since its row may scroll out of the window. */
-export const editing = signal<{ chatId: string; id: number; text: Signal<string> } | null>(null);
+export const editing = signal<{ chatId: string; id: number; swipe: number; text: Signal<string> } | null>(
+  null,
+);
 
 export async function indexOf(chatId: string, id: number): Promise<number> {
   return (await got(api.GET("/api/chats/{chat_id}/messages/{message_id}", { params: ofMessage(chatId, id) })))
@@ -20,7 +22,13 @@ export async function indexOf(chatId: string, id: number): Promise<number> {
 export class MessageActions {
   constructor(private chatId: string, private message: Message, private last: boolean) {}
 
-  edit = () => editing.value = { chatId: this.chatId, id: this.message.id, text: signal(this.message.text) };
+  edit = () =>
+    editing.value = {
+      chatId: this.chatId,
+      id: this.message.id,
+      swipe: this.message.selected,
+      text: signal(this.message.text),
+    };
 
   change = (body: Schema["MessageChange"]) =>
     api.PATCH("/api/chats/{chat_id}/messages/{message_id}", { params: this.#params, body });
