@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from itertools import chain
+from string import ascii_lowercase, ascii_uppercase, punctuation
 
 from hitherto.text.memo import kept
 from hitherto.text.stop_words import PARTICLES, STOP_WORDS
@@ -16,7 +17,8 @@ _PAIRED = f"{HAN}{KATAKANA}{_THAI_LAO_BURMESE_KHMER}{_HANGUL}"
 # Vowel signs are not letters to `re`, yet Hebrew, Arabic and Indic words go on through them.
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 
-_BEYOND_ENGLISH = re.compile("[^\\x00-\\x7f‘’“”–—…]")
+_GAPS = punctuation.replace("'", "").encode()
+_TO_CHUNKS = bytes.maketrans(_GAPS + ascii_uppercase.encode(), b" " * len(_GAPS) + ascii_lowercase.encode())
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z]+)?")
 _LETTER = rf"[^\W_{_PAIRED}{HIRAGANA}]"
 _WORD = re.compile(rf"{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*(?:'{_LETTER}+)?|[{_PAIRED}]+|[{HIRAGANA}]+")
@@ -26,24 +28,29 @@ _PARTICLE = re.compile(f"[{PARTICLES}]")
 _RUSSIAN_ENDING = re.compile(
     r"(?<=...)(?:[аеиыя]л[аио]?(?:сь|ся)?|[аеия]ть(?:ся)?|[аыия]ми|[ое]го|[ое]му|[аеиоуыюя][вейхмюя]|[аеийоуыьюя])$"
 )
-_WORDS_REMEMBERED = 1 << 14
-_LONGEST_WORD = 40
+_CHUNKS_REMEMBERED = 1 << 14
+_LONGEST_CHUNK = 40
 
 
 def content_words(text: str) -> list[str]:
     """Folded and stemmed, in order, without stop words. Scripts with no spaces give pairs of characters."""
-    if text.isascii() or not _BEYOND_ENGLISH.search(text):
-        words = _ASCII_WORD.findall(text.lower().replace("’", "'"))
-    else:
-        words = _WORD.findall(unicodedata.normalize("NFKC", text).casefold().replace("’", "'"))
-    return list(chain.from_iterable(map(kept(_TermsByWord).__getitem__, words)))
+    chunks = text.encode(errors="surrogatepass").translate(_TO_CHUNKS).split()
+    return list(chain.from_iterable(map(kept(_TermsByChunk).__getitem__, chunks)))
 
 
-class _TermsByWord(dict[str, tuple[str, ...]]):
-    def __missing__(self, word: str) -> tuple[str, ...]:
-        if len(self) >= _WORDS_REMEMBERED:
+class _TermsByChunk(dict[bytes, tuple[str, ...]]):
+    """A chunk lies between ASCII spaces or punctuation. Most are one word, and one that was met before."""
+
+    def __missing__(self, chunk: bytes) -> tuple[str, ...]:
+        text = chunk.decode(errors="surrogatepass")
+        if text.isascii():
+            words = _ASCII_WORD.findall(text)
+        else:
+            words = _WORD.findall(unicodedata.normalize("NFKC", text).casefold().replace("’", "'"))
+        terms = tuple(chain.from_iterable(map(_terms, words)))
+        if len(self) >= _CHUNKS_REMEMBERED:
             self.clear()
-        return _terms(word) if len(word) > _LONGEST_WORD else self.setdefault(word, _terms(word))
+        return terms if len(chunk) > _LONGEST_CHUNK else self.setdefault(chunk, terms)
 
 
 def _terms(word: str) -> tuple[str, ...]:
