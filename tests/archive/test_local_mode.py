@@ -1,11 +1,16 @@
 import random
 
 import pytest
-from support.archives import UncheckedGame, parts_of, row_count, seen, tree
+from support.archives import UncheckedGame, parts_of, seen
 from support.played import Model, open_library, play
 
 import hitherto
-from hitherto.archive.local import PartTracker, copy_belongings, move_family, restore_parts
+from hitherto.archive.local import Belongings, PartTracker, restore_parts
+
+
+def family_of(chat):
+    with chat._workspace.reading(chat.id) as opened:
+        return opened.row.family
 
 
 def apply(held, changes):
@@ -19,7 +24,7 @@ def test_the_changes_add_up_to_the_archive_after_every_step_of_random_play(tmp_p
         chat = game.library.chat(game.timelines[0].id)
         if browser.get("library") is not game.library:
             browser.update(
-                library=game.library, tracker=PartTracker(game.library, chat.id, browser.get("held"))
+                library=game.library, tracker=PartTracker(game.library, family_of(chat), browser.get("held"))
             )
         browser["held"] = apply(browser.get("held", {}), browser["tracker"].changes())
         assert browser["held"] == parts_of(game.library, chat)
@@ -28,14 +33,14 @@ def test_the_changes_add_up_to_the_archive_after_every_step_of_random_play(tmp_p
     chats = game.go_on(30)
     shuffled = random.Random(1).sample(list(browser["held"].items()), len(browser["held"]))
     with game.library, open_library(None, Model()) as memory:
-        copy_belongings(game.library, memory)
+        Belongings(game.library, memory).refresh()
         assert sorted(restore_parts(memory, dict(shuffled))) == sorted(chat.id for chat in chats)
         assert [seen(memory.chat(chat.id)) for chat in chats] == list(map(seen, chats))
 
 
 def test_a_turn_changes_a_few_small_parts_and_a_branch_repeats_no_text(library, chat):
     play(chat, 300, scene=0)
-    tracker = PartTracker(library, chat.id)
+    tracker = PartTracker(library, family_of(chat))
     whole = sum(map(len, tracker.changes().values()))
     assert tracker.changes() == {}
     chat.append("user", "One more.")
@@ -50,44 +55,45 @@ def test_after_a_restart_the_browser_is_sent_nothing_that_it_has(library, story)
     held = parts_of(library, story)
     with open_library() as memory:
         restore_parts(memory, held)
-        tracker = PartTracker(memory, story.id, held)
+        tracker = PartTracker(memory, family_of(story), held)
         assert tracker.changes() == {}
         memory.delete_chat(story.id)
         assert apply(held, tracker.changes()) == {}
 
 
-def test_a_family_moves_there_and_back(library, story, other):
-    story.checkpoint("Here")
-    before = seen(story), tree(story)
-    move_family(library, other, story.id)
-    assert (library.chats(), row_count(library, "revisions"), library.lorebooks()) == ([], 0, [])
-    assert (seen(other.chat(story.id)), tree(other.chat(story.id))) == before
-    move_family(other, library, story.id)
-    assert (seen(story), tree(story), story.build().written) == (*before, 0)
+def test_restoring_replaces_the_family_and_keeps_the_ids_of_its_messages(library, story):
+    held = parts_of(library, story)
+    with open_library() as memory:
+        restore_parts(memory, held)
+        memory.chat(story.id).branch().append("user", "Not in the parts.")
+        assert restore_parts(memory, held) == [chat.id for chat in memory.chats()] == [story.id]
+        assert memory.chat(story.id).messages() == story.messages()
 
 
-def test_a_family_stays_where_it_is_if_the_move_fails(library, story):
-    (closed := hitherto.open()).close()
-    with pytest.raises(hitherto.StorageError):
-        move_family(library, closed, story.id)
-    assert story.message_count == 10
+def names(library):
+    return [character.name for character in library.characters.all()]
 
 
-def test_belongings_follow_their_source_and_what_was_made_in_memory_stays(tmp_path):
-    with hitherto.open(tmp_path / "library.db") as disk, hitherto.open() as memory:
+def test_belongings_follow_their_lender_and_what_was_changed_in_memory_travels_as_parts(tmp_path):
+    with hitherto.open(tmp_path / "library.db") as disk, hitherto.open() as memory, hitherto.open() as later:
         ada = disk._of("ada")
         disk._of("bo").characters.add("Of Bo")
-        ada.create_chat("On disk")
-        ada.characters.add("Mara")
-        ada.characters.add("Osk")
-        ada.connections.add("Paid", base_url="http://127.0.0.1:9/v1", model="m", api_key="sk-secret-1234")
-        copy_belongings(ada, memory)
+        disk.connections.add("Paid", base_url="http://127.0.0.1:9/v1", model="m", api_key="sk-secret-1234")
+        for name in ("Mara", "Osk", "Wren"):
+            ada.characters.add(name)
+        (belongings := Belongings(ada, memory)).refresh()
+        assert belongings.changes() == {}
         memory.characters.add("Only here")
+        memory.characters.delete("Wren")
         ada.characters.delete("Osk")
         ada.configure(scene_recap_tokens=77)
-        copy_belongings(ada, memory)
-        assert [character.name for character in memory.characters.all()] == ["Mara", "Only here"]
-        assert (memory.settings.scene_recap_tokens, memory.chats()) == (77, [])
-        assert list(memory._database.keys.read("").values()) == ["sk-secret-1234"]
+        belongings.refresh()
+        assert (names(memory), memory.settings.scene_recap_tokens) == (["Mara", "Only here"], 77)
+        assert names(ada) == ["Mara", "Wren"]
+
+        Belongings(ada, later).refresh(belongings.changes())
+        assert (names(later), belongings.changes()) == (names(memory), {})
+        Belongings(disk, later).refresh()
+        assert later.connections.all() == []
         with pytest.raises(hitherto.InvalidValueError):
-            copy_belongings(memory, ada)
+            Belongings(memory, ada)

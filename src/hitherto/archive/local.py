@@ -1,17 +1,23 @@
 """What it takes to hold chats in a library in memory, while a browser keeps their archive."""
 
+import json
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Protocol
+
+from sqlalchemy import Connection as Transaction
 
 from hitherto.archive.restoring import restore
 from hitherto.archive.storing import erase_chat
 from hitherto.errors import FileError, InvalidValueError
 from hitherto.formats.archive import read_parts
+from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
-from hitherto.operations.archiving import PathsRead, parts_of, plan_parts
+from hitherto.operations.archiving import PathsRead, plan_parts
 from hitherto.store.archive_rows import set_user_documents, user_document_bodies
 from hitherto.store.chats import ChatList
+
+_DELETED = "null"
 
 
 class _Library(Protocol):
@@ -21,11 +27,10 @@ class _Library(Protocol):
 class PartTracker:
     """Follows one family, and tells which parts of its archive have changed."""
 
-    def __init__(self, library: _Library, chat_id: str, held: Mapping[str, str] | None = None) -> None:
+    def __init__(self, library: _Library, family: str, held: Mapping[str, str] | None = None) -> None:
         """`held` are the parts that the other side has already."""
         self._workspace = library._workspace
-        with self._workspace.reading(chat_id) as chat:
-            self.family = chat.row.family
+        self._family = family
         self._hashes = {key: hash(text) for key, text in (held or {}).items()}
         self._stamps: dict[str, object] = {}
         self._paths_read: PathsRead = {}
@@ -34,7 +39,7 @@ class PartTracker:
     def changes(self) -> dict[str, str | None]:
         """Since the last call, each with its new text, or None if it is gone."""
         with self._lock, self._workspace.database.reading() as transaction:
-            rows = ChatList(transaction, self._workspace.owner).family(self.family)
+            rows = ChatList(transaction, self._workspace.owner).family(self._family)
             chats = [self._workspace.open(transaction, row) for row in rows]
             parts = plan_parts(chats, self._paths_read) if chats else {}
             texts = {key: part.text() for key, part in parts.items() if part.stamp != self._stamps.get(key)}
@@ -45,54 +50,107 @@ class PartTracker:
             return changed | gone
 
 
-def restore_parts(library: _Library, parts: Mapping[str, str]) -> list[str]:
-    """The ids that the archive's chats have in the library. They follow its settings."""
+def restore_parts(
+    library: _Library, parts: Mapping[str, str], adjust: Callable[[OpenChat], None] = lambda _: None
+) -> list[str]:
+    """The ids of the archive's chats. They replace their family, and follow the library's settings.
+
+    `adjust` gets each chat before anyone else can see it.
+    """
     workspace = library._workspace
     try:
         archive = read_parts(parts)
         with workspace.database.writing() as transaction:
+            _erase(workspace, transaction, archive.family)
             restored = restore(workspace, transaction, archive, as_it_was=False)
+            for id_ in restored.added:
+                adjust(workspace.open(transaction, ChatList(transaction, workspace.owner).get(id_)))
     except FileError as error:
         raise FileError(f"The saved chat {error}") from None
     return restored.known + restored.added
 
 
-def move_family(source: _Library, target: _Library, chat_id: str) -> list[str]:
-    """The ids that its chats have in the target. They leave the source only once the target has them."""
-    if source._workspace.database.backend is target._workspace.database.backend:
-        raise InvalidValueError("A chat can be moved only to a library in another database.")
-    while True:
-        with source._workspace.reading(chat_id) as chat:
-            parts, rows = parts_of(chat, family=True), chat.chats.family(chat.row.family)
-        ids = restore_parts(target, parts)
-        # Holding both locks at once could deadlock with a move the other way, so check afterwards.
-        with source._workspace.writing(chat_id) as chat:
-            if chat.chats.family(chat.row.family) == rows:
-                for row in rows:
-                    erase_chat(chat.open(row))
-                break
-    source._workspace.database.scrub()
-    return ids
+def erase_family(library: _Library, family: str) -> None:
+    with library._workspace.database.writing() as transaction:
+        _erase(library._workspace, transaction, family)
 
 
-class _Copied(dict[tuple[str, str], int]):
-    """Hashes of the documents as they were when they were last copied into this library."""
+def _erase(workspace: Workspace, transaction: Transaction, family: str) -> None:
+    for row in ChatList(transaction, workspace.owner).family(family):
+        erase_chat(workspace.open(transaction, row))
 
 
-def copy_belongings(source: _Library, target: _Library) -> None:
-    """All but the chats, keys included. Doing it again brings what has changed in the source, and only that."""
-    theirs, ours = source._workspace, target._workspace
-    if not ours.database.in_memory:
-        raise InvalidValueError("Belongings are copied only into a library in memory.")
-    with theirs.database.reading() as transaction:
-        bodies = user_document_bodies(transaction, theirs.owner)
-    keys, hashes = theirs.database.keys.read(theirs.owner), {key: hash(body) for key, body in bodies.items()}
-    with ours.database.writing() as transaction:
-        copied = ours._caches.of(_Copied)
-        changes = {key: bodies.get(key) for key in hashes | copied if hashes.get(key) != copied.get(key)}
-        set_user_documents(transaction, ours.owner, changes)
-        ours.database.keys.write(ours.owner, keys)
-        if changes:
-            ChatList(transaction, ours.owner).update_all()
-        copied.clear()
-        copied.update(hashes)
+class Belongings:
+    """Lends a library in memory the settings, cards and lorebooks of a stored one.
+
+    What is then changed in memory is its own: it wins over the lender's, and travels as parts.
+    """
+
+    def __init__(self, lender: _Library, library: _Library) -> None:
+        if not library._workspace.database.in_memory:
+            raise InvalidValueError("Belongings are lent only to a library in memory.")
+        self._theirs, self._ours = lender._workspace, library._workspace
+        self._lent: dict[str, int] = {}
+        self._told: dict[str, int] = {}
+        self._stamp: int | None = None
+
+    def refresh(self, own: Mapping[str, str] | None = None) -> None:
+        """Bring what the lender has changed. Given parts take the place of all that was its own."""
+        stamp = self._theirs.database.stamps([self._theirs.owner])[self._theirs.owner]
+        if own is None and stamp == self._stamp:
+            return
+        for key, text in (own or {}).items():
+            _check_belonging(key, text)
+        with self._theirs.database.reading() as transaction:
+            lent = _belongings(transaction, self._theirs.owner)
+        with self._ours.database.writing() as transaction:
+            present = _belongings(transaction, self._ours.owner)
+            wanted = lent | dict(self._own(present) if own is None else own)
+            changes = {
+                _place(key): None if text == _DELETED else text
+                for key in wanted.keys() | present.keys()
+                if (text := wanted.get(key, _DELETED)) != present.get(key, _DELETED)
+            }
+            set_user_documents(transaction, self._ours.owner, changes)
+            if changes:
+                ChatList(transaction, self._ours.owner).update_all()
+        self._lent, self._stamp = _hashes(lent), stamp
+        if own is not None:
+            self._told = _hashes(own)
+
+    def changes(self) -> dict[str, str | None]:
+        """Of its own parts, as `PartTracker.changes` tells them."""
+        with self._ours.database.reading() as transaction:
+            own = self._own(_belongings(transaction, self._ours.owner))
+        told, self._told = self._told, _hashes(own)
+        changed = {key: text for key, text in own.items() if self._told[key] != told.get(key)}
+        return changed | dict.fromkeys(told.keys() - own.keys())
+
+    def _own(self, present: Mapping[str, str]) -> dict[str, str]:
+        changed = {key: text for key, text in present.items() if hash(text) != self._lent.get(key)}
+        return changed | dict.fromkeys(self._lent.keys() - present.keys(), _DELETED)
+
+
+def _belongings(transaction: Transaction, owner: str) -> dict[str, str]:
+    """Without connections and their rate limits, which are always the lender's."""
+    return {
+        f"{kind}/{name}": body
+        for (kind, name), body in user_document_bodies(transaction, owner).items()
+        if kind != "limit" and (kind, name) != ("option", "connections")
+    }
+
+
+def _check_belonging(key: str, text: str) -> None:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        raise FileError(f"The saved part {key!r:.80} is damaged.") from None
+
+
+def _place(key: str) -> tuple[str, str]:
+    kind, _, name = key.partition("/")
+    return kind, name
+
+
+def _hashes(parts: Mapping[str, str]) -> dict[str, int]:
+    return {key: hash(text) for key, text in parts.items()}

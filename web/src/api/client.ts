@@ -1,7 +1,7 @@
 import createClient from "openapi-fetch";
 import { anythingChanged, chatsChanged } from "./changes.ts";
 import type { paths } from "./schema.ts";
-import { transport } from "./transport.ts";
+import { SERVER, transport } from "./transport.ts";
 
 const WITHIN_ONE_CHAT = /\/api\/chats\/([\w-]+)\/(?:messages|recaps)/;
 
@@ -15,7 +15,7 @@ export class ApiError extends Error {
 export const api = createClient<paths>({
   baseUrl: location.origin,
   async fetch(request) {
-    const response = await call(request);
+    const response = await call(request, request.method !== "GET");
     if (request.method === "GET") return response;
     const chatId = WITHIN_ONE_CHAT.exec(request.url)?.[1];
     if (chatId) chatsChanged([chatId]);
@@ -25,7 +25,9 @@ export const api = createClient<paths>({
 });
 
 /** Spread it into the options of a POST that changes nothing that the page shows. */
-export const READ_ONLY = { fetch: call };
+export const READ_ONLY = { fetch: (request: Request) => call(request, false) };
+/** The same, for a call that is meant for the server's own library in any save mode. */
+export const DIRECT = { fetch: (request: Request) => call(request, false, SERVER) };
 
 /** The `params` of a chat's routes, and of a message's. */
 export const ofChat = (chat_id: string) => ({ path: { chat_id } });
@@ -36,8 +38,8 @@ export async function got<T>(answer: Promise<{ data?: T }>): Promise<T> {
   return (await answer).data as T;
 }
 
-async function call(request: Request): Promise<Response> {
-  const response = await transport.peek().fetch(request).catch((failure) => {
+async function call(request: Request, writes: boolean, way = transport.peek()): Promise<Response> {
+  const response = await way.fetch(request, writes).catch((failure) => {
     throw failure instanceof TypeError
       ? new ApiError("The server cannot be reached.", "unreachable")
       : failure;

@@ -845,6 +845,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/chats/{chat_id}/parts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Parts
+         * @description Of the chat and all its relatives.
+         */
+        get: operations["get_parts"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/session": {
         parameters: {
             query?: never;
@@ -1994,8 +2014,13 @@ export interface components {
              * @enum {string}
              */
             type: "message" | "scene" | "chapter";
-            /** Message Id */
+            /**
+             * Message Id
+             * @description The last message that it covers.
+             */
             message_id: number;
+            /** Message Index */
+            message_index: number;
             /**
              * State
              * @enum {string}
@@ -2963,6 +2988,49 @@ export interface components {
             name: string;
         };
         /**
+         * Call
+         * @description A request to the REST API.
+         */
+        SocketCall: {
+            /** Call Id */
+            call_id: string;
+            /**
+             * Save Mode
+             * @enum {string}
+             */
+            save_mode: "none" | "local";
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "call";
+            /**
+             * Method
+             * @enum {string}
+             */
+            method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+            /**
+             * Path
+             * @description With its query.
+             */
+            path: string;
+            /**
+             * Content Type
+             * @default application/json
+             */
+            content_type?: string;
+            /**
+             * Body
+             * @default
+             */
+            body?: string;
+            /**
+             * Base64
+             * @default false
+             */
+            base64?: boolean;
+        };
+        /**
          * Chat
          * @description Plays a turn.
          */
@@ -3017,6 +3085,28 @@ export interface components {
              */
             message_id?: number | null;
         };
+        /**
+         * Piece
+         * @description Some of the JSON of an errand that is too large for one message. No other errand's pieces come between.
+         */
+        SocketPiece: {
+            /** Call Id */
+            call_id: string;
+            /**
+             * Save Mode
+             * @enum {string}
+             */
+            save_mode: "none" | "local";
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "piece";
+            /** Text */
+            text: string;
+            /** Last */
+            last: boolean;
+        };
         /** Ping */
         SocketPing: {
             /**
@@ -3024,6 +3114,115 @@ export interface components {
              * @enum {string}
              */
             type: "ping";
+        };
+        /** PlainMessage */
+        SocketPlainMessage: {
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "user" | "assistant" | "system" | "tool";
+            /** Content */
+            content: string;
+        };
+        /**
+         * Release
+         * @description Tells a family's last parts, and takes it out of the server's memory.
+         */
+        SocketRelease: {
+            /** Call Id */
+            call_id: string;
+            /**
+             * Save Mode
+             * @enum {string}
+             */
+            save_mode: "none" | "local";
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "release";
+            /** Family */
+            family: string;
+        };
+        /**
+         * ResetSession
+         * @description Stops the replies that this socket began, and ends its library in memory.
+         */
+        SocketResetSession: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "reset_session";
+            /**
+             * Private Only
+             * @description Lets replies in Server mode go on.
+             * @default false
+             */
+            private_only?: boolean;
+        };
+        /**
+         * RestoreConversation
+         * @description Makes a private chat of plain messages, under the client's own id. In Server mode the stored one stands.
+         */
+        SocketRestoreConversation: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "restore_conversation";
+            /**
+             * Save Mode
+             * @description Without one, nothing is stored.
+             * @default null
+             */
+            save_mode?: string | null;
+            /** Conversation Id */
+            conversation_id: string;
+            /**
+             * Messages
+             * @default []
+             */
+            messages?: components["schemas"]["SocketPlainMessage"][];
+        };
+        /**
+         * RestoreParts
+         * @description Puts a family back as `parts` told it; or with the family "", the library's own belongings.
+         */
+        SocketRestoreParts: {
+            /** Call Id */
+            call_id: string;
+            /**
+             * Save Mode
+             * @enum {string}
+             */
+            save_mode: "none" | "local";
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "restore_parts";
+            /** Family */
+            family: string;
+            /** Parts */
+            parts: {
+                [key: string]: string;
+            };
+            /**
+             * Broken Off
+             * @description By chat, what had come of a reply that never ended.
+             * @default {}
+             */
+            broken_off?: {
+                [key: string]: components["schemas"]["SocketWords"];
+            };
+            /**
+             * View Only
+             * @description Another tab writes this family, so its queues are paused and its parts are not told.
+             * @default false
+             */
+            view_only?: boolean;
         };
         /**
          * Stop
@@ -3040,6 +3239,46 @@ export interface components {
             /** Conversation Id */
             conversation_id: string;
         };
+        /** Words */
+        SocketWords: {
+            /** Text */
+            text: string;
+            /** Reasoning */
+            reasoning: string;
+        };
+        /** Answer */
+        SocketAnswer: {
+            /**
+             * Type
+             * @default answer
+             * @constant
+             */
+            type: "answer";
+            /** Call Id */
+            call_id: string;
+            /**
+             * Status
+             * @default 204
+             */
+            status: number;
+            /**
+             * Headers
+             * @default {}
+             */
+            headers: {
+                [key: string]: string;
+            };
+            /**
+             * Body
+             * @default
+             */
+            body: string;
+            /**
+             * Base64
+             * @default false
+             */
+            base64: boolean;
+        };
         /**
          * Changed
          * @description These chats were made, changed or deleted, by anyone. Read again what you show of them.
@@ -3053,6 +3292,19 @@ export interface components {
             type: "changed";
             /** Conversation Ids */
             conversation_ids: string[];
+        };
+        /** ConversationRestored */
+        SocketConversationRestored: {
+            /**
+             * Type
+             * @default conversation_restored
+             * @constant
+             */
+            type: "conversation_restored";
+            /** Conversation Id */
+            conversation_id: string;
+            /** Message Count */
+            message_count: number;
         };
         /**
          * ConversationSaved
@@ -3092,6 +3344,29 @@ export interface components {
              * @default null
              */
             turn_id: string | null;
+            /**
+             * Call Id
+             * @default null
+             */
+            call_id: string | null;
+        };
+        /**
+         * Parts
+         * @description What has changed in a private family's archive; null is a part that is gone. See `restore_parts`.
+         */
+        SocketParts: {
+            /**
+             * Type
+             * @default parts
+             * @constant
+             */
+            type: "parts";
+            /** Family */
+            family: string;
+            /** Changes */
+            changes: {
+                [key: string]: string | null;
+            };
         };
         /** Pong */
         SocketPong: {
@@ -3191,6 +3466,15 @@ export interface components {
             /** Whole */
             whole: boolean;
         };
+        /** SessionReset */
+        SocketSessionReset: {
+            /**
+             * Type
+             * @default session_reset
+             * @constant
+             */
+            type: "session_reset";
+        };
         /**
          * TurnAccepted
          * @description The user's message is in the chat, and need not be sent again.
@@ -3207,8 +3491,8 @@ export interface components {
              */
             type: "turn_accepted";
         };
-        SocketIncoming: components["schemas"]["SocketChat"] | components["schemas"]["SocketStop"] | components["schemas"]["SocketPing"];
-        SocketOutgoing: components["schemas"]["SocketReady"] | components["schemas"]["SocketPong"] | components["schemas"]["SocketTurnAccepted"] | components["schemas"]["SocketReplyStarted"] | components["schemas"]["SocketReplyText"] | components["schemas"]["SocketReplyEnded"] | components["schemas"]["SocketConversationSaved"] | components["schemas"]["SocketChanged"] | components["schemas"]["SocketError"];
+        SocketIncoming: components["schemas"]["SocketChat"] | components["schemas"]["SocketStop"] | components["schemas"]["SocketPing"] | components["schemas"]["SocketRestoreConversation"] | components["schemas"]["SocketResetSession"] | components["schemas"]["SocketCall"] | components["schemas"]["SocketRestoreParts"] | components["schemas"]["SocketRelease"] | components["schemas"]["SocketPiece"];
+        SocketOutgoing: components["schemas"]["SocketReady"] | components["schemas"]["SocketPong"] | components["schemas"]["SocketTurnAccepted"] | components["schemas"]["SocketReplyStarted"] | components["schemas"]["SocketReplyText"] | components["schemas"]["SocketReplyEnded"] | components["schemas"]["SocketConversationSaved"] | components["schemas"]["SocketChanged"] | components["schemas"]["SocketConversationRestored"] | components["schemas"]["SocketSessionReset"] | components["schemas"]["SocketAnswer"] | components["schemas"]["SocketParts"] | components["schemas"]["SocketError"];
     };
     responses: never;
     parameters: never;
@@ -5238,6 +5522,39 @@ export interface operations {
                 };
                 content: {
                     "application/octet-stream": string;
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_parts: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                chat_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: string;
+                    };
                 };
             };
             /** @description Client Error */

@@ -64,3 +64,4 @@ on("error", ({ conversation_id, turn_id, error_type, message }) => {
 
 // A new connection goes on to announce whatever is still under way.
 on("ready", () => replies.value = {});
+on("session_reset", () => replies.value = {});

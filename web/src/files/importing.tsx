@@ -37,7 +37,7 @@ export async function openExample() {
   if (!narrow.value) memoryTab.value = "story";
 }
 
-function upload(files: File[]) {
+export function upload(files: File[]) {
   const form = new FormData();
   for (const file of files) form.append("files", file, file.name);
   return got(api.POST("/api/import", { body: { files: [] }, bodySerializer: () => form }));

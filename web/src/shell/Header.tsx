@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import { link } from "../api/socket.ts";
 import { IconButton } from "../kit/Button.tsx";
 import { SaveModeButton } from "../save/SaveModeButton.tsx";
+import { SaveNotice } from "../save/SaveNotice.tsx";
 import { showSidebar, sidebarShown } from "./layout.ts";
 
 export function Header({ title, children }: { title?: ComponentChildren; children?: ComponentChildren }) {
@@ -19,6 +20,7 @@ export function Header({ title, children }: { title?: ComponentChildren; childre
         <SaveModeButton />
         {children}
       </header>
+      <SaveNotice />
       <div role="status">
         {link.value === "lost" && <p class="link-lost">The connection is lost. Trying again…</p>}
       </div>

@@ -5,6 +5,7 @@ import { pickAndImport } from "../files/importing.tsx";
 import { Button, IconButton } from "../kit/Button.tsx";
 import { Icon } from "../kit/Icon.tsx";
 import { Menu } from "../kit/Menu.tsx";
+import { LibraryMenu } from "../save/LibraryMenu.tsx";
 import { openSettings } from "../settings/Settings.tsx";
 import { appearanceChoices } from "../shell/appearance.ts";
 import { showSidebar, sidebarShown, touch } from "../shell/layout.ts";
@@ -61,6 +62,7 @@ export function Sidebar() {
         <IconButton icon="upload" label="Import files" onClick={pickAndImport} />
         {!touch.value && <IconButton icon="keyboard" label="Keyboard shortcuts" onClick={showShortcuts} />}
         <Menu icon="moon" label="Appearance" items={appearanceChoices} />
+        <LibraryMenu />
       </footer>
     </nav>
   );

@@ -1,26 +1,27 @@
 """The route `/ws`: reads a socket's messages, and sends it what its rooms have to tell."""
 
 import asyncio
-from contextlib import suppress
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
 
 from hitherto.errors import HithertoError, StorageError
-from hitherto.jobs.models import LentModels
-from hitherto.jobs.workspace import Workspace
 from hitherto.library import Library
 from hitherto.server.access import StoredLibrary, TheHub
 from hitherto.server.errors import FAULT, RefusedError, classify, first_complaint, log_fault
 from hitherto.server.hub import Hub
 from hitherto.server.socket import protocol
+from hitherto.server.socket.private_room import PrivateRoom
 from hitherto.server.socket.room import Room
-from hitherto.store.database import Database
 
 router = APIRouter()
 
 _MOST_UNSENT = 10_000
+_TURNS_REMEMBERED = 50
 _POLICY_VIOLATION, _TRY_AGAIN_LATER = 1008, 1013
 _SECONDS_BETWEEN_CHECKS = 10.0
 
@@ -36,16 +37,18 @@ class _Visit:
     def __init__(self, websocket: WebSocket, hub: Hub, library: Library) -> None:
         self._websocket = websocket
         self._hub = hub
-        self._stored = hub.rooms.of(library)
-        self._private: Room | None = None
+        self._library = library
+        self._stored: Room | None = None
+        self._private: PrivateRoom | None = None
+        self._stored_turns = deque[str](maxlen=_TURNS_REMEMBERED)
         self._unsent: asyncio.Queue[protocol.Outgoing] = asyncio.Queue()
 
     async def run(self) -> None:
-        self._stored.enter(self._send)
+        stored = self._enter_stored()
         tasks = [asyncio.create_task(self._close_when_revoked())]
         try:
             with suppress(HithertoError):  # A database that is away is reported at the first turn.
-                await self._stored.look()
+                await stored.look()
             await self._websocket.send_text(protocol.Ready().model_dump_json())
             tasks.append(asyncio.create_task(self._keep_sending()))
             while (frame := await self._websocket.receive())["type"] == "websocket.receive":
@@ -53,12 +56,10 @@ class _Visit:
         except WebSocketDisconnect:
             pass
         finally:
-            self._stored.leave(self._send)
+            self._leave_stored()
             for task in tasks:
                 task.cancel()
-            if self._private:
-                await self._private.stop_replies()
-                await run_in_threadpool(self._private.library.close)
+            await self._close_private()
 
     def _send(self, message: protocol.Outgoing) -> None:
         if self._unsent.qsize() <= _MOST_UNSENT:
@@ -70,16 +71,22 @@ class _Visit:
                 await self._websocket.send_text((await self._unsent.get()).model_dump_json())
             await self._websocket.close(_TRY_AGAIN_LATER)  # It reads everything afresh when it is back.
 
-    async def _answer(self, frame: str | bytes) -> None:
+    async def _answer(self, frame: str | bytes, *, in_pieces: bool = False) -> None:
         try:
-            asked = protocol.INCOMING.validate_json(frame)
+            asked = (protocol.ERRAND if in_pieces else protocol.INCOMING).validate_json(frame)
         except ValidationError as error:
             self._send(protocol.Error(error_type="invalid_value", message=first_complaint(error.errors())))
             return
-        ids = asked.model_dump(include={"conversation_id", "turn_id"})
+        with self._reporting(asked):
+            if not isinstance(asked, protocol.Call | protocol.Piece):  # The guard admits a call, whole.
+                await run_in_threadpool(self._admit, asked, len(frame))
+            await self._do(asked, len(frame))
+
+    @contextmanager
+    def _reporting(self, asked: protocol.Incoming) -> Iterator[None]:
+        ids = asked.model_dump(include={"conversation_id", "turn_id", "call_id"})
         try:
-            await run_in_threadpool(self._admit, asked, len(frame))
-            await self._do(asked)
+            yield
         except HithertoError as error:
             self._send(protocol.Error(error_type=classify(error)[1], message=str(error), **ids))
         except Exception as error:
@@ -104,32 +111,79 @@ class _Visit:
             except StorageError:
                 continue
 
-    async def _do(self, asked: protocol.Incoming) -> None:
+    async def _do(self, asked: protocol.Incoming, size: int) -> None:
         match asked:
             case protocol.Ping():
                 self._send(protocol.Pong())
             case protocol.Chat():
-                await (await self._room(asked.save_mode)).play(asked, self._hub, self._send)
+                if (room := await self._room(asked.save_mode)).stored:
+                    self._stored_turns.append(asked.turn_id)
+                await room.play(asked, self._hub, self._send)
             case protocol.Stop():
                 await (await self._room(asked.save_mode)).stop(asked.conversation_id)
+            case protocol.RestoreConversation():
+                await self._restore(asked)
+            case protocol.ResetSession():
+                await self._reset(private_only=asked.private_only)
+            case protocol.Piece():
+                if whole := (await self._private_room(asked.save_mode)).join(asked):
+                    await self._answer(whole, in_pieces=True)
+            case _:
+                private = await self._private_room(asked.save_mode)
+                # A chat that was taken along has the same id in both libraries, so a page hears of only one.
+                self._leave_stored()
+                private.start(lambda: self._run_errand(private, asked), size)
+
+    async def _run_errand(self, room: PrivateRoom, asked: protocol.Errand) -> None:
+        with self._reporting(asked):
+            self._send(await room.run(asked, self._websocket.scope))
+
+    async def _restore(self, asked: protocol.RestoreConversation) -> None:
+        unnamed = "local" if "local" in self._hub.options.save_modes else "none"
+        room = await self._room(unnamed if asked.save_mode is None else asked.save_mode)
+        if isinstance(room, PrivateRoom):
+            await room.restore_plain(asked)
+        count = await run_in_threadpool(lambda: room.library.chat(asked.conversation_id).message_count)
+        self._send(protocol.ConversationRestored(conversation_id=asked.conversation_id, message_count=count))
+
+    async def _reset(self, *, private_only: bool) -> None:
+        if self._stored_turns and not private_only:
+            await self._enter_stored().stop_replies(self._stored_turns)
+        await self._close_private()
+        self._send(protocol.SessionReset())
+        self._leave_stored()
+        await self._enter_stored().look()  # Which tells again of the replies under way.
 
     async def _room(self, save_mode: str) -> Room:
-        mode = save_mode if save_mode in ("server", "local") else "none"
-        if mode not in self._hub.options.save_modes:
-            raise RefusedError(
-                403, "save_mode_refused", f"This server does not offer the save mode {mode!r}."
-            )
-        if mode == "server":
-            return self._stored
+        if save_mode != "server":
+            return await self._private_room("local" if save_mode == "local" else "none")
+        self._require(save_mode)
+        return self._enter_stored()
+
+    async def _private_room(self, save_mode: str) -> PrivateRoom:
+        self._require(save_mode)
         if self._private is None:
-            self._private = Room(await run_in_threadpool(self._open_private), stored=False)
+            self._private = await PrivateRoom.open(self._library, self._hub.rooms.private_count)
             self._private.enter(self._send)
         return self._private
 
-    def _open_private(self) -> Library:
-        stored = self._stored.library._workspace
-        private = Library(
-            Workspace(Database(None), stored.count_tokens, LentModels(stored.models, stored.owner))
-        )
-        private._start_background()
-        return private
+    def _require(self, save_mode: str) -> None:
+        if save_mode not in self._hub.options.save_modes:
+            message = f"This server does not offer the save mode {save_mode!r}."
+            raise RefusedError(403, "save_mode_refused", message)
+
+    def _enter_stored(self) -> Room:
+        if self._stored is None:
+            self._stored = self._hub.rooms.of(self._library)
+            self._stored.enter(self._send)
+        return self._stored
+
+    def _leave_stored(self) -> None:
+        room, self._stored = self._stored, None
+        if room:
+            room.leave(self._send)
+
+    async def _close_private(self) -> None:
+        room, self._private = self._private, None
+        if room:
+            await room.close()

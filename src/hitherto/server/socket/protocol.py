@@ -1,11 +1,12 @@
-"""The messages of `/ws`. Each is one JSON object with a `type`; docs/api.md tells their order."""
+"""The messages of `/ws`, each a JSON object with a `type`. See docs/api.md and docs/save-modes.md."""
 
 import secrets
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, model_validator
 
 from hitherto.replies.turn import Kind
+from hitherto.timeline.messages import Role
 
 _Id = Annotated[str, Field(min_length=1, max_length=100)]
 
@@ -32,6 +33,14 @@ class Chat(_Message):
     message_id: int | None = None
     """If it is given and is not the last message, the turn is refused."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _heed_the_older_flag(cls, given: Any) -> Any:
+        """`incognito` can only make a turn more private."""
+        if isinstance(given, dict) and given.get("incognito") and given.get("save_mode") != "local":
+            return given | {"save_mode": "none"}
+        return given
+
 
 class Stop(_Message):
     """Ends a reply, and keeps what has come."""
@@ -45,8 +54,87 @@ class Ping(_Message):
     type: Literal["ping"]
 
 
-Incoming = Annotated[Chat | Stop | Ping, Field(discriminator="type")]
+class PlainMessage(_Message):
+    role: Role
+    content: str
+
+
+class RestoreConversation(_Message):
+    """Makes a private chat of plain messages, under the client's own id. In Server mode the stored one stands."""
+
+    type: Literal["restore_conversation"]
+    save_mode: str | None = None
+    """Without one, nothing is stored."""
+    conversation_id: _Id
+    messages: list[PlainMessage] = []
+
+
+class ResetSession(_Message):
+    """Stops the replies that this socket began, and ends its library in memory."""
+
+    type: Literal["reset_session"]
+    private_only: bool = False
+    """Lets replies in Server mode go on."""
+
+
+class _Asking(_Message):
+    """An errand for the library in memory. It gets an `answer` or `error`, after the `parts` that it changed."""
+
+    call_id: _Id
+    save_mode: Literal["none", "local"]
+
+
+class Call(_Asking):
+    """A request to the REST API."""
+
+    type: Literal["call"]
+    method: Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
+    path: Annotated[str, Field(max_length=65_536, pattern=r"^[!-~]+$")]
+    """With its query."""
+    content_type: Annotated[str, Field(max_length=200, pattern=r"^[ -~]*$")] = "application/json"
+    body: str = ""
+    base64: bool = False
+
+
+class Words(_Message):
+    text: str
+    reasoning: str
+
+
+class RestoreParts(_Asking):
+    """Puts a family back as `parts` told it; or with the family "", the library's own belongings."""
+
+    type: Literal["restore_parts"]
+    family: str
+    parts: dict[str, str]
+    broken_off: dict[str, Words] = {}
+    """By chat, what had come of a reply that never ended."""
+    view_only: bool = False
+    """Another tab writes this family, so its queues are paused and its parts are not told."""
+
+
+class Release(_Asking):
+    """Tells a family's last parts, and takes it out of the server's memory."""
+
+    type: Literal["release"]
+    family: str
+
+
+class Piece(_Asking):
+    """Some of the JSON of an errand that is too large for one message. No other errand's pieces come between."""
+
+    type: Literal["piece"]
+    text: str
+    last: bool
+
+
+Errand = Call | RestoreParts | Release
+Incoming = Annotated[
+    Chat | Stop | Ping | RestoreConversation | ResetSession | Call | RestoreParts | Release | Piece,
+    Field(discriminator="type"),
+]
 INCOMING: TypeAdapter[Incoming] = TypeAdapter(Incoming)
+ERRAND: TypeAdapter[Errand] = TypeAdapter(Annotated[Errand, Field(discriminator="type")])
 
 
 class Ready(_Message):
@@ -111,17 +199,44 @@ class Changed(_Message):
     conversation_ids: list[str]
 
 
+class ConversationRestored(_Message):
+    type: Literal["conversation_restored"] = "conversation_restored"
+    conversation_id: str
+    message_count: int
+
+
+class SessionReset(_Message):
+    type: Literal["session_reset"] = "session_reset"
+
+
+class Answer(_Message):
+    type: Literal["answer"] = "answer"
+    call_id: str
+    status: int = 204
+    headers: dict[str, str] = {}
+    body: str = ""
+    base64: bool = False
+
+
+class Parts(_Message):
+    """What has changed in a private family's archive; null is a part that is gone. See `restore_parts`."""
+
+    type: Literal["parts"] = "parts"
+    family: str
+    changes: dict[str, str | None]
+
+
 class Error(_Message):
     type: Literal["error"] = "error"
     error_type: str
     message: str
     conversation_id: str | None = None
     turn_id: str | None = None
+    call_id: str | None = None
 
 
-Outgoing = (
-    Ready | Pong | TurnAccepted | ReplyStarted | ReplyText | ReplyEnded | ConversationSaved | Changed | Error
-)
+_OfReplies = TurnAccepted | ReplyStarted | ReplyText | ReplyEnded | ConversationSaved
+Outgoing = Ready | Pong | _OfReplies | Changed | ConversationRestored | SessionReset | Answer | Parts | Error
 
 
 def schemas() -> dict[str, Any]:

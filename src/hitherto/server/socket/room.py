@@ -1,7 +1,7 @@
 """One library's open sockets, and its replies under way."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import TYPE_CHECKING
 
 from starlette.concurrency import run_in_threadpool
@@ -22,14 +22,16 @@ if TYPE_CHECKING:
 Listener = Callable[[protocol.Outgoing], None]
 
 _TITLE_CHARACTERS = 60
+_SECONDS_TO_SAVE = 5.0
 
 
 class Room:
     """A reply belongs to the room and not to a socket, so it goes on when its tab closes."""
 
-    def __init__(self, library: Library, *, stored: bool) -> None:
+    stored = True
+
+    def __init__(self, library: Library) -> None:
         self.library = library
-        self._stored = stored
         self._listeners: set[Listener] = set()
         self._replies: dict[asyncio.Task[None], StreamedReply] = {}
         self._stamps: dict[str, int] | None = None
@@ -58,8 +60,12 @@ class Room:
             if before is not None and (changed := dict(before.items() ^ self._stamps.items())):
                 self.tell(protocol.Changed(conversation_ids=sorted(changed)))
 
+    async def hand_over(self) -> None:
+        """Called before a write is confirmed. A stored library has it safe already."""
+
     async def play(self, asked: protocol.Chat, hub: "Hub", sender: Listener) -> None:
         chat_id, begun, model = await run_in_threadpool(self._begin, asked)
+        await self.hand_over()
         sender(protocol.TurnAccepted(conversation_id=chat_id, turn_id=asked.turn_id))
         if model is None:
             raise RefusedError(409, "no_model", NO_MODEL)
@@ -75,10 +81,17 @@ class Room:
         if not here:
             await run_in_threadpool(lambda: turn.ask_to_stop(self.library.chat(chat_id)))
 
-    async def stop_replies(self) -> None:
-        for reply in self._replies.values():
+    async def stop_replies(self, among: Container[str] | None = None) -> None:
+        """All, or those with one of these ids of chats or turns. It waits until they are saved."""
+        chosen = {
+            task: reply
+            for task, reply in self._replies.items()
+            if among is None or any(id_ in among for id_ in reply.ids.values())
+        }
+        for reply in chosen.values():
             reply.stop()
-        await asyncio.gather(*self._replies)
+        if chosen:
+            await asyncio.wait(chosen, timeout=_SECONDS_TO_SAVE)
 
     def _begin(self, asked: protocol.Chat) -> tuple[str, turn.Reply | None, Connection | None]:
         if asked.conversation_id is None:
@@ -94,9 +107,11 @@ class Room:
 
     async def _run(self, reply: StreamedReply, hub: "Hub", model: Connection) -> None:
         try:
-            self.tell(ended := await reply.run(hub.streams, model))
+            ended = await reply.run(hub.streams, model)
+            await self.hand_over()
+            self.tell(ended)
             hub.metrics.replies.labels(ended.ending).inc()
-            if self._stored:
+            if self.stored:
                 self.tell(protocol.ConversationSaved(**reply.ids))
         except Exception as error:
             if not (known := isinstance(error, HithertoError)):

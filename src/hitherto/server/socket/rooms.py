@@ -1,6 +1,7 @@
 """The rooms of the stored libraries that have a page open, kept up with what any process writes."""
 
 import asyncio
+from collections import Counter
 from contextlib import suppress
 
 from starlette.concurrency import run_in_threadpool
@@ -16,10 +17,12 @@ class Rooms:
     def __init__(self, library: Library) -> None:
         self._database = library._database
         self._by_owner: dict[str, Room] = {}
+        self.private_count = Counter[str]()
+        """How many libraries in memory each owner has."""
 
     def of(self, library: Library) -> Room:
         """Enter it before the next await, since an empty room is closed."""
-        return self._by_owner.setdefault(library._workspace.owner, Room(library, stored=True))
+        return self._by_owner.setdefault(library._workspace.owner, Room(library))
 
     async def watch(self) -> None:
         """One query a look, however many pages are open."""

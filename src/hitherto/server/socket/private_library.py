@@ -1,0 +1,117 @@
+"""A socket's library in memory, and what its page must be told in order to bring it back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from hitherto.archive.local import Belongings, PartTracker, erase_family, restore_parts
+from hitherto.errors import InvalidValueError
+from hitherto.jobs.models import LentModels
+from hitherto.jobs.open_chat import OpenChat
+from hitherto.jobs.workspace import Workspace
+from hitherto.library import Library
+from hitherto.memory.spans import END
+from hitherto.operations.branches import delete_chat
+from hitherto.operations.cast import with_default_names
+from hitherto.replies.turn import drop_if_blank
+from hitherto.server.socket import protocol
+from hitherto.store.archive_rows import own_chats
+from hitherto.store.chats import ChatList, ChatRow
+from hitherto.store.database import Database
+from hitherto.text.clean import clean_text, one_line
+from hitherto.timeline import changes
+
+MAX_BYTES = 256 * 2**20
+BELONGINGS = ""
+"""In place of a family: the settings, cards and lorebooks that differ from the stored ones."""
+
+_TITLE_CHARACTERS = 200
+
+
+class PrivateLibrary:
+    """Call its methods in a thread, one at a time."""
+
+    def __init__(self, stored: Library) -> None:
+        lender = stored._workspace
+        self.library = Library(
+            Workspace(Database(None), lender.count_tokens, LentModels(lender.models, lender.owner))
+        )
+        with self.library._database.reading() as transaction:
+            pages = MAX_BYTES // transaction.exec_driver_sql("PRAGMA page_size").scalar_one()
+            transaction.exec_driver_sql(f"PRAGMA max_page_count = {pages:d}").close()
+        self.belongings = Belongings(stored, self.library)
+        self.belongings.refresh()
+        self._trackers: dict[str, PartTracker] = {}
+        self._rows_told: dict[str, list[ChatRow]] = {}
+        self._viewed: set[str] = set()
+        self.library._start_background()
+
+    def changed_parts(self, *, belongings: bool) -> list[protocol.Parts]:
+        """Since the last call. Belongings are large, so ask for them only after a person has written."""
+        changed = {BELONGINGS: self.belongings.changes()} if belongings else {}
+        families = self.families()
+        for family in (families.keys() | self._trackers.keys()) - self._viewed:
+            rows = families.get(family, [])
+            if rows != self._rows_told.get(family):
+                if family not in self._trackers:
+                    self._trackers[family] = PartTracker(self.library, family)
+                changed[family] = self._trackers[family].changes()
+                self._rows_told[family] = rows
+        return [protocol.Parts(family=family, changes=parts) for family, parts in changed.items() if parts]
+
+    def restore(self, asked: protocol.RestoreParts) -> None:
+        def adjust(chat: OpenChat) -> None:
+            if chat.row.family != asked.family:
+                raise InvalidValueError("Those parts are of another family.")
+            _end_broken_reply(chat, asked.broken_off)
+            if asked.view_only:
+                chat.queue.set(paused=True)
+
+        if asked.family == BELONGINGS:
+            self.belongings.refresh(asked.parts)
+            return
+        restore_parts(self.library, asked.parts, adjust)
+        self._forget(asked.family)
+        if asked.view_only:
+            self._viewed.add(asked.family)
+        else:
+            self._trackers[asked.family] = PartTracker(self.library, asked.family, asked.parts)
+
+    def restore_plain(self, chat_id: str, messages: Sequence[protocol.PlainMessage]) -> None:
+        made = [changes.new_message(one.role, changes.new_swipe(one.content), None) for one in messages]
+        said = next((one.content for one in messages if one.role == "user"), "")
+        workspace = self.library._workspace
+        with workspace.database.writing() as transaction:
+            chats = ChatList(transaction, workspace.owner)
+            for row in own_chats(transaction, workspace.owner, [chat_id]):
+                delete_chat(workspace.open(transaction, row))
+            row = chats.create(one_line(said)[:_TITLE_CHARACTERS] or "New chat")
+            chat = workspace.open(transaction, chats.update(row, public_id=chat_id))
+            if made:
+                chat.append(with_default_names(chat, made, appended=True))
+
+    def release(self, family: str) -> None:
+        erase_family(self.library, family)
+        self._forget(family)
+
+    def families(self) -> dict[str, list[ChatRow]]:
+        families: dict[str, list[ChatRow]] = {}
+        with self.library._database.reading() as transaction:
+            for row in ChatList(transaction, self.library._owner).all():
+                families.setdefault(row.family, []).append(row)
+        return families
+
+    def _forget(self, family: str) -> None:
+        self._trackers.pop(family, None)
+        self._rows_told.pop(family, None)
+        self._viewed.discard(family)
+
+
+def _end_broken_reply(chat: OpenChat, broken_off: Mapping[str, protocol.Words]) -> None:
+    """A page has seen more of a reply than the parts hold, which get its text only every few seconds."""
+    if (last := next(iter(chat.path.before(END, 1)), None)) is None:
+        return
+    words = broken_off.get(chat.row.public_id)
+    if words and last.role == "assistant" and words.text.startswith(last.text):
+        swipe = replace(last.swipe, text=clean_text(words.text), reasoning=clean_text(words.reasoning))
+        last = chat.replace(last, changes.with_swipe(last, swipe))
+    drop_if_blank(chat, last, last.selected)

@@ -1,0 +1,45 @@
+import { api, got } from "../api/client.ts";
+import { saveFile } from "../kit/files.ts";
+import type { Family } from "./Family.ts";
+import type { PrivateLibrary } from "./PrivateLibrary.ts";
+import { conversationOf, exportFile, FROM_BROWSER, withParts } from "./records.ts";
+import { localLibrary, privateLibrary, storedFamily, userEmail } from "./switching.ts";
+
+const PAGE = 200;
+
+/** Every chat of this mode, also one that could not be saved. Only Server mode needs the server for it. */
+export async function exportAll() {
+  const library = privateLibrary.peek();
+  const recordIds = new Map(
+    (await localLibrary.peek()?.shelf.rows().catch(() => []))?.map((row) => [row.chat_id, row.id]),
+  );
+  const records: Blob[] = [];
+  for await (const family of library ? privateFamilies(library) : storedFamilies()) {
+    for (const id of family.chatIds) {
+      records.push(withParts(family, conversationOf(family, id, recordIds.get(id))));
+    }
+  }
+  if (!records.length) throw new Error("There is no chat to export.");
+  const file = exportFile(records, library ? FROM_BROWSER : { user_email: userEmail() });
+  saveFile(file.name, file);
+}
+
+async function* privateFamilies(library: PrivateLibrary): AsyncGenerator<Family> {
+  const [unsaved, shelf] = [library.unsavedFamilies(), localLibrary.peek()?.shelf];
+  yield* unsaved;
+  if (!shelf) return;
+  const rows = await shelf.rows().catch((failure) => unsaved.length ? [] : Promise.reject(failure));
+  for (const id of new Set(rows.map((row) => row.family))) {
+    if (!unsaved.some((family) => family.id === id)) yield shelf.read(id);
+  }
+}
+
+async function* storedFamilies(): AsyncGenerator<Family> {
+  const chatOfFamily = new Map<string, string>();
+  for (let offset = 0, more = true; more; offset += PAGE) {
+    const chats = await got(api.GET("/api/chats", { params: { query: { offset, limit: PAGE } } }));
+    for (const { family, id } of chats) chatOfFamily.set(family, id);
+    more = chats.length === PAGE;
+  }
+  for (const id of chatOfFamily.values()) yield storedFamily(id);
+}
