@@ -56,6 +56,9 @@ def run(arguments: list[str]) -> int:
 def test(arguments: list[str]) -> int:
     install("[dev]")
     programs.require_all(PYTHON)
+    os.environ.pop(
+        "PYTHONDONTWRITEBYTECODE", None
+    )  # Or each of the tests' processes compiles the source anew.
     checks = [
         [PYTHON, "-m", "ruff", "check"],
         [PYTHON, "-m", "ruff", "format", "--check"],

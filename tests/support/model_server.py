@@ -149,7 +149,7 @@ class ModelServer:
         self._script = deque()
         self._lock = threading.Lock()
         self._closing = threading.Event()
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http = _Server(("127.0.0.1", 0), _Handler)
         self._http.answer = self._answer
         self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
 
@@ -225,6 +225,10 @@ def _body(answer, request):
         "choices": [{"index": 0, "message": message, "finish_reason": answer.finish_reason}],
         "usage": usage,
     }
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 512
 
 
 class _Handler(BaseHTTPRequestHandler):
