@@ -1,6 +1,7 @@
 """What is kept in memory belongs to one library, and all libraries together keep a limited amount."""
 
 import gc
+from weakref import WeakSet
 
 import hitherto
 from hitherto.jobs import shelves
@@ -40,6 +41,7 @@ def test_a_result_is_kept_only_in_the_memo_in_use_and_only_for_a_short_text():
 
 def test_what_was_used_longest_ago_makes_room_whoever_owns_it(monkeypatch):
     monkeypatch.setattr(shelves, "_MOST_BYTES", 100)
+    monkeypatch.setattr(Shelf, "_all", WeakSet())
     mine, yours = Shelf(), Shelf()
     mine.keep("old", "old", "old", {1: 60})
     yours.keep("root", "root", "family", {2: 60})

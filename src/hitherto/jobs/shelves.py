@@ -1,15 +1,16 @@
 """The large things that libraries keep in memory, under one limit for the whole process."""
 
 import threading
+from collections import Counter
 from collections.abc import Mapping
 from itertools import count
-from typing import ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 from weakref import WeakSet
 
 T = TypeVar("T")
 
 _MOST_BYTES = 400_000_000
-"""Beside what belongs to the chat in use. It is room for five chats of 10,000 messages, or dozens of short ones."""
+"""Beside the largest thing of each kind, so that any one chat fits. A chat of 10,000 messages takes 90 MB."""
 
 
 class _Item(NamedTuple, Generic[T]):
@@ -22,14 +23,14 @@ class _Item(NamedTuple, Generic[T]):
 class Shelf(Generic[T]):
     """One library's things of one kind. Whatever was used longest ago, on any shelf, makes room."""
 
-    _all: ClassVar["WeakSet[Shelf[object]]"] = WeakSet()
+    _all: ClassVar["WeakSet[Shelf[Any]]"] = WeakSet()
     _lock: ClassVar = threading.Lock()
     _turns: ClassVar = count()
 
     def __init__(self) -> None:
         self._items: dict[str, _Item[T]] = {}
         with self._lock:
-            self._all.add(self)  # type: ignore[arg-type]
+            self._all.add(self)
 
     def get(self, name: str) -> T | None:
         item = self._items.get(name)
@@ -51,17 +52,16 @@ class Shelf(Generic[T]):
             old = self._items.pop(name, None)
             self._items[name] = _Item(thing, family, sizes, next(self._turns))
             if old is None or old.sizes != sizes:
-                self._make_room(family)
+                self._make_room()
 
-    def _make_room(self, family: str) -> None:
+    def _make_room(self) -> None:
         items = [(item, shelf, name) for shelf in self._all for name, item in shelf._items.items()]
-        items.sort(key=lambda found: found[0].turn, reverse=True)
-        counted: set[int] = set()
-        in_use: set[Shelf[object]] = set()
-        room = _MOST_BYTES
-        for item, shelf, name in items:
-            if item.family == family and shelf not in in_use:
-                in_use.add(shelf)
-            elif (room := room - sum(item.sizes[part] for part in item.sizes.keys() - counted)) < 0:
-                del shelf._items[name]
+        largest: Counter[type] = Counter()
+        for item, shelf, _ in items:
+            largest[type(shelf)] = max(largest[type(shelf)], sum(item.sizes.values()))
+        room, counted = _MOST_BYTES + largest.total(), set[int]()
+        for item, shelf, name in sorted(items, key=lambda found: found[0].turn, reverse=True):
+            room -= sum(item.sizes[part] for part in item.sizes.keys() - counted)
             counted.update(item.sizes)
+            if room < 0:
+                del shelf._items[name]

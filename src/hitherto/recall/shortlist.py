@@ -35,7 +35,7 @@ def select(index: Index, sought: Sought, favour: Array, limit: int, other_leads:
     marks[:: total // _SAMPLE] = True
     places = np.flatnonzero(marks)
     sampled = ~chosen[places]
-    each_sampled = (total - len(places)) / max(np.count_nonzero(sampled), 1)
+    each_sampled = (total - len(places)) / max(int(sampled.sum()), 1)
     return Selection(index, places, 1 + each_sampled * sampled)
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from hitherto.memory.recaps import Source
 from hitherto.text.memo import remembered
@@ -41,6 +40,10 @@ class Sentence:
     """Who says what is in quotation marks, where the prose shows that."""
 
 
+_Prose = tuple[int, int, str, str, str, str, frozenset[str], int, float, bool, bool]
+"""The fields of a `Sentence` that its message alone decides, with the two numbers counted in the message."""
+
+
 def read(sources: Sequence[Source]) -> list[Sentence]:
     sentences = list(_sentences(sources))
     speakers = list(dict.fromkeys(source.speaker for source in sources))
@@ -59,15 +62,14 @@ def speaker_terms(sentences: Sequence[Sentence]) -> set[str]:
 def _sentences(sources: Sequence[Source]) -> Iterator[Sentence]:
     paragraph = stretch = 0
     for source in sources:
-        for own_paragraph, own_stretch, *rest in (prose := _prose(source.text)):
-            yield Sentence(source, paragraph + own_paragraph, stretch + own_stretch, *rest)
-        if prose:
-            paragraph, stretch = paragraph + own_paragraph, stretch + own_stretch
+        paragraphs_before, stretches_before = paragraph, stretch
+        for prose in _prose(source.text):
+            paragraph, stretch = paragraphs_before + prose[0], stretches_before + prose[1]
+            yield Sentence(source, paragraph, stretch, *prose[2:])
 
 
-@remembered(128)  # Every turn quotes the whole open scene again.
-def _prose(message: str) -> list[tuple[Any, ...]]:
-    """For each sentence, the fields of a `Sentence` that its message alone decides."""
+@remembered(128)  # A scene is quoted again as it grows, and when it closes.
+def _prose(message: str) -> list[_Prose]:
     sentences, stretch = [], 0
     for paragraph, stretches in enumerate(paragraphs(message), 1):
         mark = ""
