@@ -1,28 +1,22 @@
 """The command that runs the server."""
 
-import logging
 import os
 from contextlib import ExitStack
-from enum import StrEnum
 from typing import Annotated
 
 import typer
 
 from hitherto.cli.home import open_library
+from hitherto.cli.logs import Level, LogLevel, start_logging
 from hitherto.cli.output import say
 from hitherto.errors import InvalidValueError
 
 app = typer.Typer()
 
 DEFAULT_PORT = 8765
+_THREADS = 8
 _SHORTEST_SECRET = 16
 _SECONDS_FOR_CALLS_TO_FINISH = 5.0
-
-
-class LogLevel(StrEnum):
-    DEBUG = "debug"
-    INFO = "info"
-    WARNING = "warning"
 
 
 @app.command()
@@ -45,9 +39,7 @@ def serve(
         str, typer.Option(help="Where a reverse proxy names the user. It needs HITHERTO_PROXY_SECRET.")
     ] = "",
     worker: Annotated[bool, typer.Option(help="Write memory in this process too.")] = True,
-    log_level: Annotated[
-        LogLevel, typer.Option(help="No level logs a chat's text or a key.")
-    ] = LogLevel.INFO,
+    log_level: Level = LogLevel.INFO,
 ) -> None:
     """Run the chat app, its API and the proxy."""
     import webbrowser
@@ -74,8 +66,7 @@ def serve(
         user_header,
         secret,
     )
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("hitherto").setLevel(log_level.upper())
+    start_logging(log_level)
     with ExitStack() as stack:
         library = stack.enter_context(open_library())
         if not (user_header or Users(library).all()):
@@ -88,7 +79,7 @@ def serve(
         listener = stack.enter_context(listen(host, port))
         server = server_for(create_app(library, options))
         if worker:
-            library._start_background()
+            library._start_background(_THREADS)
         say(f"Hitherto is at {address_of(listener)}  (Ctrl-C stops it)")
         if open_browser:
             # In a thread, since a browser's command may not return until its window closes.

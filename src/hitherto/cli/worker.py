@@ -1,6 +1,5 @@
 """Commands for a library that several processes share."""
 
-import logging
 import signal
 import time
 from contextlib import closing, suppress
@@ -9,6 +8,7 @@ from typing import Annotated
 import typer
 
 from hitherto.cli.home import library_file, open_library
+from hitherto.cli.logs import Level, LogLevel, start_logging
 from hitherto.cli.output import say, show
 from hitherto.errors import NotFoundError
 
@@ -23,9 +23,10 @@ def worker(
         float,
         typer.Option(min=0, max=3600, help="Seconds that calls under way get to finish when it is stopped."),
     ] = 25,
+    log_level: Level = LogLevel.INFO,
 ) -> None:
     """Write every user's memory as it comes up, until stopped. Any number may share a library."""
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    start_logging(log_level)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with open_library() as library:
         with suppress(KeyboardInterrupt):

@@ -10,6 +10,7 @@ from hitherto.jobs.runner import Claim, claim, run
 from hitherto.jobs.schedule import Hold, InLine, Wait, revive
 from hitherto.jobs.workspace import Workspace
 from hitherto.store.queue import CallLine
+from hitherto.text.faults import log_fault
 
 LOOK_SECONDS = 0.25
 """How often background work looks for chats that are due."""
@@ -63,14 +64,15 @@ def take_turn(workspace: Workspace, chat_id: str, shift: Shift, *, woken: bool) 
             return Wait(0.0)
         return Wait(0.0) if embed_some(workspace, chat_id, approved=False) else job
     except ModelError as error:
-        _log.warning("Recall does without its embedding model for now. %s", error)
+        # A server's refusal may quote what it was sent, so the cause is left to `build`.
+        _log.warning("Recall does without its embedding model for now (%s).", type(error).__name__)
     except NotFoundError:
         return None
     except StorageError as error:
         if not workspace.database.closed:
-            _log.warning("Background work on chat %s will be tried again. %s", chat_id, error)
+            _log.warning("Background work will be tried again. %s", error)
         return Wait(_SECONDS_AFTER_A_STORAGE_FAULT)
-    except Exception:
+    except Exception as error:
         if not workspace.database.closed:
-            _log.exception("Background work on chat %s failed; it will be tried again.", chat_id)
+            log_fault(error)
     return Wait(_SECONDS_AFTER_A_FAULT)

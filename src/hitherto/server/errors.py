@@ -1,7 +1,5 @@
 """Errors as HTTP answers. Each has one shape, which OpenAI's clients read too, and none echoes a request."""
 
-import logging
-import traceback
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -21,8 +19,6 @@ from hitherto.errors import (
 )
 from hitherto.jobs.permit import AllowanceSpentError
 from hitherto.text.clean import clean_text, one_line
-
-_log = logging.getLogger("hitherto")
 
 FAULT = "Hitherto met a fault of its own. The server's log says where."
 _KINDS: tuple[tuple[type[Exception], int, str], ...] = (
@@ -75,11 +71,6 @@ def answer_to(error: HithertoError) -> JSONResponse:
 def first_complaint(errors: Sequence[Mapping[str, Any]]) -> str:
     place = ".".join(str(part) for part in errors[0]["loc"] if part not in ("body", "query", "path"))
     return f"Bad {place[:80] or 'request'}: {errors[0]['msg'][:200].rstrip('.')}."
-
-
-def log_fault(error: BaseException) -> None:
-    """Where it happened, without its message, which may quote a chat."""
-    _log.error("%s at:\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
 
 
 def add_error_handlers(app: FastAPI) -> None:

@@ -21,10 +21,11 @@ from hitherto.accounts.callers import Caller
 from hitherto.errors import HithertoError
 from hitherto.server.access import CALLER, PRIVATE_LIBRARY
 from hitherto.server.door import COMPANION_ROUTES
-from hitherto.server.errors import FAULT, RefusedError, answer_to, log_fault, problem
+from hitherto.server.errors import FAULT, RefusedError, answer_to, problem
 from hitherto.server.hub import Hub
 from hitherto.server.metrics import route_name
 from hitherto.server.options import MAX_REQUEST_BYTES, MAX_UPLOAD_BYTES, Options
+from hitherto.text.faults import log_fault
 
 OPEN_TO_ALL = ("/", "/health", "/ready", "/api/session")
 """With the page's files. Every other route needs a caller, a new one too."""

@@ -25,11 +25,12 @@ from hitherto.proxy.reply import Answer, Awaited
 from hitherto.proxy.turn import LATE, Prepared, Wishes, prepare
 from hitherto.replies.model import NO_MODEL, allowance_of, chat_model
 from hitherto.server.access import StoredLibrary, TheCaller, TheHub
-from hitherto.server.errors import RefusedError, log_fault
+from hitherto.server.errors import RefusedError
 from hitherto.server.hub import Hub
 from hitherto.server.proxy_relay import Call, Relay, refuse_a_loop
 from hitherto.settings.connection import Connection
 from hitherto.store.accounts import OPERATOR
+from hitherto.text.faults import log_fault
 from hitherto.text.tokens import estimate_tokens
 from hitherto.writers.model.transport import OWN_CALL
 
