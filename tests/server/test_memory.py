@@ -80,7 +80,7 @@ def test_lore_is_corrected_with_its_history_kept(told, call):
     assert [fact["line"]["text"] for fact in entry["facts"]] == ["It is in a jar."]
     assert [line["text"] for line in call("GET", "pins")["lines"]] == ["It is in a jar."]
     call("DELETE", "lore/entry", name="Ring/Seal")
-    assert "Ring/Seal" not in [entry["name"] for entry in call("GET", "lore")]
+    assert "Ring/Seal" not in [entry["name"] for entry in call("GET", "lore")["entries"]]
 
 
 def test_the_next_prompt_says_why_each_block_is_there(server, chat, told, call):
@@ -93,3 +93,95 @@ def test_the_next_prompt_says_why_each_block_is_there(server, chat, told, call):
     assert call("POST", "context", {"query": "key"})["text"] == chat.context("key").text
     assert call("POST", "prompt", {"max_tokens": 500}) == chat.prompt(500)
     assert call("GET", "recall", q="nine crowns")[0]["message_id"] == told[3]
+
+
+def test_lore_is_searched_by_name_first_and_paged(chat, call):
+    chat.auto_lorebook.write("Anvil", "It stands in the forge.", type="item")
+    chat.auto_lorebook.write("The Forge", "It is cold.", type="location")
+    chat.auto_lorebook.write("Well", "It is dry.", type="location")
+    found = call("GET", "lore", q="FORGE")
+    assert [entry["name"] for entry in found["entries"]] == ["The Forge", "Anvil"]
+    assert (found["types"]["item"], found["types"]["location"], found["types"]["rule"]) == (1, 1, 0)
+    page = call("GET", "lore", type="location", offset=1, limit=1)
+    assert (page["total"], [entry["name"] for entry in page["entries"]]) == (2, ["Well"])
+
+
+def test_a_note_in_the_lore_is_pinned_like_any_line(chat, call):
+    chat.auto_lorebook.write("Well", "It is dry.")
+    (fact,) = chat.auto_lorebook.entry("Well").facts
+    chat.pin(fact.line)
+    assert chat.auto_lorebook.entry("Well").pinned_facts == (fact,)
+    call("PUT", "pins", {"text": "dry", "pinned": False})
+    assert chat.auto_lorebook.entry("Well").pinned_facts == ()
+
+
+def test_a_long_queue_lists_its_first_jobs_and_counts_them_all(chat, told, call):
+    chat.end_scene(told[3])
+    queue = call("GET", "queue", limit=1)
+    assert (len(queue["jobs"]), queue["counts"], queue["scenes"]) == (1, {"ready": 2}, 2)
+    assert sorted(job["message_index"] for job in call("GET", "queue")["jobs"]) == [1, 3]
+    chat.build()
+    assert (queue["scenes_written"], call("GET", "queue")["scenes_written"]) == (0, 2)
+
+
+def marked(call, of, only):
+    return [row["number"] for row in call("GET", f"recaps/{of}", only=only)["rows"]]
+
+
+def test_scenes_come_in_pages_and_are_found_by_their_words(chat, told, call):
+    page = call("GET", "recaps/scene", offset=1, limit=1)
+    assert (page["total"], [(row["number"], row["marks"]) for row in page["rows"]]) == (2, [(2, ["open"])])
+    assert call("GET", "recaps/scene", offset=2)["rows"] == []
+    assert [row["first_id"] for row in call("GET", "recaps/scene", q="STEP brass")["rows"]] == told[:1]
+    chat.delete(told[0])
+    chat.delete(told[1])
+    assert [row["first_id"] for row in call("GET", "recaps/scene")["rows"]] == [told[2]]
+
+
+def test_recaps_are_found_by_their_state(chat, told, call, chat_model):
+    chat.message_recap(told[1]).edit("The key is under a step.")
+    chat.message_recap(told[3]).edit("The ferry is dear.")
+    chat.edit(told[3], "The ferry is free.")
+    chat.pin(told[2])
+    chat.pin(chat.scenes()[0].lines[0])
+    chat.message_recap(told[0]).regenerate()
+    chat_model.script(*["{}"] * 20)
+    chat.build()
+    states = ("failed", "flagged", "edited", "pinned")
+    assert [marked(call, "message", only) for only in states] == [[0], [3], [1, 3], [2]]
+    assert [marked(call, "scene", only) for only in states] == [[1], [2], [1, 2], [1]]
+
+
+@pytest.mark.parametrize("of", ["scene", "message"])
+def test_one_action_is_done_to_many_recaps(chat, told, call, of):
+    chat.end_scene(told[3])
+    chat.build()
+    ids, recap = told[1::2], chat.scene_recap if of == "scene" else chat.message_recap
+    written = [recap(id_).text for id_ in ids]
+    for id_ in ids * 2:
+        recap(id_).edit(f"{recap(id_).text} And more.")
+
+    def after(action):
+        call("POST", f"recaps/{of}", {"action": action, "message_ids": ids})
+        return [row["marks"] for row in call("GET", f"recaps/{of}")["rows"] if row["last_id"] in ids]
+
+    assert after("pin") == [["edited", "pinned"]] * 2
+    assert after("unpin") == [["edited"]] * 2
+    assert after("revert") == [[], []]
+    assert [recap(id_).text for id_ in ids] == written
+    assert after("regenerate") == [["queued"]] * 2
+
+
+def test_an_action_on_many_is_done_to_all_or_none(server, chat, told, call):
+    def status(of, action, ids):
+        body = {"action": action, "message_ids": ids}
+        return server.post(f"/api/chats/{chat.id}/recaps/{of}", json=body).status_code
+
+    def excluded():
+        return ["excluded" in row["marks"] for row in call("GET", "recaps/message")["rows"]]
+
+    assert (status("message", "exclude", [told[0], 999_999]), excluded()) == (404, [False] * 4)
+    assert (status("message", "exclude", told[:2]), excluded()) == (204, [True, True, False, False])
+    assert status("scene", "exclude", told[:1]) == 400
+    server.library.configure(writer="builtin")
+    assert status("scene", "regenerate", told[:1]) == 400

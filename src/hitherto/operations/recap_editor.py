@@ -14,7 +14,7 @@ from hitherto.memory.spans import MESSAGE, SCENE, Part
 from hitherto.operations import pins, reading, transcript
 from hitherto.operations.message_data import set_data
 from hitherto.operations.message_versions import MessageVersions
-from hitherto.operations.recap_rows import MessageRow, recaps_of
+from hitherto.operations.recap_rows import MessageRow, indexes_of, recaps_of
 from hitherto.operations.scene_versions import SceneVersions
 from hitherto.timeline.messages import Message
 
@@ -59,10 +59,9 @@ def find_scenes(
 def find_messages(chat: OpenChat, only: Filter | None, offset: int, limit: int) -> tuple[int, list[Row]]:
     if not only:
         messages = transcript.stretch(chat, offset, limit)[1]
-        return chat.row.message_count, _message_rows(chat, messages, range(offset, offset + len(messages)))
+        return chat.row.message_count, _message_rows(chat, messages)
     marked = _marked_messages(chat, only)
-    messages = marked[offset : offset + limit]
-    return len(marked), _message_rows(chat, messages, [transcript.index_of(chat, m) for m in messages])
+    return len(marked), _message_rows(chat, marked[offset : offset + limit])
 
 
 def act(chat: OpenChat, of: Of, action: Action, message_ids: Sequence[int]) -> None:
@@ -119,11 +118,11 @@ def _scene_rows(chat: OpenChat, parts: Sequence[Part], first_number: int) -> lis
     return rows
 
 
-def _message_rows(chat: OpenChat, messages: Sequence[Message], indexes: Sequence[int]) -> list[Row]:
+def _message_rows(chat: OpenChat, messages: Sequence[Message]) -> list[Row]:
     recaps = {recap.message_id: recap for recap in recaps_of(chat, messages)[0]}
     intents, pinned = chat.jobs.all(), {message.id for message in pins.pinned_messages(chat)}
-    rows = []
-    for index, message in zip(indexes, messages, strict=True):
+    rows, indexes = [], indexes_of(chat, messages)
+    for message in messages:
         recap = recaps.get(message.id) or MessageRow(message.id, "", "builtin", False, False, None)
         marks: dict[Mark, object] = {
             "failed": recap.error,
@@ -134,8 +133,8 @@ def _message_rows(chat: OpenChat, messages: Sequence[Message], indexes: Sequence
             "queued": _is_queued(intents.get((MESSAGE, message.position))),
         }
         lines = [Line(recap.text, (message.id,))] if recap.text else []
-        extent = message.id, message.id, 1
-        rows.append(Row(*extent, index, message.speaker, lines, recap.writer, _held(marks), recap.error))
+        extent = message.id, message.id, 1, indexes[message.id]
+        rows.append(Row(*extent, message.speaker, lines, recap.writer, _held(marks), recap.error))
     return rows
 
 

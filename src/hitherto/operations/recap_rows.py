@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.memory.message_recaps import is_excluded, own_recap
-from hitherto.memory.spans import MESSAGE, Part
+from hitherto.memory.spans import END, MESSAGE, Part
 from hitherto.memory.story import Scene
 from hitherto.operations import reading
 from hitherto.operations.message_versions import recap_from_scene
@@ -46,3 +46,12 @@ def recaps_of(chat: OpenChat, messages: Sequence[Message]) -> tuple[list[Message
                 )
             )
     return rows, reading.scenes(chat, parts)
+
+
+def indexes_of(chat: OpenChat, messages: Sequence[Message]) -> dict[int, int]:
+    """By id, with each stretch of the path counted once, from the end."""
+    indexes, index, through = {}, chat.row.message_count, END
+    for message in sorted(messages, key=lambda message: -message.position):
+        index -= chat.path.count(message.position - 1, through)
+        indexes[message.id], through = index, message.position - 1
+    return indexes

@@ -9,6 +9,8 @@ import { useMemory } from "./useMemory.ts";
 
 type LineView = Schema["LineView"];
 
+const SPEAKER = /^[^:"]{1,40}: /;
+
 export const FLAGGED = "You wrote this, and the story has changed since. Check that it is still true.";
 
 export function usePins(chatId: string): Schema["Pins"] | undefined {
@@ -35,14 +37,23 @@ export function Lines({ chatId, lines, pins }: { chatId: string; lines: LineView
   );
 }
 
+interface LineProps {
+  line: LineView;
+  label?: string;
+  onJump?: () => void;
+  children?: ComponentChildren;
+}
+
 /** One statement, which leads to the messages that it came from. */
 export function Line(
-  { line, label, children }: { line: LineView; label?: string; children?: ComponentChildren },
+  { line, label, onJump, children }: LineProps,
 ) {
+  const speaker = line.kind === "quote" && !label && SPEAKER.exec(line.text)?.[0] || "";
   const words = (
     <>
       {label && <span class="line-label">{label}</span>}
-      {line.text}
+      {speaker && <span class="said-by">{speaker}</span>}
+      {line.text.slice(speaker.length)}
       {line.kind === "note" && !line.flagged && <span class="badge">Yours</span>}
       {line.flagged && <span class="badge warn" title={FLAGGED}>Check this</span>}
     </>
@@ -56,7 +67,10 @@ export function Line(
             class="told"
             dir="auto"
             title="Go to where this was said"
-            onClick={() => jumpTo(...line.message_ids)}
+            onClick={() => {
+              onJump?.();
+              jumpTo(...line.message_ids);
+            }}
           >
             {words}
           </button>

@@ -67,7 +67,7 @@ function Whole({ chatId, entry }: { chatId: string; entry: Entry }) {
       <div class="row">
         <Chips
           label="Show"
-          choices={[[false, "True now"], [true, "History"]]}
+          choices={[[false, "Known now"], [true, "History"]]}
           value={history.value}
           onValue={(wanted) => history.value = wanted}
         />
@@ -83,7 +83,11 @@ function Whole({ chatId, entry }: { chatId: string; entry: Entry }) {
         {facts.slice(-most.value).map((fact, nth) => {
           const pinned = entry.pinned_facts.some(({ line }) => line.text === fact.line.text);
           const topic = fact.line.kind !== "quote" && !/^note\b/.test(fact.attribute) && fact.attribute;
-          const label = [topic, pinned && "pinned", !standing.has(fact.line.text) && "since replaced"];
+          const label = [
+            topic,
+            pinned && "pinned",
+            !standing.has(fact.line.text) && (fact.line.kind === "quote" ? "set aside" : "since replaced"),
+          ];
           return (
             <Line key={nth} line={fact.line} label={label.filter(Boolean).join(" · ")}>
               <Menu
@@ -96,7 +100,7 @@ function Whole({ chatId, entry }: { chatId: string; entry: Entry }) {
           );
         })}
       </ul>
-      {entry.keys.length > 0 && (
+      {entry.enabled && !entry.pinned && !entry.constant && entry.keys.length > 0 && (
         <p class="soft small">The model is told of it when the chat mentions: {entry.keys.join(", ")}.</p>
       )}
     </>
@@ -109,8 +113,8 @@ function entryActions(chatId: string, entry: Entry): MenuEntry[] {
   async function remove() {
     const body = "All that is known of it so far is dropped. The story may bring it back.";
     if (!await confirm({ title: `Delete ${name}?`, body, action: "Delete", danger: true })) return;
-    await api.DELETE("/api/chats/{chat_id}/lore/entry", { params: { ...ofChat(chatId), query: { name } } });
     openedEntry(chatId).value = null;
+    await api.DELETE("/api/chats/{chat_id}/lore/entry", { params: { ...ofChat(chatId), query: { name } } });
   }
 
   return [

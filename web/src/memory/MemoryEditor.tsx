@@ -1,5 +1,4 @@
 import { useSignal } from "@preact/signals";
-import { useLayoutEffect } from "preact/hooks";
 import { api } from "../api/client.ts";
 import type { Schema } from "../api/types.ts";
 import { Button, IconButton } from "../kit/Button.tsx";
@@ -10,7 +9,6 @@ import { confirm } from "../kit/questions.tsx";
 import { stored } from "../kit/stored.ts";
 import { attempt, toast } from "../kit/toasts.tsx";
 import { count } from "../kit/wording.ts";
-import { jump } from "../transcript/jumps.ts";
 import { findRecaps, Marks, type Of, type Query, type Row } from "./found.tsx";
 import { kept } from "./kept.ts";
 import { Line } from "./Lines.tsx";
@@ -56,10 +54,7 @@ export function openMemoryEditor(chatId: string) {
 function MemoryEditor({ chatId, close }: { chatId: string; close: () => void }) {
   const page = kept(chatId, "editor page", 0);
   usePaging(page, [kind.value, filter.value]);
-  useLayoutEffect(() => {
-    const before = jump.peek();
-    return jump.subscribe((asked) => asked && asked !== before && close());
-  }, []);
+
   return (
     <Dialog wide title="Memory editor" onClose={close}>
       <div class="row wrap editor-filters">
@@ -71,12 +66,18 @@ function MemoryEditor({ chatId, close }: { chatId: string; close: () => void }) 
           onValue={(only) => filter.value = only}
         />
       </div>
-      <Found key={`${kind.value} ${filter.value}`} chatId={chatId} of={kind.value} only={filter.value} />
+      <Found
+        key={`${kind.value} ${filter.value}`}
+        chatId={chatId}
+        of={kind.value}
+        only={filter.value}
+        close={close}
+      />
     </Dialog>
   );
 }
 
-function Found({ chatId, of, only }: { chatId: string; of: Of; only: Only }) {
+function Found({ chatId, of, only, close }: { chatId: string; of: Of; only: Only; close: () => void }) {
   const page = kept(chatId, "editor page", 0);
   const offset = page.value;
   const found = useMemory(chatId, () => findRecaps(chatId, of, { only, offset, limit: PAGE }), [offset]);
@@ -89,8 +90,8 @@ function Found({ chatId, of, only }: { chatId: string; of: Of; only: Only }) {
   }
 
   async function act(action: Action, done: string) {
-    // A scene that has not ended has nothing for the model to write again.
     const rows = chosen.value.filter((row) => action !== "regenerate" || !row.marks.includes("open"));
+    if (!rows.length) return toast("That scene has not ended yet, so there is nothing to write again.");
     const recaps = count(rows.length, "recap");
     if (!await agrees(action, recaps)) return;
     const body = { action, message_ids: rows.map((row) => row.first_id) };
@@ -150,6 +151,7 @@ function Found({ chatId, of, only }: { chatId: string; of: Of; only: Only }) {
                   recap={new Recap(chatId, of, row.first_id, "editor")}
                   row={row}
                   chosen={isChosen(row)}
+                  onJump={close}
                   choose={(wanted) => choose([row], wanted)}
                 />
               ))}
@@ -172,7 +174,8 @@ function agrees(action: Action, recaps: string): Promise<boolean> | boolean {
 }
 
 function EditorRow(
-  { recap, row, chosen, choose }: {
+  { recap, row, chosen, choose, onJump }: {
+    onJump: () => void;
     recap: Recap;
     row: Row;
     chosen: boolean;
@@ -193,10 +196,12 @@ function EditorRow(
         <Menu small label="Recap actions" items={() => recapEntries(recap)} />
       </div>
       {row.error && <p class="failure small">{row.error}</p>}
-      {recap.draft.value !== null
-        ? <RecapForm recap={recap} />
-        : row.lines.length
-        ? <ul class="bare lines">{row.lines.map((line, nth) => <Line key={nth} line={line} />)}</ul>
+      {recap.draft.value !== null ? <RecapForm recap={recap} /> : row.lines.length
+        ? (
+          <ul class="bare lines">
+            {row.lines.map((line, nth) => <Line key={nth} line={line} onJump={onJump} />)}
+          </ul>
+        )
         : <p class="soft small">No recap yet.</p>}
     </li>
   );

@@ -30,12 +30,11 @@ export function MemorySwitch({ chat }: { chat: Chat }) {
         kind="quiet"
         class="memory-switch"
         icon="memory"
-        aria-label="Memory"
         title={chat.memory_enabled ? "Memory is on. Switch it off" : "Memory is off. Switch it on"}
         aria-pressed={chat.memory_enabled}
         onClick={() => attempt(() => toggleMemory(chat))}
       >
-        <span class="wide-only">Memory {chat.memory_enabled ? "on" : "off"}</span>
+        <span class="wide-only">Memory</span>
       </Button>
     </>
   );
@@ -53,7 +52,7 @@ function QueueAlert({ chatId }: { chatId: string }) {
   const need = queue && needOf(queue);
   return need
     ? (
-      <Button kind="quiet" class="queue-alert" icon="alert" aria-label={need} title={need} onClick={open}>
+      <Button kind="quiet" class="queue-alert" icon="alert" title={need} onClick={open}>
         <span class="wide-only">{need}</span>
       </Button>
     )

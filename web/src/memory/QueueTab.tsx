@@ -4,7 +4,7 @@ import type { Chat, Schema } from "../api/types.ts";
 import { Button, IconButton } from "../kit/Button.tsx";
 import { classes } from "../kit/classes.ts";
 import { Menu, type MenuEntry } from "../kit/Menu.tsx";
-import { Notice } from "../kit/Notice.tsx";
+
 import { attempt } from "../kit/toasts.tsx";
 import { count } from "../kit/wording.ts";
 import { openSettings } from "../settings/Settings.tsx";
@@ -18,9 +18,9 @@ type Standing = [title: string, about: string, action?: string, run?: () => unkn
 
 const SHOWN = 30;
 const TYPES = {
-  message: "Recap a message",
-  scene: "Recap a scene",
-  chapter: "Condense scenes into a chapter",
+  message: "Message",
+  scene: "Scene up to",
+  chapter: "Chapter up to",
 };
 const STATES: Record<Job["state"], [label: string, tone?: string]> = {
   running: ["Writing", "accent"],
@@ -55,7 +55,6 @@ export function QueueTab({ chat }: { chat: Chat }) {
           return (
             <>
               <Status chatId={chat.id} queue={queue} />
-              {queue.notice && <Notice>{queue.notice}</Notice>}
               <section>
                 <h4 class="eyebrow">Spent on this chat's memory</h4>
                 <dl class="figures">
@@ -77,6 +76,7 @@ export function QueueTab({ chat }: { chat: Chat }) {
                 {queue.jobs.map((job) => <JobRow key={job.id} chatId={chat.id} job={job} />)}
               </ol>
               {unlisted > 0 && <p class="soft small">And {unlisted.toLocaleString()} more.</p>}
+              {queue.notice && <p class="soft small">{queue.notice}</p>}
             </>
           );
         }}
@@ -151,7 +151,7 @@ function standing(chatId: string, queue: Queue): Standing {
         retry,
       ];
     case "rate limit":
-      return ["The provider asks us to wait", `Writing goes on by itself. ${left}`];
+      return ["The provider asks for a pause", `Writing goes on by itself. ${left}`];
   }
   const { failed, cancelled } = queue.counts;
   if (failed) {
@@ -187,7 +187,7 @@ function JobRow({ chatId, job }: { chatId: string; job: Job }) {
         onClick={() => jumpTo(job.message_id)}
       >
         <span class="grow">
-          {TYPES[job.type]}
+          {TYPES[job.type]} #{job.message_index}
           <span class={classes("badge", tone)}>{label}</span>
           {job.error && (
             <span class="failure small">{job.error} (Attempt {job.attempts} of {job.max_attempts}.)</span>

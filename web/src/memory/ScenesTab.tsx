@@ -20,7 +20,7 @@ export function ScenesTab({ chat }: { chat: Chat }) {
   ]);
   return (
     <div class="view">
-      <Heading title="Scenes" about="The chat is remembered scene by scene. Choose one to go there.">
+      <Heading title="Scenes" about="Each has a recap. Choose one to go there.">
         <Button small kind="quiet" icon="edit" onClick={() => openMemoryEditor(chat.id)}>Edit many</Button>
       </Heading>
       <SearchBox label="Find a scene" words={words} />

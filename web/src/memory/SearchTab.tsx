@@ -13,21 +13,25 @@ export function SearchTab({ chat }: { chat: Chat }) {
   const words = kept(chat.id, "search words", "");
   const q = useTyped(words);
   const params = { ...ofChat(chat.id), query: { q } };
-  const hits = useMemory(
+  const read = useMemory(
     chat.id,
-    async () => q ? await got(api.GET("/api/chats/{chat_id}/recall", { params })) : null,
+    async () => ({ q, hits: q ? await got(api.GET("/api/chats/{chat_id}/recall", { params })) : [] }),
     [q],
   );
   return (
     <div class="view">
       <Heading title="Search the chat" about="It finds messages as memory does for the model, best first." />
       <SearchBox label="Words, or a question" words={words} />
-      <Loaded read={hits}>
-        {(hits) =>
-          !hits?.length
+      <Loaded read={read}>
+        {({ q: asked, hits }) =>
+          !hits.length
             ? (
               <Empty icon="search">
-                {hits ? "No message bears on that." : "Ask where something was left, or who promised what."}
+                {asked !== q
+                  ? "Searching…"
+                  : q
+                  ? "No message bears on that."
+                  : "Ask where something was left, or who promised what."}
               </Empty>
             )
             : (
@@ -37,7 +41,7 @@ export function SearchTab({ chat }: { chat: Chat }) {
                     <button type="button" class="item" onClick={() => jumpTo(message_id)}>
                       <span class="grow">
                         <span class="line-label">{speaker}{sent_at && ` · ${when(sent_at)}`}</span>
-                        <span class="told" dir="auto">{marked(text, q)}</span>
+                        <span class="told" dir="auto">{marked(text, asked)}</span>
                       </span>
                     </button>
                   </li>

@@ -25,7 +25,7 @@ export function StoryTab({ chat }: { chat: Chat }) {
     <div class="view recap-home">
       <Heading
         title="The story so far"
-        about="Older parts are told more briefly. Choose a line to see where it was said."
+        about="Choose any line to go to where it was said."
       >
         <IconButton small icon="edit" label="Edit the story so far" onClick={() => attempt(recap.edit)} />
         <Menu small label="Story actions" items={entries} />

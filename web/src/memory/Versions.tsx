@@ -10,6 +10,8 @@ import { Loaded } from "./parts.tsx";
 import { type Recap, WRITERS } from "./Recap.ts";
 import { useMemory } from "./useMemory.ts";
 
+type VersionView = Schema["VersionView"];
+
 const AT_A_TIME = 5;
 const MOST = 500;
 
@@ -38,9 +40,9 @@ function Versions({ recap, close }: { recap: Recap; close: () => void }) {
           <>
             {!versions.length && <p class="empty">None yet. Edit the recap, or let a model write it.</p>}
             <ol class="bare versions">
-              {versions.toReversed().map((version) => (
-                <Version key={version.number} recap={recap} version={version} />
-              ))}
+              {versions.map((version, nth) => (
+                <Version key={version.number} recap={recap} version={version} before={versions[nth - 1]} />
+              )).reverse()}
             </ol>
             {!!versions[0]?.number && last.value < MOST && (
               <Button onClick={() => last.value += AT_A_TIME}>Show older ones</Button>
@@ -52,7 +54,7 @@ function Versions({ recap, close }: { recap: Recap; close: () => void }) {
   );
 }
 
-function Version({ recap, version }: { recap: Recap; version: Schema["VersionView"] }) {
+function Version({ recap, version, before }: { recap: Recap; version: VersionView; before?: VersionView }) {
   const { number, writer, model, created_at, selected } = version;
   const about = [
     WRITERS[writer],
@@ -62,6 +64,11 @@ function Version({ recap, version }: { recap: Recap; version: Schema["VersionVie
     version.older_settings && "under older settings",
   ];
   const derived = recap.of === "running" ? writer === "model" || writer === "builtin" : writer === "builtin";
+
+  const fresh = version.lines.map(({ text }) => text).filter((text) =>
+    !before?.lines.some((line) => line.text === text)
+  );
+  const added = fresh.length < version.lines.length ? fresh : [];
 
   async function remove() {
     const question = { title: "Delete this version?", body: "The others stay.", action: "Delete" };
@@ -93,7 +100,10 @@ function Version({ recap, version }: { recap: Recap; version: Schema["VersionVie
           />
         )}
       </div>
-      <p class="told" dir="auto">{version.text || "Nothing in it still holds."}</p>
+      {!version.lines.length && <p class="soft">Nothing in it still holds.</p>}
+      {version.lines.map(({ text }, nth) => (
+        <p key={nth} class="told" dir="auto">{added.includes(text) ? <ins>{text}</ins> : text}</p>
+      ))}
       {version.reasoning && (
         <details class="reasoning">
           <summary>Reasoning</summary>

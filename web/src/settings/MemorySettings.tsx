@@ -30,6 +30,7 @@ const ABOUT: Record<string, string> = {
 export function MemorySettings({ chosen }: { chosen: Signal<string | null> }) {
   const described = useRead("library", () => got(api.GET("/api/settings")));
   const profiles = useRead("library", () => got(api.GET("/api/profiles"))).data?.profiles ?? [];
+  const connections = useRead("library", () => got(api.GET("/api/connections"))).data ?? [];
   const chat = useOpenChat();
   const words = useSignal("");
   const profile = profiles.find(({ name }) => name === chosen.value) ??
@@ -67,6 +68,7 @@ export function MemorySettings({ chosen }: { chosen: Signal<string | null> }) {
                   name={group}
                   settings={members}
                   profile={profile}
+                  connections={connections}
                   open={words.value.trim() !== ""}
                 />
               ))}
@@ -90,8 +92,9 @@ function matches({ name, group, help }: Setting, words: string): boolean {
 }
 
 function Group(
-  { name, settings, profile, open }: {
+  { name, settings, profile, connections, open }: {
     name: string;
+    connections: Schema["ConnectionView"][];
     settings: Setting[];
     profile: Schema["ProfileView"];
     open: boolean;
@@ -100,6 +103,9 @@ function Group(
   const change = (body: Partial<Schema["ProfileChange"]>) =>
     api.PATCH("/api/profiles", { body: { ...body, name: profile.name } });
   const changed = settings.map(({ name }) => name).filter((name) => name in profile.settings);
+  const names = [...connections.map(({ name }) => name), String(profile.settings.memory_connection ?? "")]
+    .filter(Boolean);
+  const writers: [string, string][] = [["", "The one in use"], ...new Map(names.map((name) => [name, name]))];
   return (
     <details class="setting-group" open={open}>
       <summary>
@@ -114,6 +120,7 @@ function Group(
           key={setting.name}
           setting={setting}
           own={profile.settings[setting.name]}
+          offered={setting.name === "memory_connection" ? writers : undefined}
           save={(value) => change({ settings: { [setting.name]: value } })}
           reset={() => change({ reset: [setting.name] })}
         />
@@ -133,7 +140,7 @@ function Switches() {
       attempt(() => api.PATCH("/api/memory-switch", { body: { [name]: wanted } })),
   });
   return (
-    <section>
+    <section class="switches">
       <Heading title="The memory switch" about="It is the button above each chat." />
       <Checkbox label="One switch for all chats" {...bound("global_mode")} />
       {state?.global_mode

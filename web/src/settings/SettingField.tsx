@@ -1,5 +1,5 @@
 import { useSignal } from "@preact/signals";
-import { useId } from "preact/hooks";
+import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import type { Schema } from "../api/types.ts";
 import { Button } from "../kit/Button.tsx";
 import { classes } from "../kit/classes.ts";
@@ -19,25 +19,39 @@ interface Props {
   setting: Schema["SettingView"];
   /** Undefined while it follows the default. */
   own: unknown;
+  /** Choices that the schema cannot know. */
+  offered?: [value: string, label: string][];
   save: (value: unknown) => Promise<unknown>;
   reset: () => Promise<unknown>;
 }
 
 /** A choice is saved at once, and what is typed when its field is left. A refused value stays, with the reason. */
-export function SettingField({ setting, own, save, reset }: Props) {
+export function SettingField({ setting, own, offered, save, reset }: Props) {
   const id = useId();
   const draft = useSignal<string | null>(null);
   const error = useSignal("");
-  const { type, enum: choices, minimum, maximum } = setting.values as unknown as Values;
+  const { type, enum: allowed, minimum, maximum } = setting.values as unknown as Values;
+  const choices = offered ?? (allowed && choicesOf(allowed));
   const value = own ?? setting.default;
   const saved = type === "array" ? (value as string[]).join("\n") : String(value);
   const long = type === "array" || /_(prompt|template)$/.test(setting.name);
   const names = { id, "aria-describedby": `${id}-help`, "aria-invalid": error.value !== "" };
 
+  // What was typed stays until the saved value has been read back, and longer if the typing has gone on.
+  const sent = useRef<string | null>(null);
+  useLayoutEffect(() => {
+    if (draft.value === sent.current && !error.value) draft.value = null;
+  }, [saved]);
+
   async function run(change: () => Promise<unknown>) {
-    const sent = draft.value;
+    sent.current = draft.value;
+    error.value = "";
     error.value = await change().then(() => "", messageOf);
-    if (!error.value && draft.value === sent) draft.value = null;
+  }
+
+  function startOver() {
+    draft.value = null;
+    run(reset);
   }
 
   const typing = {
@@ -67,7 +81,7 @@ export function SettingField({ setting, own, save, reset }: Props) {
           value={saved}
           onChange={({ currentTarget: { value } }) => run(() => save(value))}
         >
-          {choicesOf(choices).map(([choice, label]) => <option key={choice} value={choice}>{label}</option>)}
+          {choices.map(([choice, label]) => <option key={choice} value={choice}>{label}</option>)}
         </select>
       );
     }
@@ -97,7 +111,7 @@ export function SettingField({ setting, own, save, reset }: Props) {
               kind="quiet"
               icon="redo"
               aria-label={`Reset ${label}`}
-              onClick={() => run(reset)}
+              onClick={startOver}
             >
               Reset
             </Button>

@@ -8,7 +8,6 @@ from fastapi import APIRouter, Query
 
 from hitherto.commands.lines import all_pins, pin_words, unpin_words
 from hitherto.context.blocks import BlockKind, Slot
-from hitherto.context.window import MESSAGE_OVERHEAD
 from hitherto.jobs.workspace import Progress
 from hitherto.memory.recaps import Line
 from hitherto.replies.model import chat_model
@@ -157,10 +156,9 @@ def build_prompt(chat: OwnChat, asked: PromptRequest) -> list[dict[str, Any]]:
 def get_next_prompt(library: ChatLibrary, chat: OwnChat) -> NextPrompt:
     """What the connected model would see for the next reply."""
     prompt = next_prompt(chat, budget_of(chat_model(library)))
-    texts = (message["content"] for message in prompt.messages if isinstance(message["content"], str))
     return NextPrompt(
         budget=prompt.budget,
-        tokens=sum(library.count_tokens(text) + MESSAGE_OVERHEAD for text in texts),
+        tokens=prompt.tokens,
         messages=prompt.messages,
         context=ContextView.model_validate(prompt.context),
     )

@@ -1,6 +1,7 @@
 """A chat's queue. The server works through it by itself."""
 
 from collections import Counter
+from dataclasses import asdict
 from typing import Literal
 
 from fastapi import APIRouter
@@ -9,6 +10,7 @@ from hitherto.jobs.schedule import Hold
 from hitherto.jobs.status import JobState, queue_status
 from hitherto.memory.plan import JobType
 from hitherto.memory.spans import SCENE
+from hitherto.operations.recap_rows import indexes_of
 from hitherto.server.access import OwnChat
 from hitherto.server.api.shapes import Limit, View
 
@@ -21,6 +23,8 @@ class JobView(View):
     id: str
     type: JobType
     message_id: int
+    """The last message that it covers."""
+    message_index: int
     state: JobState
     attempts: int
     max_attempts: int
@@ -52,12 +56,14 @@ class QueueView(View):
 def get_queue(chat: OwnChat, limit: Limit = 50) -> QueueView:
     with chat._workspace.settled(chat.id) as opened:
         status = queue_status(opened, chat._workspace.model_for(opened))
+        jobs = sorted(status.jobs, key=lambda job: job.state not in _FIRST)[:limit]
+        indexes = indexes_of(opened, opened.path.find(job.message_id for job in jobs))
         scenes = len(opened.spans.ends(SCENE))
         unwritten = sum(need.level == SCENE for need in opened.spans.needs())
     return QueueView.model_validate(
         {
             **{name: getattr(status, name) for name in ("hold", "expected", "spent", "notice")},
-            "jobs": sorted(status.jobs, key=lambda job: job.state not in _FIRST)[:limit],
+            "jobs": [{**asdict(job), "message_index": indexes[job.message_id]} for job in jobs],
             "counts": Counter(job.state for job in status.jobs),
             "scenes": scenes,
             "scenes_written": scenes - unwritten,

@@ -1,0 +1,55 @@
+"""Cards, profiles and lorebooks, as the page edits and downloads them."""
+
+import pytest
+
+BOOKS = {
+    "sillytavern": {"entries": {"7": {"key": ["a"], "content": "Old.", "disable": False, "mine": 1}}},
+    "card": {"entries": [{"keys": ["a"], "content": "Old.", "name": "x", "enabled": True, "mine": 1}]},
+    "novelai": {"lorebookVersion": 5, "entries": [{"keys": ["a"], "text": "Old.", "mine": 1}]},
+}
+
+
+def change_entry(server, data, **changes):
+    server.put("/api/lorebooks/book", json={"name": "Coast", "data": data}).raise_for_status()
+    return server.patch("/api/lorebooks/entry", json={"name": "Coast", "index": 0, **changes})
+
+
+@pytest.mark.parametrize("app", BOOKS)
+def test_an_entry_is_changed_in_its_own_shape_and_keeps_its_other_fields(server, app):
+    changes = {"title": "Ferry", "keys": ["b", "c"], "text": "New.", "constant": True, "enabled": False}
+    change_entry(server, BOOKS[app], **changes).raise_for_status()
+    book = server.get("/api/lorebooks/book", params={"name": "Coast"}).json()
+    assert changes.items() <= book["entries"][0].items()
+    assert "'mine': 1" in str(book["data"])
+    assert "Old." not in str(book["data"])
+
+
+def test_an_entry_keeps_its_decorators_and_its_namesake_is_left_alone(server):
+    entries = [{"id": 0, "keys": [], "content": f"@@depth 2\n{text}"} for text in ("One.", "Two.")]
+    change_entry(server, {"entries": entries}, index=1, text="Three.").raise_for_status()
+    stored = server.library.lorebook("Coast").data()["entries"]
+    assert [entry["content"] for entry in stored] == ["@@depth 2\nOne.", "@@depth 2\nThree."]
+
+
+def test_a_change_that_a_format_cannot_hold_is_refused_whole(server):
+    book = {"kind": "memory", "entries": [{"keywords": ["a"], "entry": "Old."}]}
+    assert "constant" in change_entry(server, book, text="New.", constant=True).json()["error"]["message"]
+    assert server.library.lorebook("Coast").data() == book
+    assert change_entry(server, book, index=1, text="New.").status_code == 404
+
+
+def test_a_card_leaves_with_its_lorebook(server):
+    server.library.characters.add("Mara", description="A keeper.")
+    server.library.save_lorebook("Coast", BOOKS["card"]).attach(character="Mara")
+    card = server.get("/api/characters/card", params={"name": "Mara"}).json()["data"]
+    assert (card["description"], card["character_book"]) == ("A keeper.", BOOKS["card"])
+
+
+def test_a_profile_file_comes_back_as_a_new_profile(server):
+    server.library.configure(recap_depth=4)
+    file = server.get("/api/profiles/file", params={"name": "Default"}).json()
+    assert server.post("/api/profiles/file", json=file).is_client_error
+    assert server.post("/api/profiles/file", json={**file, "name": "Noir", "version": 2}).is_client_error
+    assert server.post("/api/profiles/file", json={**file, "name": "Noir"}).json()["settings"] == {
+        "recap_depth": 4
+    }
