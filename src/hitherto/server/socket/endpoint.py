@@ -12,11 +12,12 @@ from starlette.concurrency import run_in_threadpool
 from hitherto.errors import HithertoError, StorageError
 from hitherto.library import Library
 from hitherto.server.access import StoredLibrary, TheHub
-from hitherto.server.errors import FAULT, RefusedError, classify, first_complaint, log_fault
+from hitherto.server.errors import FAULT, RefusedError, classify, first_complaint
 from hitherto.server.hub import Hub
 from hitherto.server.socket import protocol
 from hitherto.server.socket.private_room import PrivateRoom
 from hitherto.server.socket.room import Room
+from hitherto.text.faults import log_fault
 
 router = APIRouter()
 

@@ -11,10 +11,11 @@ from starlette.types import Scope
 
 from hitherto.errors import HithertoError
 from hitherto.library import Library
-from hitherto.server.errors import RefusedError, log_fault
+from hitherto.server.errors import RefusedError
 from hitherto.server.socket import protocol, tunnel
 from hitherto.server.socket.private_library import MAX_BYTES, PrivateLibrary
 from hitherto.server.socket.room import Listener, Room
+from hitherto.text.faults import log_fault
 
 if TYPE_CHECKING:
     from hitherto.server.hub import Hub

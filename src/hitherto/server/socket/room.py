@@ -10,11 +10,12 @@ from hitherto.errors import HithertoError
 from hitherto.library import Library
 from hitherto.replies import turn
 from hitherto.replies.model import NO_MODEL, allowance_of, chat_model
-from hitherto.server.errors import FAULT, RefusedError, log_fault
+from hitherto.server.errors import FAULT, RefusedError
 from hitherto.server.socket import protocol
 from hitherto.server.socket.streaming import StreamedReply
 from hitherto.settings.connection import Connection
 from hitherto.store.chats import ChatList
+from hitherto.text.faults import log_fault
 
 if TYPE_CHECKING:
     from hitherto.server.hub import Hub

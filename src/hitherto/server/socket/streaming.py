@@ -13,9 +13,10 @@ from hitherto.jobs.permit import Allowance
 from hitherto.replies.prompt import budget_of, prompt_for
 from hitherto.replies.turn import Reply
 from hitherto.replies.wording import Received
-from hitherto.server.errors import FAULT, log_fault
+from hitherto.server.errors import FAULT
 from hitherto.server.socket.protocol import Outgoing, ReplyEnded, ReplyStarted, ReplyText
 from hitherto.settings.connection import Connection
+from hitherto.text.faults import log_fault
 from hitherto.text.tokens import estimate_tokens
 from hitherto.writers.model.streaming import Streams
 
