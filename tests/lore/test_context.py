@@ -1,4 +1,8 @@
+from itertools import product
+
 import pytest
+
+from hitherto.memory.lore.entities import Entities
 
 
 def lore_blocks(chat, *query, **options):
@@ -109,3 +113,25 @@ def test_entries_share_the_room_and_the_budget_holds(tale):
         assert context.tokens <= budget
         assert any("Orla" in reason for reason in context.left_out) == (context.text.count("voyage") < 12)
     assert context.left_out == ()
+
+
+def test_a_name_from_the_open_scene_in_the_window_counts_once_a_person_has_joined_it_to_an_entry(tale):
+    tale.wording = "It is so: {}"
+    tale.scene("Orla sells rope.", "Orla")
+    first = tale.chat.append("user", "This is Widow Finch, the pilot. She swore an oath.")
+    assert lore_text(tale.chat, "Ask Widow Finch.", window_start=first.id) == ""
+    tale.book.merge("Widow Finch", into="Orla")
+    assert "Orla sells rope." in lore_text(tale.chat, "Ask Widow Finch.", window_start=first.id)
+
+
+def test_a_name_that_a_crowd_shares_is_not_worked_out_for_each_of_them(tale, monkeypatch):
+    for surname in ("".join(letters).title() for letters in product("bdfg", "aeo", ["rn", "lk"])):
+        tale.book.write(f"Tomas {surname}", "A sailor.", type="character")
+    asked, headings = set(), Entities.headings
+    monkeypatch.setattr(Entities, "headings", lambda self, root: asked.add(root) or headings(self, root))
+    tale.chat.append("user", "Well?")
+    tale.scene("Orla sells rope.", "Orla")
+    tale.chat.context("Orla")
+    asked.clear()
+    assert "Tomas Barn" in lore_text(tale.chat, "Ask Tomas, or Tomas Barn.")
+    assert 0 < len(asked) <= 6
