@@ -1,56 +1,52 @@
 """What it costs to keep a browser's copy of a chat up to date, beside writing its whole archive each time."""
 
-import json
-import time
-from pathlib import Path
+from itertools import cycle, islice
 from statistics import median
+
+from corpora import SALT_ROAD, as_new, messages_of
+from sections import prose, show, table
+from timing import timed
 
 import hitherto
 from hitherto.archive.local import PartTracker, restore_parts
 
 MESSAGES, TURNS, BRANCHES = 5000, 15, 10
-EXAMPLE = Path(__file__).parent.parent / "examples" / "the-salt-road.jsonl"
 
 
-def timed(work):
-    start = time.process_time()
-    result = work()
-    return result, (time.process_time() - start) * 1000
+def sent(tracker, parts):
+    """The CPU time and the kilobytes of what has changed, which goes into `parts`."""
+    changes = {}
+    cpu = timed(lambda: changes.update(tracker.changes())).cpu
+    parts |= changes
+    return cpu, sum(len(text.encode()) for text in changes.values() if text) / 1000
 
 
-def size(parts):
-    return sum(len(text.encode()) for text in parts.values() if text) / 1000
-
-
-def report_turns(label, chat, tracker, said, whole_ms):
+def after_a_turn(chat, tracker):
     costs = []
-    for text in said[:TURNS]:
-        chat.append("user", text)
-        chat.context(text, 2000)
-        changes, ms = timed(tracker.changes)
-        costs.append((ms, len(changes), size(changes)))
-    ms, parts, kilobytes = map(median, zip(*costs, strict=True))
-    print(f"{label}: {ms:.0f} ms ({ms / whole_ms:.3f} of the whole), {parts} parts, {kilobytes:.0f} KB")
+    for message in messages_of(SALT_ROAD)[:TURNS]:
+        chat.append("user", message.text)
+        chat.context(message.text, 2000)
+        costs.append(sent(tracker, {}))
+    return [median(column) for column in zip(*costs, strict=True)]
 
 
 def main():
-    said = [json.loads(line)["mes"] for line in EXAMPLE.read_text(encoding="utf-8").splitlines()[1:]]
     with hitherto.open() as library, hitherto.open() as other:
-        chat = library.create_chat("Long")
-        chat.extend(
-            {"role": ("user", "assistant")[index % 2], "content": said[index % len(said)]}
-            for index in range(MESSAGES)
-        )
+        chat, parts = library.create_chat("Long"), {}
+        chat.extend(as_new(islice(cycle(messages_of(SALT_ROAD)), MESSAGES)))
         chat.scenes()
         tracker = PartTracker(library, chat.id)
-        parts, whole_ms = timed(tracker.changes)
-        print(f"The whole archive of {MESSAGES:,} messages: {whole_ms:.0f} ms of CPU, {size(parts):,.0f} KB")
-        print(f"Restoring it: {timed(lambda: restore_parts(other, parts))[1]:.0f} ms")
-        report_turns("A turn", chat, tracker, said, whole_ms)
+        costs = {"the whole archive": sent(tracker, parts)}
+        restoring = timed(restore_parts, other, parts).cpu
+        costs["after a turn"] = after_a_turn(chat, tracker)
         for _ in range(BRANCHES):
             chat.branch()
-        print(f"{BRANCHES} branches from the end: {size(tracker.changes()) / BRANCHES:.0f} KB each")
-        report_turns("A turn beside them", chat, tracker, said, whole_ms)
+        costs["after a branch from the end"] = [cost / BRANCHES for cost in sent(tracker, {})]
+        costs[f"after a turn, beside {BRANCHES} branches"] = after_a_turn(chat, tracker)
+    rows = [[name, f"{cpu:.0f}", f"{kilobytes:,.0f}"] for name, (cpu, kilobytes) in costs.items()]
+    method = f"""What the server sends to keep the browser's copy of {MESSAGES:,} messages of the example up to
+        date, with the built-in writer. Restoring the chat from that copy takes {restoring:,.0f} ms."""
+    show(table(["", "ms of CPU time", "KB"], rows), prose(method))
 
 
 if __name__ == "__main__":

@@ -1,38 +1,27 @@
-"""The model calls and input tokens that a chat's memory costs, beside the figures that auto-recap states.
+"""The model calls and input tokens that a chat's memory costs, beside Auto-Recap's."""
 
-The chat has scenes of 30 messages of 250 tokens, with a day between them. Each repeats the text of one
-scene of the example story. The restless chat has the whole story's text running on through those scenes,
-so that its subject changes every few messages and more breaks are found; its calls are per 30 messages.
-
-Input tokens include instructions, hints and schema. The stand-in model leaves shorter hints than a real
-one may, so the last column also charges every scene call for as many hints as it can be given.
-"""
-
-import json
-import sys
 from datetime import UTC, datetime, timedelta
 from itertools import cycle, islice
-from pathlib import Path
+
+import checkout  # noqa: F401
+from corpora import SALT_ROAD, labels_of, messages_of
+from sections import prose, show, table, verdict
+from support.model_server import ModelServer
 
 import hitherto
 from hitherto.settings.connection import Connection
 from hitherto.text.tokens import estimate_tokens
 from hitherto.writers.model.writer import HINT_TOKENS
 
-ROOT = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(ROOT / "tests"))
-
-from support.model_server import ModelServer  # noqa: E402
-
 SCENES, SCENE_MESSAGES, MESSAGE_TOKENS = 48, 30, 250
 MOST_CALLS, MOST_TOKENS = 1.3, 1.5
+AUTO_RECAP_CALLS, AUTO_RECAP_TOKENS = 24, 13.9
 
 
 def message_texts(*, restless):
-    rows = (ROOT / "examples" / "the-salt-road.jsonl").read_text("utf-8").splitlines()[1:]
-    story = [json.loads(row)["mes"] for row in rows]
-    labels = json.loads((ROOT / "benchmarks" / "data" / "the-salt-road.scenes.json").read_text("utf-8"))
-    subjects = [story] if restless else [story[s["first"] : s["last"] + 1] for s in labels["scenes"]]
+    """Each scene repeats one of the example's. In a restless chat the whole story runs on through them."""
+    story, scenes = [message.text for message in messages_of(SALT_ROAD)], labels_of(SALT_ROAD, "scenes")
+    subjects = [story] if restless else [story[scene["first"] : scene["last"] + 1] for scene in scenes]
     for words in islice(cycle([cycle(" ".join(subject).split()) for subject in subjects]), SCENES):
         for _ in range(SCENE_MESSAGES):
             text = next(words)
@@ -58,25 +47,30 @@ def build(texts, *, by_hand):
         return server.requests
 
 
-def report(name, *, by_hand=False, restless=False):
+def row(name, *, by_hand=False, restless=False):
     texts = list(message_texts(restless=restless))
     own = sum(map(estimate_tokens, texts))
     requests = build(texts, by_hand=by_hand)
     scene_calls = sum(request.kind == "scene" for request in requests)
     calls, tokens = len(requests) / SCENES, sum(request.input_tokens for request in requests) / own
     most = tokens + scene_calls * 2 * HINT_TOKENS / own
-    verdict = "" if calls <= MOST_CALLS and tokens <= MOST_TOKENS else "  over the target"
-    counts = f"{scene_calls:12}{len(requests) - scene_calls:8}"
-    print(f"{name:22}{counts}{calls:15.2f}{tokens:14.2f}{most:17.2f}{verdict}", flush=True)
+    met = verdict(f"{MOST_CALLS} and {MOST_TOKENS}", calls <= MOST_CALLS and tokens <= MOST_TOKENS)
+    return [name, f"{scene_calls}", f"{calls:.2f}", f"{tokens:.2f} ({most:.2f})", met]
 
 
 def main():
-    print(f"{f'{SCENES} scenes':22} scene calls  others  calls a scene  input / chat  with most hints")
-    report("breaks by hand", by_hand=True)
-    report("breaks detected")
-    report("detected, restless", restless=True)
-    print(f"{'target':42}{MOST_CALLS:15}{MOST_TOKENS:14}")
-    print(f"{'auto-recap, as stated':42}{24:15}{13.9:14}")
+    head = ["breaks", "scene calls", f"all calls, for {SCENE_MESSAGES} messages", "input, times the chat"]
+    rows = [
+        row("drawn by hand", by_hand=True),
+        row("detected"),
+        row("detected, with a new subject every few messages", restless=True),
+        ["Auto-Recap", "", f"{AUTO_RECAP_CALLS}", f"{AUTO_RECAP_TOKENS}"],
+    ]
+    method = f"""{SCENES} scenes of {SCENE_MESSAGES} messages of {MESSAGE_TOKENS} tokens are built against a
+        stand-in server. Input includes instructions, hints and schema; in brackets, as many hints as a call can
+        be given. Where more scenes are found, each pays for its instructions. Auto-Recap's figures are counted
+        from its source, not measured."""
+    show(table([*head, "target"], rows), prose(method))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,7 @@
-"""Kills a process that writes and builds, 200 times at random moments, and looks at what it left.
+"""Kills a process that writes and builds, at random moments, and looks at what it left.
 
 The child announces the state that each write should lead to, and acknowledges the write when it returns.
-After a kill the library must be in the last acknowledged state, or in the one announced after it. SQLite's
-integrity check must be clean, and a build must finish every job. The child's leases last 0.3 s instead of 8,
-so that the build does not wait long. This shows what a killed process does, not a power cut.
+Its leases are short, so that the build after a kill does not wait long.
 """
 
 import multiprocessing
@@ -18,16 +16,16 @@ from copy import deepcopy
 from itertools import count
 from pathlib import Path
 
+import checkout  # noqa: F401
+from sections import prose, show, table, verdict
+from support.model_server import stand_in
+
 import hitherto
 from hitherto.jobs import runner
 
-ROOT = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(ROOT / "tests"))
-
-from support.model_server import stand_in  # noqa: E402
-
 KILLS, LEASE_SECONDS, LONGEST_LIFE = 200, 0.3, 0.6
 MOST_CHATS, MOST_MESSAGES = 4, 120
+FAULTS = ("kills that lost or tore a write", "damaged files", "jobs stuck", "processes that failed unkilled")
 
 
 def slow_model(messages):
@@ -89,14 +87,13 @@ def live_and_die(context, file, life, state, tally):
     with suppress(EOFError, OSError):
         while (left := deadline - time.monotonic()) > 0 and ours.poll(left):
             heard.append(ours.recv())
-    tally["children that failed by themselves"] += not process.is_alive()
+    tally["processes that failed unkilled"] += not process.is_alive()
     process.kill()
     process.join()
     with ours, suppress(EOFError, OSError):
         while True:
             heard.append(ours.recv())
     tally["acknowledged writes"] += heard.count(None)
-    tally["kills inside a write or build"] += heard[-1] is not None
     states = [deepcopy(state), *(announced for announced in heard if announced is not None)]
     return states[-1:] if heard[-1] is None else states[-2:]
 
@@ -111,9 +108,7 @@ def examine(file, allowed, tally):
         state = state_of(library)
         tally["kills that lost or tore a write"] += state not in allowed
         for chat in library.chats():
-            report = chat.build()
-            tally["jobs finished afterwards"] += report.written
-            tally["jobs stuck"] += report.left
+            tally["jobs stuck"] += chat.build().left
     return state
 
 
@@ -137,16 +132,13 @@ def main():
             state = state_of(library)
         for life in range(KILLS):
             state = examine(file, live_and_die(context, file, life, state, tally), tally)
-            tally["kills"] += 1
-    for name, number in tally.most_common():
-        print(f"{number:6}  {name}")
-    faults = (
-        "children that failed by themselves",
-        "damaged files",
-        "kills that lost or tore a write",
-        "jobs stuck",
-    )
-    sys.exit(any(tally[name] for name in faults))
+    method = f"""A process that writes and builds is killed {KILLS} times at random moments:
+        {tally["acknowledged writes"]:,} writes were acknowledged, and {tally["kills inside a job"]} kills fell
+        inside a job. After each kill the library must be as the last acknowledged write or the next one left it,
+        pass SQLite's integrity check, and finish every job. A power cut is not simulated."""
+    rows = [[name, f"{tally[name]}", verdict("none", not tally[name])] for name in FAULTS]
+    show(table(["", "measured", "target"], rows), prose(method))
+    sys.exit(any(tally[name] for name in FAULTS))
 
 
 if __name__ == "__main__":

@@ -1,105 +1,101 @@
-"""How an import's time grows with a chat's length, beside parsing its JSON; and a large export's peak memory.
+"""How an import's time grows with a chat's length, and the peak memory of importing a large export.
 
-Give the export's size in MB as an argument. It is generated in a temporary folder, and imported by a process
-of its own.
+importing.py [MEGABYTES]
 """
 
 import json
-import random
 import resource
 import subprocess
 import sys
-import time
-from datetime import UTC, datetime, timedelta
+from itertools import count, cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+
+from corpora import shuffled_sentences
+from sections import prose, show, table, verdict
+from timing import timed
 
 import hitherto
 
-CHANCE = random.Random(0)
-WORDS = "the mules went on along a salt road until light failed and nobody spoke of water or keys".split()  # noqa: SIM905
-SENTENCES = [" ".join(CHANCE.choices(WORDS, k=12)).capitalize() + "." for _ in range(1000)]
-START = datetime(2024, 3, 5, tzinfo=UTC)
+LENGTHS = (10_000, 100_000)
+MOST_GROWTH = 1.5
+EXPORT_MB, MOST_MB, CONVERSATION = 500, 300, 30
 
 
-def text(sentences: int) -> str:
-    return " ".join(CHANCE.choices(SENTENCES, k=sentences))
+def sillytavern(texts):
+    """A reply has its swipes."""
+    for number, text in enumerate(texts):
+        dated, is_user = {"send_date": 1_700_000_000_000 + number * 60_000, "extra": {}}, bool(number % 2)
+        swipes = {} if is_user else {"swipe_id": 0, "swipes": [text], "swipe_info": [dated]}
+        fields = {"name": "Ada" if is_user else "Mara", "is_user": is_user, "is_system": False, "mes": text}
+        yield json.dumps(fields | dated | swipes)
 
 
-def line(number: int) -> str:
-    """As SillyTavern writes it: a reply has its swipes."""
-    dated = {"send_date": f"{START + timedelta(minutes=number):%Y-%m-%dT%H:%M:%S}.000Z", "extra": {}}
-    words, is_user = text(8), bool(number % 2)
-    swipes = {} if is_user else {"swipe_id": 0, "swipes": [words], "swipe_info": [dated]}
-    fields = {"name": "Ada" if is_user else "Mara", "is_user": is_user, "is_system": False, "mes": words}
-    return json.dumps(fields | dated | swipes)
-
-
-def time_a_chat(folder: Path, messages: int) -> None:
-    lines = [line(number) for number in range(messages)]
-    (file := folder / f"{messages}.jsonl").write_text("\n".join(lines))
-    started = time.process_time()
-    for each in lines:
-        json.loads(each)
-    parsing = time.process_time() - started
-    with hitherto.open(folder / f"{messages}.db") as library:
-        started = time.process_time()
-        (chat,) = library.import_file(file).chats
-        seconds = time.process_time() - started
-        assert chat.message_count == messages
-    each_message = f"{seconds / messages * 1e6:.0f} µs a message"
-    print(f"{messages:,} messages: {seconds:.1f} s, {each_message}, {seconds / parsing:.0f} times json.loads")
-
-
-def conversation(number: int) -> dict[str, Any]:
-    """ChatGPT's, of 30 messages."""
+def chatgpt(texts, number=0):
+    """One conversation, in which every tenth reply was regenerated."""
     mapping = {}
-    for turn in range(30):
-        message = {
-            "id": f"m{turn}",
-            "author": {"role": ("user", "assistant")[turn % 2]},
-            "create_time": 1_700_000_000 + number * 100 + turn,
-            "content": {"content_type": "text", "parts": [text(50 if turn % 2 else 4)]},
-        }
-        links = {"parent": f"m{turn - 1}" if turn else None, "children": [f"m{turn + 1}"][: 29 - turn]}
-        mapping[f"m{turn}"] = {"id": f"m{turn}", "message": message} | links
-    return {
-        "title": f"Talk {number}",
-        "conversation_id": str(number),
-        "mapping": mapping,
-        "current_node": "m29",
-    }
+    for turn, text in enumerate(texts):
+        for id_ in (f"m{turn}", *[f"other{turn}"] * (turn % 20 == 19)):
+            message = {
+                "id": id_,
+                "author": {"role": ("user", "assistant")[turn % 2]},
+                "create_time": 1_700_000_000 + turn,
+                "content": {"content_type": "text", "parts": [text]},
+            }
+            mapping[id_] = {"id": id_, "message": message, "parent": f"m{turn - 1}" if turn else None}
+    named = {"title": f"Talk {number}", "conversation_id": str(number)}
+    yield json.dumps(named | {"mapping": mapping, "current_node": f"m{turn}"})
 
 
-def weigh_an_export(folder: Path, megabytes: int) -> None:
-    count = 0
-    with (file := folder / "conversations.json").open("w") as out:
-        while out.tell() < megabytes * 1e6:
-            out.write(("," if count else "[") + json.dumps(conversation(count)))
-            count += 1
-        out.write("]")
-    command = [
-        sys.executable,
-        "-m",
-        "hitherto",
-        "--home",
-        str(folder / "home"),
-        "import",
-        str(file),
-        "--json",
-    ]
-    report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-    assert len(report["chats"]) == count
+def costs(writer, length, texts):
+    """Microseconds a message, and how many times as long as parsing that is."""
+    lines = list(writer(islice(texts, length)))
+    parsing = timed(lambda: [json.loads(line) for line in lines]).cpu
+    with TemporaryDirectory() as folder, hitherto.open(Path(folder, "library.db")) as library:
+        (file := Path(folder, "chat.json")).write_text("\n".join(lines))
+        importing = timed(library.import_file, file).cpu
+        assert [chat.message_count for chat in library.chats()] == [length]
+    return importing / length * 1000, importing / parsing
+
+
+def growth_row(name, writer, texts):
+    short, long = (costs(writer, length, texts) for length in LENGTHS)
+    cells = [f"{microseconds:.0f} µs ({times:.0f})" for microseconds, times in (short, long)]
+    return [name, *cells, verdict(f"linear, within {MOST_GROWTH} times", long[0] <= MOST_GROWTH * short[0])]
+
+
+def weigh_an_export(megabytes):
+    """Its conversations, and the peak megabytes and CPU seconds of the process that imports it."""
+    texts = cycle(list(islice(shuffled_sentences(4, 70), 1000)))
+    with TemporaryDirectory() as folder:
+        with (file := Path(folder, "conversations.json")).open("w") as out:
+            for number in count(1):
+                out.write("," if out.tell() else "[")
+                out.writelines(chatgpt(islice(texts, CONVERSATION), number))
+                if out.tell() >= megabytes * 1e6:
+                    break
+            out.write("]")
+        command = [sys.executable, "-m", "hitherto", "--home", Path(folder, "home"), "import", file, "--json"]
+        assert (
+            len(json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["chats"])
+            == number
+        )
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    peak = used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    seconds = used.ru_utime + used.ru_stime
-    print(f"{megabytes} MB, {count:,} conversations: {peak:.0f} MB at the peak, {seconds:.0f} s of CPU")
+    return number, used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), used.ru_utime + used.ru_stime
+
+
+def main(megabytes=EXPORT_MB):
+    # First, since a child's peak counts from its parent's size.
+    conversations, peak, seconds = weigh_an_export(megabytes)
+    texts = shuffled_sentences(2, 8)
+    rows = [growth_row("SillyTavern", sillytavern, texts), growth_row("ChatGPT", chatgpt, texts)]
+    met = verdict(f"{EXPORT_MB} MB in under {MOST_MB} MB", megabytes >= EXPORT_MB and peak < MOST_MB)
+    method = f"""CPU time for each message of a generated file, into a library on disk, without building memory;
+        in brackets, times as long as `json.loads`. A ChatGPT export of {megabytes} MB and {conversations:,}
+        conversations takes {seconds:.0f} s, and {peak:.0f} MB at the peak ({met}). One conversation is read
+        whole, so a very long one takes memory in proportion."""
+    show(table(["one chat", *(f"{length:,} messages" for length in LENGTHS), "target"], rows), prose(method))
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as place:
-        # First, since a child's peak counts from its parent's size.
-        weigh_an_export(Path(place), int(sys.argv[1]) if sys.argv[1:] else 500)
-        for length in (10_000, 30_000, 100_000):
-            time_a_chat(Path(place), length)
+    main(*map(int, sys.argv[1:]))

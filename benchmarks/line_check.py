@@ -1,39 +1,30 @@
-"""How many good lines the check of sources keeps, and how many spoilt ones it lets through.
+"""How many good lines the check of sources keeps, and how many spoilt ones it lets through."""
 
-The good lines are the sentences of summaries that were written without this check in mind. A few of
-them do name something from outside their scene, so 100% is not the aim. Each is checked with the
-summary before it as a hint, and with the next three messages past the scene's end.
-"""
-
-import json
 import re
 from collections import Counter
 from itertools import pairwise
-from pathlib import Path
+
+from corpora import SALT_ROAD, STORIES, labels_of, messages_of, public, sessions_of
+from sections import prose, show, table
 
 from hitherto.memory.recaps import Hints, Line
 from hitherto.memory.support import Evidence, Passage
 from hitherto.text.sentences import split_sentences
 
-ROOT = Path(__file__).resolve().parent.parent
-LOCOMO = ROOT.parent / "shared" / "bench" / "locomo"
 STRANGERS = ("Bertram", "Ysolde", "Marcus", "Keiko")
+KINDS = ("good", "invented name, inside", "invented name, first", "invented number", "hint repeated")
 
 
-def locomo(path):
-    chat = json.loads(path.read_text("utf-8"))
-    for number in range(1, 100):
-        if turns := chat.get(f"session_{number}"):
-            passages = [Passage(f"{t['text']} {t.get('blip_caption', '')}", t["speaker"]) for t in turns]
-            # The summaries' writer was told the date.
-            yield [*passages, Passage(chat[f"session_{number}_date_time"])], chat[f"session_{number}_summary"]
+def locomo(conversation):
+    for key, _, turns in sessions_of(conversation):
+        passages = [Passage(f"{t['text']} {t.get('blip_caption', '')}", t["speaker"]) for t in turns]
+        # The summaries' writer was told the date.
+        yield [*passages, Passage(conversation[f"{key}_date_time"])], conversation[f"{key}_summary"]
 
 
 def example():
-    rows = map(json.loads, (ROOT / "examples" / "the-salt-road.jsonl").read_text("utf-8").splitlines()[1:])
-    passages = [Passage(row["mes"], row["name"]) for row in rows]
-    labels = json.loads((ROOT / "benchmarks" / "data" / "the-salt-road.scenes.json").read_text("utf-8"))
-    for scene in labels["scenes"]:
+    passages = [Passage(message.text, message.name) for message in messages_of(SALT_ROAD)]
+    for scene in labels_of(SALT_ROAD, "scenes"):
         yield passages[scene["first"] : scene["last"] + 1], scene["summary"]
 
 
@@ -49,24 +40,27 @@ def trials(scenes):
             yield "good", line, evidence
             if found := speaker.search(line):
                 place = "inside" if found.start() else "first"
-                yield f"invented name {place}", speaker.sub(STRANGERS[nth % 4], line, count=1), evidence
+                yield f"invented name, {place}", speaker.sub(STRANGERS[nth % 4], line, count=1), evidence
             yield "invented number", f"{line.rstrip('.')}, {nth + 71} times.", evidence
         for hint in hints.previous:
             yield "hint repeated", hint.text, evidence
 
 
-def main():
-    chats = {"the-salt-road": example()} | {
-        f"LoCoMo {p.stem}": locomo(p) for p in sorted(LOCOMO.glob("*.json"))
-    }
-    kinds = ("good", "invented name inside", "invented name first", "invented number", "hint repeated")
-    print(f"{'lines kept (unchecked: all)':28}" + "".join(f"{kind:>22}" for kind in kinds))
-    for name, scenes in chats.items():
-        tried, kept = Counter(), Counter()
+def row(name, chats):
+    tried, kept = Counter(), Counter()
+    for scenes in chats:
         for kind, line, evidence in trials(list(scenes)):
             tried[kind] += 1
             kept[kind] += bool(evidence.sources(line, [0]))
-        print(f"{name:28}" + "".join(f"{f'{kept[k] / tried[k]:.1%} of {tried[k]}':>22}" for k in kinds))
+    return [name, *(f"{kept[kind] / tried[kind]:.1%} of {tried[kind]}" for kind in KINDS)]
+
+
+def main():
+    rows = [row(STORIES[SALT_ROAD], [example()]), row("LoCoMo", map(locomo, public("locomo").values()))]
+    method = """The share of lines that are kept. Good lines are the sentences of summaries written without this
+        check in mind; a few do name something from outside their scene. The others are those lines spoilt, or
+        the scene before's. The check looks at names and numbers, not at meaning."""
+    show(table(["", *KINDS], rows), prose(method))
 
 
 if __name__ == "__main__":

@@ -1,82 +1,68 @@
-"""What recall loses in a long chat by scoring a shortlist, beside scoring every passage.
+"""What recall loses in a long chat by scoring a shortlist, beside scoring every passage."""
 
-One chat holds the five LoCoMo conversations, the two stories, three CRD3 transcripts and, for the second
-round, 8,000 generated messages. The figures are LoCoMo's evidence share, as in locomo.py, and the share of
-the role-play probes whose answer is in the best 8,000 characters. The generated messages are made from the
-stories, so the probes are left out of that round. It reads ../shared/bench.
-"""
-
-import json
 import sys
-from itertools import accumulate, islice
+from itertools import islice
 from statistics import mean
 from unittest.mock import patch
 
 import locomo
-import probes
+from corpora import STORIES, as_new, labels_of, messages_of, public
 from long_chats import texts
+from probes import answers
+from sections import prose, show, table
 
 import hitherto
 from hitherto.recall import shortlist
 
-BUDGETS = (4000, 8000)
-GENERATED = 8000
-
-
-def within(hits, sizes, budget):
-    totals = accumulate(sizes)
-    return [hit for hit, total in zip(hits, totals, strict=True) if total <= budget]
+GENERATED, LIMIT = 8000, 80
 
 
 def evidence_shares(chat, questions, lengths):
-    shares = []
     for question, evidence in questions:
-        found = [hit.message_id for hit in chat.recall(question, 80)]
-        taken = (within(found, map(lengths.get, found), budget) for budget in BUDGETS)
-        shares.append([len(evidence.intersection(some)) / len(evidence) for some in taken])
-    return " ".join(f"{mean(column):.3f}" for column in zip(*shares, strict=True))
+        found = [hit.message_id for hit in chat.recall(question, LIMIT)]
+        yield locomo.evidence_shares(found, evidence, lengths.get)
 
 
-def answered(chat, asked):
-    outcomes = []
-    for probe in asked:
-        found = [hit.text.casefold() for hit in chat.recall(probe["text"], 80)]
-        text = " ".join(within(found, map(len, found), BUDGETS[-1]))
-        outcomes.append(any(answer.casefold() in text for answer in probe["answers"]))
-    return f"{sum(outcomes)} of {len(outcomes)}"
+def is_answered(chat, probe):
+    found = [hit.text for hit in chat.recall(probe["text"], LIMIT)]
+    return answers(" ".join(locomo.within(locomo.BUDGETS[-1], found, len)), probe)
 
 
-def compare(chat, questions, asked):
+def compare(chat, questions, probes):
     lengths = {message.id: len(message.text) for message in chat.messages()}
-    print(f"{sum(lengths.values()):,} characters")
-    for name, whole in (("every passage", sys.maxsize), ("shortlist", shortlist._SCORED_WHOLE)):
+    for name, whole in (("every passage", sys.maxsize), ("a shortlist", shortlist._SCORED_WHOLE)):
         with patch.object(shortlist, "_SCORED_WHOLE", whole):
-            figures = evidence_shares(chat, questions, lengths), answered(chat, asked) if asked else ""
-        print(f"  {name:16}", *figures, sep="   ", flush=True)
+            answered = f"{mean(is_answered(chat, probe) for probe in probes):.0%}" if probes else ""
+            shares = locomo.cell(evidence_shares(chat, questions, lengths))
+        yield [f"{sum(lengths.values()):,}", name, shares, answered]
 
 
 def mixed_chat(library):
-    """The chat, LoCoMo's questions with the ids of their evidence, and the probes."""
-    chat, questions, asked = library.create_chat(), [], []
-    for number in locomo.TUNED_ON + locomo.HELD_OUT:
-        messages, its_questions = locomo.conversation(number)
+    """The chat, and LoCoMo's questions with the ids of their evidence."""
+    chat, questions = library.create_chat(), []
+    for messages, its_questions in map(locomo.read, public("locomo").values()):
         ids = [message.id for message in chat.extend(messages)]
         questions += [(text, {ids[at] for at in evidence}) for text, _, evidence in its_questions]
-    for name, file in probes.STORIES.items():
-        story = library.import_file(file).chats[0].messages()
-        chat.extend({"role": m.role, "name": m.name, "content": m.text} for m in story)
-        asked += json.loads((probes.DATA / f"{name}.probes.json").read_text("utf-8"))["probes"]
-    for file in sorted((locomo.DATA.parent / "crd3").glob("*.json")):
-        turns = json.loads(file.read_text("utf-8"))["turns"]
-        chat.extend({"role": "user", "name": t["speaker"], "content": t["text"]} for t in turns)
-    return chat, questions, asked
+    for story in STORIES:
+        chat.extend(as_new(messages_of(story)))
+    for episode in public("crd3").values():
+        chat.extend({"role": "user", "name": t["speaker"], "content": t["text"]} for t in episode["turns"])
+    return chat, questions
+
+
+def main():
+    probes = [probe for story in STORIES for probe in labels_of(story, "probes")]
+    with hitherto.open(None) as library:
+        chat, questions = mixed_chat(library)
+        rows = list(compare(chat, questions, probes))
+        chat.extend({"role": "user", "content": text} for text in islice(texts(), GENERATED))
+        rows += compare(chat, questions, [])
+    method = f"""In a long chat recall scores only a shortlist; this is what that loses. One chat holds the LoCoMo
+        conversations, both stories and the CRD3 transcripts, and then {GENERATED:,} generated messages as well.
+        A probe succeeds if its fact is in the best {locomo.BUDGETS[-1]:,} characters. The generated messages
+        are made from the stories, so probes are not scored among them. None of this data was held out."""
+    show(table(["characters", "scored", "LoCoMo's evidence, as above", "probes"], rows), prose(method))
 
 
 if __name__ == "__main__":
-    if not locomo.DATA.is_dir():
-        sys.exit(f"The conversations are not in {locomo.DATA}.")
-    with hitherto.open(None) as library:
-        chat, questions, asked = mixed_chat(library)
-        compare(chat, questions, asked)
-        chat.extend({"role": "user", "content": text} for text in islice(texts(), GENERATED))
-        compare(chat, questions, [])
+    main()

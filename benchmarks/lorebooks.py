@@ -1,18 +1,19 @@
 """What a book of 5,000 entries adds to a turn, in a short and a long chat, beside a loop of `in` over its keys."""
 
 import random
-import time
 from collections.abc import Callable
-from functools import partial
 from statistics import median
 from string import ascii_lowercase
 from typing import Any
+
+from sections import prose, show, table
+from timing import timed
 
 import hitherto
 from hitherto.context.blocks import Turn, Window
 from hitherto.operations.lorebooks import offer
 
-ENTRIES = 5000
+ENTRIES, LENGTHS, TURNS = 5000, (1000, 100_000), 20
 CHANCE = random.Random(0)
 WORDS = ["".join(CHANCE.choices(ascii_lowercase, k=7)) for _ in range(3 * ENTRIES)]
 FILLER = "The mules went on along the salt road until the light failed, and nobody spoke of water. "
@@ -36,35 +37,29 @@ def book(fields: Callable[[int], dict[str, Any]]) -> dict[str, Any]:
     return {"entries": dict(zip(map(str, range(ENTRIES)), entries, strict=True))}
 
 
-def milliseconds(action: Callable[[], object]) -> float:
-    started = time.process_time()
-    action()
-    return (time.process_time() - started) * 1000
-
-
 def turn(library: hitherto.Library, chat: hitherto.Chat) -> float:
     """The lorebooks' part alone, so that the chat's recaps need not be built."""
     chat.extend([{"role": role, "content": text(11, 2)} for role in ("assistant", "user")])
     with library._workspace.writing(chat.id) as opened:
-        return milliseconds(partial(offer, opened, Turn(None, Window(), 8000), 2000, ()))
+        return timed(offer, opened, Turn(None, Window(), 8000), 2000, ()).cpu
 
 
 def main() -> None:
     scanned = text(22, 4).lower()
-    loop = median(milliseconds(lambda: [key for key in WORDS if key in scanned]) for _ in range(9))
-    print(f"One pass of `in` over the keys, with no other rule: {loop:.1f} ms of CPU time")
-    for length in (1000, 100_000):
+    loop = median(timed(lambda: [key for key in WORDS if key in scanned]).cpu for _ in range(9))
+    rows = {name: [name] for name in KINDS}
+    for length in LENGTHS:
         with hitherto.open(None) as library:
             chat = library.create_chat()
             chat.extend({"role": ("assistant", "user")[n % 2], "content": text(11, 2)} for n in range(length))
             for name, fields in KINDS.items():
                 library.save_lorebook("World", book(fields)).attach(chat)
-                first, *later = (turn(library, chat) for _ in range(21))
-                usual = median(later)
-                print(
-                    f"{length:>7,} messages, {name:30} first turn {first:4.0f} ms, "
-                    f"then {usual:5.1f} ms ({usual / loop:.1f} times the loop)"
-                )
+                first, *later = (turn(library, chat) for _ in range(1 + TURNS))
+                rows[name].append(f"{median(later):.1f} ({first:,.0f})")
+    method = f"""Milliseconds of CPU time that a book of {ENTRIES:,} entries adds to a turn, the median of {TURNS};
+        in brackets, to the first turn. Half of the entries name another. One pass of Python's `in` over the keys,
+        with no other rule, takes {loop:.1f}."""
+    show(table(["entries", *(f"{length:,} messages" for length in LENGTHS)], rows.values()), prose(method))
 
 
 if __name__ == "__main__":

@@ -1,77 +1,90 @@
-"""How often the fact that a role-play message leans on is in a 2,000-token context, beside BM25.
+"""How often the fact that a role-play message leans on is in the context, beside BM25."""
 
-Each model-written probe is appended to a branch of its story, and succeeds if one of its answers is in the
-text of `context(None, 2000)`. The built-in writer writes the recaps. BM25 fills the same budget with whole
-messages. Recall was tuned on the night shift; the salt road is held out. Name an embedding model to add it:
+from statistics import mean
 
-    python3 scripts/dev.py bench probes Xenova/all-MiniLM-L6-v2
-"""
-
-import json
-import sys
-from pathlib import Path
-
-from bm25 import Bm25
+from corpora import ROLES, SALT_ROAD, STORIES, labels_of, messages_of
+from plots import BLUE, GREEN, GREY, ORANGE, plot
+from retrievers import MODELS, Bm25, built, minilm
+from sections import prose, show, table, verdict
 
 import hitherto
 from hitherto.text.tokens import estimate_tokens
 
-ROOT = Path(__file__).resolve().parent.parent
-DATA = ROOT / "benchmarks" / "data"
-STORIES = {
-    "night-shift": DATA / "night-shift.txt",
-    "the-salt-road": ROOT / "examples" / "the-salt-road.jsonl",
-}
-BUDGET = 2000
+BUDGET, TARGET = 2000, 0.8
 
 
-def by_bm25(chat):
-    texts = [f"{message.speaker}: {message.text}" for message in chat.messages()]
+def answers(text, probe):
+    return any(answer.casefold() in text.casefold() for answer in probe["answers"])
+
+
+def context_after(chat, probe):
+    branch = chat.branch()
+    branch.append("user", probe["text"])
+    return branch.context(None, BUDGET).text
+
+
+def by_bm25(story, probes):
+    texts = [f"{message.speaker}: {message.text}" for message in messages_of(story)]
     index = Bm25(texts)
-
-    def context(probe):
-        text = ""
-        for found in index.search(probe):
-            if estimate_tokens(longer := f"{text}{texts[found]}\n") <= BUDGET:
-                text = longer
-        return text
-
-    return context
+    for probe in probes:
+        context = ""
+        for found in index.search(probe["text"]):
+            if estimate_tokens(longer := f"{context}{texts[found]}\n") <= BUDGET:
+                context = longer
+        yield context
 
 
-def by_context(chat):
-    if errors := chat.build().errors:
-        sys.exit(errors[0])
-
-    def context(probe):
-        branch = chat.branch()
-        branch.append("user", probe)
-        return branch.context(None, BUDGET).text
-
-    return context
-
-
-def outcomes(story, retriever, model=""):
-    """For each probe, whether its fact changed and whether it was in the context."""
-    probes = json.loads((DATA / f"{story}.probes.json").read_text("utf-8"))["probes"]
+def by_hitherto(story, probes, model):
     with hitherto.open(None) as library:
         library.configure(writer="builtin", embedding_model=model)
-        context = retriever(library.import_file(STORIES[story]).chats[0])
-        texts = [context(probe["text"]).casefold() for probe in probes]
-    return [
-        (probe["changed"], any(answer.casefold() in text for answer in probe["answers"]))
-        for probe, text in zip(probes, texts, strict=True)
+        chat = built(library.import_file(story).chats[0])
+        return [context_after(chat, probe) for probe in probes]
+
+
+def shares(story):
+    """For each retriever, the share of all probes that succeed, and of those on facts that changed."""
+    probes = labels_of(story, "probes")
+    contexts = {"BM25": by_bm25(story, probes)}
+    contexts |= {name: by_hitherto(story, probes, model) for name, model in MODELS.items()}
+    for name, texts in contexts.items():
+        found = [(answers(text, probe), probe["changed"]) for text, probe in zip(texts, probes, strict=True)]
+        yield name, (mean(hit for hit, _ in found), mean(hit for hit, changed in found if changed))
+
+
+def draw(figure, results):
+    figure.set_figheight(1.7)
+    for axes, (story, its) in zip(figure.subplots(1, 2, sharey=True), results.items(), strict=True):
+        bars = axes.barh(
+            list(its), [100 * share for share, _ in its.values()], 0.6, color=[GREY, BLUE, GREEN]
+        )
+        axes.bar_label(bars, fmt="%.0f%%", label_type="center", color="white")
+        axes.axvline(100 * TARGET, color=ORANGE, linestyle="--")
+        axes.set(title=f"{STORIES[story].strip('*')}, {ROLES[story]}", xlim=(0, 100), ylim=(2.5, -0.5))
+        axes.set_xticks([0, 100 * TARGET, 100], ["0", "target", "100%"])
+
+
+def main():
+    minilm()
+    results = {story: dict(shares(story)) for story in STORIES}
+    rows = [
+        [
+            f"{STORIES[story]}, {ROLES[story]}",
+            *(f"{every:.0%} ({changed:.0%})" for every, changed in its.values()),
+        ]
+        for story, its in results.items()
     ]
-
-
-def report(name, results):
-    groups = ([found for _, found in results], [found for changed, found in results if changed])
-    print(f"  {name:26}", *(f"{sum(g) / len(g):5.0%} ({sum(g):2} of {len(g)})" for g in groups))
+    met = [verdict(f"{TARGET:.0%}", results[SALT_ROAD][name][0] >= TARGET) for name in MODELS]
+    method = f"""Each of a story's probes ({len(labels_of(SALT_ROAD, "probes"))} in the example) is a role-play
+        message that leans on a fact from far back. It is appended to the story, and succeeds if the fact is in a
+        {BUDGET:,}-token context; in brackets are those on facts that changed. The built-in writer wrote the
+        recaps, and BM25 fills the same budget with whole messages. Many probes end in a question, and some were
+        reworded so that BM25 gets about half."""
+    show(
+        table(["", "BM25", *MODELS], [*rows, ["target, held out", "", *met]]),
+        plot("probes", "The share of probes that succeed", lambda figure: draw(figure, results)),
+        prose(method),
+    )
 
 
 if __name__ == "__main__":
-    for story in STORIES:
-        print(f"{story:30}{'all probes':17}changed facts")
-        report("BM25", outcomes(story, by_bm25))
-        for model in ["", *sys.argv[1:]]:
-            report(model or "Hitherto", outcomes(story, by_context, model))
+    main()

@@ -1,42 +1,32 @@
 """The proxy: how much of each prompt a provider can cache, and the time that it adds to the first token.
 
-The client is like SillyTavern: a card, then as many of the newest messages as fit in 16,000 tokens, less 300
-for the reply. It sends no headers. What it sends is the sliding window. The messages are sentences of the two
-stories, and the built-in writer writes the memory. Arguments choose the sizes to time; 0 is the replay.
+proxy.py [SIZE ...]
 """
 
 import json
 import os
-import random
 import sys
 import tempfile
-import time
-from itertools import count, islice, pairwise
+from contextlib import ExitStack
+from itertools import islice, pairwise
 from pathlib import Path
-from statistics import mean, median
+from statistics import mean
+
+import checkout  # noqa: F401
+from corpora import shuffled_sentences
+from plots import BLUE, GREY, plot
+from sections import progress, prose, show, table, verdict
+from support.model_server import ModelServer
+from support.proxy_client import Client, wire
+from support.served import Served
+from timing import timed, typical
 
 import hitherto
-from hitherto.text.sentences import split_sentences
 from hitherto.text.tokens import estimate_tokens
-
-ROOT = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(ROOT / "tests"))
-
-from support.model_server import ModelServer  # noqa: E402
-from support.proxy_client import Client, tokens, wire  # noqa: E402
-from support.served import Served  # noqa: E402
 
 CONTEXT, REPLY, TURNS, TARGET = 16_000, 300, 500, 0.8
 SIZES, TIMED_TURNS = (1_000, 10_000, 100_000), 20
-
-
-def story():
-    """A user's two sentences and a reply's eight, for ever."""
-    with hitherto.open(None) as library:
-        files = (ROOT / "benchmarks" / "data" / "night-shift.txt", ROOT / "examples" / "the-salt-road.jsonl")
-        texts = [message.text for file in files for message in library.import_file(file).chats[0].messages()]
-    sentences, choose = [sentence for text in texts for sentence in split_sentences(text)], random.Random(0)
-    return (" ".join(choose.sample(sentences, 8 if number % 2 else 2)) for number in count())
+SMOOTHED_OVER = 25
 
 
 def shared_prefix(before, after):
@@ -47,6 +37,7 @@ def shared_prefix(before, after):
 
 
 def prefixes(texts):
+    """Each side's shared prefixes, and the turn from which the context is full."""
     with hitherto.open(None) as library:
         client, theirs, ours = Client(library, limit=CONTEXT - REPLY), [], []
         for _ in range(TURNS):
@@ -54,25 +45,34 @@ def prefixes(texts):
             theirs.append(client.sent)
         assert [chat.message_count for chat in library.chats()] == [2 * TURNS + 1]
     full = next(turn for turn, prompt in enumerate(theirs) if len(prompt) < len(client.card) + 2 * turn + 2)
-    print(f"{TURNS} turns at {CONTEXT:,} tokens, full from turn {full + 1}. Target: {TARGET:.0%} shared.")
-    for name, prompts in (("proxy", ours), ("sliding window", theirs)):
-        shares, sizes = [shared_prefix(*pair) for pair in pairwise(prompts)], list(map(tokens, prompts))
-        print(
-            f"  {name:15} shared prefix {mean(shares):.1%}, once full {mean(shares[full:]):.1%};"
-            f" tokens once full: mean {mean(sizes[full:]):,.0f}, most {max(sizes):,}"
+    sides = {"the proxy": ours, "a sliding window": theirs}
+    return {name: [shared_prefix(*pair) for pair in pairwise(its)] for name, its in sides.items()}, full
+
+
+def draw(figure, shares):
+    axes = figure.subplots()
+    for (name, its), colour in zip(shares.items(), (BLUE, GREY), strict=True):
+        ends = range(SMOOTHED_OVER, len(its), 5)
+        axes.plot(
+            ends, [100 * mean(its[end - SMOOTHED_OVER : end]) for end in ends], color=colour, label=name
         )
+    axes.set(xlabel="turn", ylabel=f"% shared, mean of {SMOOTHED_OVER} turns", xlim=(0, TURNS), ylim=(0, 100))
+    axes.legend(loc="center right")
 
 
 def first_token(http, url, messages):
-    """Milliseconds by the clock and of CPU time, and the response's headers."""
+    """The time that it took, and the response's headers."""
     body = json.dumps({"model": "m", "messages": messages, "max_tokens": REPLY, "stream": True})
-    clock, cpu = time.perf_counter(), time.process_time()
-    with http.stream("POST", f"{url}/chat/completions", content=body) as response:
-        lines = response.iter_lines()
-        next(lines)
-        spent = (time.perf_counter() - clock) * 1000, (time.process_time() - cpu) * 1000
-        list(lines)
-    return *spent, response.headers
+    with ExitStack() as stack:
+        response = None
+
+        def ask():
+            nonlocal response
+            response = stack.enter_context(http.stream("POST", f"{url}/chat/completions", content=body))
+            next(lines := response.iter_lines())
+            stack.callback(list, lines)
+
+        return timed(ask), response.headers
 
 
 def added_time(texts, size, folder):
@@ -82,35 +82,43 @@ def added_time(texts, size, folder):
         client.history += [wire(("user", "assistant")[n % 2], t) for n, t in enumerate(islice(texts, size))]
         chat = library.create_chat("Speed", character="Mara", user="Ada")
         chat.extend(client.history)
-        began = time.perf_counter()
         chat.context()
-        reading = time.perf_counter() - began
         direct, proxied = [], []
         for _ in range(TIMED_TURNS):
             client.history.append(wire("user", next(texts)))
             messages, reply = client.request(), next(texts)
             model.script(reply, reply)
-            direct.append(first_token(server, model.url, messages)[:2])
-            *spent, headers = first_token(server, f"{server.url}/v1", messages)
+            direct.append(first_token(server, model.url, messages)[0])
+            spent, headers = first_token(server, f"{server.url}/v1", messages)
             assert (headers.get("X-Hitherto-Chat"), headers.get("X-Hitherto-Untouched")) == (chat.id, None)
             proxied.append(spent)
             client.history.append(wire("assistant", reply))
-    (clock, cpu), (bare, bare_cpu) = (map(median, zip(*times, strict=True)) for times in (proxied, direct))
-    print(
-        f"  {size:7,} messages: {clock - bare:.0f} ms ({cpu - bare_cpu:.0f} ms of CPU time), slowest"
-        f" {max(proxied)[0] - bare:.0f} ms; direct {bare:.1f} ms; first reading, not counted, {reading:.1f} s"
+    ours, bare = typical(proxied), typical(direct)
+    added = (ours.clock - bare.clock, ours.cpu - bare.cpu, max(proxied).clock - bare.clock, bare.clock)
+    progress(f"{size:,} messages: {added[0]:.0f} ms")
+    return [f"{size:,}", *(f"{milliseconds:,.0f}" for milliseconds in added)]
+
+
+def main(sizes):
+    texts = shuffled_sentences(2, 8)
+    shares, full = prefixes(texts)
+    rows = [[name, f"{mean(its):.1%}", f"{mean(its[full:]):.1%}"] for name, its in shares.items()]
+    rows.append(["target", verdict(f"{TARGET:.0%}", mean(shares["the proxy"]) >= TARGET)])
+    with tempfile.TemporaryDirectory() as folder:
+        times = [added_time(texts, size, Path(folder)) for size in sizes]
+    method = f"""The share of each prompt that is a prefix of the one before, which a provider can cache. The client
+        is like SillyTavern: it sends a card and the newest messages that fit in {CONTEXT:,} tokens, which is the
+        sliding window. Messages are sentences of the two stories, and the built-in writer writes the memory."""
+    timing = f"""Time to the first token of a stand-in model, the median of {TIMED_TURNS} turns over loopback. The
+        chat's first reading is not counted."""
+    show(
+        table(["shared prefix", f"over {TURNS} turns", f"once full, from turn {full + 1}"], rows),
+        plot("proxy", "The shared prefix, turn by turn", lambda figure: draw(figure, shares)),
+        prose(method),
+        table(["messages", "added, ms", "added CPU time", "added at worst", "without the proxy"], times),
+        prose(timing),
     )
 
 
-def main():
-    texts = story()
-    if not sys.argv[1:] or "0" in sys.argv[1:]:
-        prefixes(texts)
-    print(f"Added to the first token, median of {TIMED_TURNS} turns over loopback, on disk:")
-    with tempfile.TemporaryDirectory() as folder:
-        for size in filter(None, map(int, sys.argv[1:] or SIZES)):
-            added_time(texts, size, Path(folder))
-
-
 if __name__ == "__main__":
-    main()
+    main(list(map(int, sys.argv[1:])) or SIZES)

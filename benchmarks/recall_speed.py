@@ -1,73 +1,32 @@
-"""Adding 10,000 messages and searching them, beside mem0ai. It needs the extra `bench-mem0`.
+"""Adding messages and searching them, beside mem0ai."""
 
-mem0ai runs with `infer=False`, its embedded store on disk, no telemetry and all-MiniLM-L6-v2 on this machine.
-Hitherto runs with its default settings, on disk. Its time to add lasts until its first search has answered,
-since it indexes then. Both take all the messages in one call. The messages are sentences of the two stories.
-"""
-
-import json
 import os
-import random
-import subprocess
-import sys
 import tempfile
-import time
-from importlib.util import find_spec
+from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
-from statistics import median
+
+from corpora import NIGHT_SHIFT, labels_of, shuffled_sentences
+from retrievers import minilm
+from sections import prose, require, show, table, verdict
+from timing import timed, typical
 
 import hitherto
-from hitherto.text.sentences import split_sentences
 
-ROOT = Path(__file__).resolve().parent.parent
-DATA = ROOT / "benchmarks" / "data"
-MESSAGES, SEARCHES, LIMIT = 10_000, 30, 20
-MODEL, DIMENSIONS = "Xenova/all-MiniLM-L6-v2", 384
-
-
-def chat_messages():
-    with hitherto.open(None) as library:
-        files = (DATA / "night-shift.txt", ROOT / "examples" / "the-salt-road.jsonl")
-        texts = [message.text for file in files for message in library.import_file(file).chats[0].messages()]
-    sentences, choose = [sentence for text in texts for sentence in split_sentences(text)], random.Random(0)
-    return [
-        {"role": ("user", "assistant")[n % 2], "content": " ".join(choose.sample(sentences, 3))}
-        for n in range(MESSAGES)
-    ]
-
-
-def timed(work):
-    """Seconds by the clock, and of CPU time."""
-    clock, cpu = time.perf_counter(), time.process_time()
-    work()
-    return time.perf_counter() - clock, time.process_time() - cpu
-
-
-def typical(work, queries):
-    times = [timed(lambda query=query: work(query)) for query in queries]
-    return tuple(map(median, zip(*times, strict=True)))
+MESSAGES, SEARCHES, LIMIT, DIMENSIONS = 10_000, 30, 20, 384
+TARGETS = {f"adding {MESSAGES:,} messages": 20, "a search": 5}
 
 
 def time_hitherto(folder, messages, queries):
     with hitherto.open(folder / "library.db") as library:
         chat = library.create_chat("Speed")
         adding = timed(lambda: (chat.extend(messages), chat.recall("first")))
-        searching = typical(lambda query: chat.recall(query, LIMIT), queries)
-        command = [sys.executable, "-m", "hitherto", "--home", folder, "recall", chat.id, queries[0]]
-        cold = timed(lambda: subprocess.run(command, check=True, capture_output=True))
-        chat.scenes()
-        turn = typical(lambda query: (chat.append("user", query), chat.recall(query, LIMIT)), queries)
-    print(f"Hitherto: an append and a search {turn[0] * 1000:.1f} ms; `hitherto recall` {cold[0]:.2f} s")
-    return adding, searching
+        return adding, typical(timed(chat.recall, query, LIMIT) for query in queries)
 
 
-def time_mem0(folder, messages, queries):
+def time_mem0(folder, messages, queries, model):
     os.environ |= {"MEM0_TELEMETRY": "False", "MEM0_DIR": str(folder)}
     from mem0 import Memory
-
-    from hitherto.writers.embedding.local import LocalEmbedder
-
-    model = LocalEmbedder(MODEL, download=True)
 
     class Embedder:
         def embed(self, text, memory_action=None):
@@ -95,19 +54,29 @@ def time_mem0(folder, messages, queries):
     def search(query):
         assert memory.search(query, filters={"user_id": "speed"}, top_k=LIMIT)["results"]
 
-    searching = typical(search, queries)
+    searching = typical(timed(search, query) for query in queries)
     memory.vector_store.client.close()
     return adding, searching
 
 
-if __name__ == "__main__":
-    if not find_spec("mem0"):
-        sys.exit("This needs mem0ai: pip install -e '.[bench-mem0]'")
-    probes = json.loads((DATA / "night-shift.probes.json").read_text("utf-8"))["probes"]
-    work = chat_messages(), [probe["text"] for probe in probes[:SEARCHES]]
+def main():
+    require("mem0", "bench-mem0")
+    model, texts = minilm(), islice(shuffled_sentences(3), MESSAGES)
+    messages = [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(texts)]
+    work = messages, [probe["text"] for probe in labels_of(NIGHT_SHIFT, "probes")[:SEARCHES]]
     with tempfile.TemporaryDirectory() as folder:
-        ours, theirs = time_hitherto(Path(folder), *work), time_mem0(Path(folder), *work)
-    print(f"{'ms':24}{'Hitherto':>10}{'mem0ai':>10}  times as fast")
-    for job, our_times, their_times in zip((f"adding {MESSAGES:,}", "a search"), ours, theirs, strict=True):
-        for clock, our, their in zip(("clock", "CPU"), our_times, their_times, strict=True):
-            print(f"{f'{job}, {clock}':24}{our * 1000:10.1f}{their * 1000:10.1f}  {their / our:.1f}")
+        ours, theirs = time_hitherto(Path(folder), *work), time_mem0(Path(folder), *work, model)
+    rows = []
+    for (name, target), our, their in zip(TARGETS.items(), ours, theirs, strict=True):
+        ratio = their.cpu / our.cpu
+        rows.append(
+            [name, f"{our.cpu:,.1f}", f"{their.cpu:,.1f}", f"{ratio:.0f}", verdict(target, ratio >= target)]
+        )
+    method = f"""mem0ai {version("mem0ai")} runs with `infer=False`, its embedded store, vectors only, no telemetry and
+        all-MiniLM-L6-v2. Hitherto has its default settings, and its adding lasts until a first search has answered.
+        Both are on disk, and take all the messages, of three sentences each, in one call."""
+    show(table(["ms of CPU time", "Hitherto", "mem0ai", "times as fast", "target"], rows), prose(method))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,29 +1,20 @@
-"""Detected scenes beside fixed cuts, on chats whose true scenes are known. Lower is better.
+"""Detected scenes beside fixed cuts, on chats whose true scenes are known."""
 
-Pk is how often two messages, half a mean scene apart, are wrongly put in one scene or in two. WindowDiff also
-counts a wrong number of breaks between them. Both fixed cuts are told something of the answer: the true mean
-length of a scene, or the length that scores the best Pk.
-
-The weights were chosen on the chats marked "development". In these chats a scene often opens with the speaker
-who closed the last, which real chats do less, so one row gives every second message to another speaker.
-"""
-
-import json
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
-from itertools import accumulate, count
-from pathlib import Path
+from datetime import datetime
+from itertools import accumulate
 from statistics import fmean
+
+from corpora import NIGHT_SHIFT, ROLES, SALT_ROAD, STORIES, labels_of, public, sessions_of
+from sections import prose, show, table, verdict
 
 import hitherto
 from hitherto.formats.reading import read
 from hitherto.timeline.messages import Role
 
-ROOT = Path(__file__).resolve().parent.parent
-DATA = ROOT / "benchmarks" / "data"
-SHARED = ROOT.parent / "shared" / "bench"
+MARGIN = 0.10
 
 
 @dataclass(frozen=True)
@@ -34,32 +25,19 @@ class Turn:
     sent_at: datetime | None
 
 
-def story(path: Path) -> tuple[list[Turn], list[int]]:
+def story(path):
+    """Its turns, and the indexes of those that a break follows."""
     turns = [Turn(m.role, m.name, m.text, m.sent_at) for m in read(path.read_bytes(), path.stem).messages]
-    scenes = json.loads((DATA / f"{path.stem}.scenes.json").read_text("utf-8"))["scenes"]
-    return turns, [scene["last"] for scene in scenes[:-1]]
+    return turns, [scene["last"] for scene in labels_of(path, "scenes")[:-1]]
 
 
-def locomo(path: Path) -> tuple[list[Turn], list[int]]:
+def locomo(conversation):
     """Each session is a scene."""
-    chat = json.loads(path.read_text("utf-8"))
-    turns: list[Turn] = []
-    ends = []
-    for number in count(1):
-        if f"session_{number}" not in chat:
-            break
-        date = chat[f"session_{number}_date_time"]
-        sent_at = datetime.strptime(date, "%I:%M %p on %d %B, %Y").replace(tzinfo=UTC)
-        turns += [Turn("user", turn["speaker"], turn["text"], sent_at) for turn in chat[f"session_{number}"]]
+    turns, ends = [], []
+    for _, held, session in sessions_of(conversation):
+        turns += [Turn("user", turn["speaker"], turn["text"], held) for turn in session]
         ends.append(len(turns) - 1)
     return turns, ends[:-1]
-
-
-def labelled_chats() -> Iterator[tuple[str, list[Turn], list[int]]]:
-    yield "the-salt-road (held out)", *story(ROOT / "examples" / "the-salt-road.jsonl")
-    yield "night-shift (development)", *story(DATA / "night-shift.txt")
-    for path in sorted(SHARED.glob("locomo/*.json")):
-        yield f"LoCoMo {path.stem} (development)", *locomo(path)
 
 
 def detect(turns: Sequence[Turn]) -> list[int]:
@@ -71,38 +49,49 @@ def detect(turns: Sequence[Turn]) -> list[int]:
     return [end - 1 for end in accumulate(sizes) if end < len(turns)]
 
 
-def errors(true: Sequence[int], found: Sequence[int], messages: int) -> tuple[float, float]:
-    """Pk and WindowDiff."""
+def pk(true: Sequence[int], found: Sequence[int], messages: int) -> float:
     apart = round(messages / (len(true) + 1) / 2)
-    counts = [
-        [bisect_left(breaks, at + apart) - bisect_left(breaks, at) for breaks in (true, found)]
-        for at in range(messages - apart)
-    ]
-    return fmean(bool(a) != bool(b) for a, b in counts), fmean(a != b for a, b in counts)
+
+    def has_break(breaks, at):
+        return bisect_left(breaks, at + apart) > bisect_left(breaks, at)
+
+    return fmean(has_break(true, at) != has_break(found, at) for at in range(messages - apart))
 
 
-def methods(turns: list[Turn], true: list[int]) -> Iterator[tuple[str, Sequence[int]]]:
-    def cut(size: int) -> range:
-        return range(size - 1, len(turns) - 1, size)
+def scores(turns, true):
+    """Pk by each method."""
 
-    mean = round(len(turns) / (len(true) + 1))
-    best = min(range(2, 101), key=lambda size: errors(true, cut(size), len(turns)))
-    yield f"fixed cut, true mean length ({mean})", cut(mean)
-    yield f"fixed cut, best length ({best})", cut(best)
+    def of_cut(size):
+        return pk(true, range(size - 1, len(turns) - 1, size), len(turns))
+
     untimed = [replace(turn, sent_at=None) for turn in turns]
-    yield "ours, times hidden", detect(untimed)
     alternating = [replace(turn, name="AB"[at % 2]) for at, turn in enumerate(untimed)]
-    yield "ours, times and speakers hidden", detect(alternating)
-    if any(turn.sent_at for turn in turns):
-        yield "ours, with times", detect(turns)
+    return {
+        "with times": pk(true, detect(turns), len(turns)) if turns[0].sent_at else None,
+        "times hidden": pk(true, detect(untimed), len(turns)),
+        "speakers hidden too": pk(true, detect(alternating), len(turns)),
+        "fixed cut, true mean length": of_cut(round(len(turns) / (len(true) + 1))),
+        "best fixed cut": min(map(of_cut, range(2, 101))),
+    }
 
 
-def main() -> None:
-    for name, turns, true in labelled_chats():
-        print(f"{f'{name}, {len(true) + 1} scenes':42}{'Pk':>6}{'WindowDiff':>12}{'scenes':>8}")
-        for method, found in methods(turns, true):
-            pk, window_diff = errors(true, found, len(turns))
-            print(f"  {method:40}{pk:6.3f}{window_diff:12.3f}{len(found) + 1:8}")
+def row(name, results):
+    columns = zip(*(result.values() for result in results), strict=True)
+    return [name, *("" if None in column else f"{fmean(column):.3f}" for column in columns)]
+
+
+def main():
+    conversations = [scores(*locomo(conversation)) for conversation in public("locomo").values()]
+    results = {path: scores(*story(path)) for path in (SALT_ROAD, NIGHT_SHIFT)}
+    rows = [row(f"{STORIES[path]}, {ROLES[path]}", [its]) for path, its in results.items()]
+    rows.append(row("LoCoMo's sessions, tuned on", conversations))
+    held_out = results[SALT_ROAD]
+    met = held_out["times hidden"] <= held_out["best fixed cut"] - MARGIN
+    rows.append(["target, held out", "", verdict(f"{MARGIN:.2f} below a fixed cut", met)])
+    method = """Pk is the chance of misjudging whether two messages, half a mean scene apart, are in one scene;
+        lower is better. In these chats a scene often opens with the speaker who closed the last, which real chats
+        do less; hence the column with speakers hidden. Changes of scene with no cue are the weak spot."""
+    show(table(["Pk", *held_out], rows), prose(method))
 
 
 if __name__ == "__main__":

@@ -1,76 +1,72 @@
-"""What a message costs to store on each database, and a turn on PostgreSQL beside one on SQLite.
+"""What a message costs to store on each database, and a turn on PostgreSQL beside one on SQLite."""
 
-The example story is told three times in one chat, and a stand-in model writes its memory.
-"""
-
-import sys
 import tempfile
-import time
 from contextlib import closing
 from pathlib import Path
-from statistics import median
 
-ROOT = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(ROOT / "tests"))
+import checkout  # noqa: F401
+from corpora import SALT_ROAD, as_new, messages_of
+from sections import prose, show, table, unavailable
+from sqlalchemy import func, select
+from support.model_server import stand_in
+from support.postgres import programs, run_sql, throwaway_cluster
+from timing import timed, typical
 
-from sqlalchemy import func, select  # noqa: E402
-from support.model_server import stand_in  # noqa: E402
-from support.postgres import run_sql, throwaway_cluster  # noqa: E402
-
-import hitherto  # noqa: E402
-from hitherto.store import schema  # noqa: E402
-from hitherto.store.copying import copy_database  # noqa: E402
-from hitherto.store.database import Database  # noqa: E402
+import hitherto
+from hitherto.store import schema
+from hitherto.store.copying import copy_database
+from hitherto.store.database import Database
 
 TELLINGS = 3
 TURNS = 15
 SIZE = "SELECT sum(pg_total_relation_size(relid))::bigint FROM pg_stat_user_tables"
 
 
-def fill(file):
-    with hitherto.open() as scratch:
-        story = scratch.import_file(ROOT / "examples" / "the-salt-road.jsonl").chats[0].messages()
+def fill(file, messages):
+    """Gives the number of rows."""
     with hitherto.open(file, model=stand_in) as library:
         chat = library.create_chat("Story")
-        chat.extend({"role": m.role, "name": m.name, "content": m.text} for m in story * TELLINGS)
+        chat.extend(as_new(messages))
         chat.build()
         with library._database.reading() as transaction:
             counts = (select(func.count()).select_from(table) for table in schema.metadata.sorted_tables)
-            return story * TELLINGS, sum(map(transaction.scalar, counts))
+            return sum(map(transaction.scalar, counts))
 
 
 def turn(chat, text):
-    """Seconds by the clock, and of this process's CPU."""
-    wall, cpu = time.perf_counter(), time.process_time()
     chat.append("user", text)
     chat.prompt(8000)
     chat.append("assistant", text)
-    return time.perf_counter() - wall, time.process_time() - cpu
 
 
 def measure(file, url):
     for location in (file, url):
         hitherto.open(location).close()
     empty = file.stat().st_size, run_sql(url, SIZE)[0][0]
-    messages, rows = fill(file)
+    messages = messages_of(SALT_ROAD) * TELLINGS
+    rows = fill(file, messages)
     with closing(Database(file)) as source, closing(Database(url)) as target:
         copy_database(source, target)
     full = file.stat().st_size, run_sql(url, SIZE)[0][0]
     count, text = len(messages), sum(len(message.text.encode()) for message in messages)
-    print(f"{count:,} messages of {text / count:.0f} bytes: {rows / count:.1f} rows a message")
-
     with hitherto.open(file) as one, hitherto.open(url) as other:
         chats = one.chats()[0], other.chats()[0]
-        times = [[turn(chat, message.text) for chat in chats] for message in messages[:TURNS]]
-    for name, before, after, turns in zip(
-        ("SQLite", "PostgreSQL"), empty, full, zip(*times, strict=True), strict=True
-    ):
-        wall, cpu = (1000 * median(seconds) for seconds in zip(*turns, strict=True))
-        print(
-            f"{name}: {(after - before) / count:,.0f} bytes a message; a turn {wall:.0f} ms, {cpu:.0f} ms of CPU"
-        )
+        times = [[timed(turn, chat, message.text) for chat in chats] for message in messages[:TURNS]]
+    turns = map(typical, zip(*times, strict=True))
+    results = [
+        [name, f"{(after - before) / count:,.0f}", f"{taken.clock:.0f}", f"{taken.cpu:.0f}"]
+        for name, before, after, taken in zip(("SQLite", "PostgreSQL"), empty, full, turns, strict=True)
+    ]
+    method = f"""{count:,} messages of the example, of {text / count:.0f} bytes on average, with a stand-in model's
+        recaps and the indexes, and no stored vectors: {rows / count:.1f} rows a message. A turn is two messages and
+        a prompt; the CPU time leaves out PostgreSQL's own."""
+    show(table(["", "bytes a message", "a turn, ms", "of that, CPU time"], results), prose(method))
 
 
 if __name__ == "__main__":
+    try:
+        programs()
+    except RuntimeError:
+        unavailable("PostgreSQL")
     with throwaway_cluster() as cluster, tempfile.TemporaryDirectory() as folder:
         measure(Path(folder) / "library.db", cluster.start(durable=True).url())

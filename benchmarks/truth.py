@@ -1,43 +1,51 @@
 """The game of tests/timelines/test_truth.py, played long.
 
-python3 scripts/dev.py bench truth [STEPS] [PROCESSES] [FIRST_SEED]
+truth.py [STEPS] [PROCESSES] [FIRST_SEED]
 """
 
 import sys
 import tempfile
-from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
-
+import checkout  # noqa: F401
+from sections import progress, prose, show, table, verdict
 from support.family_game import Game
 
-STEPS_IN_A_GAME = 125
+STEPS_IN_A_GAME, TARGET_STEPS = 125, 100_000
 
 
-def play(seed: int) -> Counter[str]:
+def fails(seed):
     """Three games in four have a model."""
     with tempfile.TemporaryDirectory() as folder:
         try:
-            return Game(seed, Path(folder) / "game.db", with_model=seed % 4 != 3).play(STEPS_IN_A_GAME)
+            Game(seed, Path(folder) / "game.db", with_model=seed % 4 != 3).play(STEPS_IN_A_GAME)
         except Exception as error:
-            print(f"Seed {seed} failed: {error!r:.400}", flush=True)
-            return Counter(failures=1)
+            progress(f"Seed {seed} failed: {error!r:.400}")
+            return True
+    return False
 
 
-def main(steps: int = 100_000, processes: int = 2, first_seed: int = 0) -> int:
-    tally: Counter[str] = Counter()
+def main(steps=2000, processes=2, first_seed=0):
+    games, failures = steps // STEPS_IN_A_GAME, 0
     with ProcessPoolExecutor(processes) as pool:
-        for games, result in enumerate(
-            pool.map(play, range(first_seed, first_seed + steps // STEPS_IN_A_GAME)), 1
-        ):
-            tally += result
-            if games % 8 == 0:
-                print(f"{games * STEPS_IN_A_GAME:,} steps, {tally['failures']} failed games", flush=True)
-    for name, number in tally.most_common():
-        print(f"{name:22}{number:>8,}")
-    return 1 if tally["failures"] else 0
+        for played, failed in enumerate(pool.map(fails, range(first_seed, first_seed + games)), 1):
+            failures += failed
+            if played % 8 == 0:
+                progress(f"{played * STEPS_IN_A_GAME:,} steps, {failures} failed games")
+    steps = games * STEPS_IN_A_GAME
+    rows = [
+        ["games with a leak, a gap or an error", f"{failures} of {games}", verdict("none", not failures)],
+        ["steps", f"{steps:,}", verdict(f"{TARGET_STEPS:,}", steps >= TARGET_STEPS)],
+    ]
+    method = f"""Random families of chats, from seed {first_seed}, get appends, swipes, edits, hides, deletions,
+        breaks, branches, pins, notes, lore edits, switches, reopenings and jobs that finish late, with a
+        stand-in model that echoes its hints. Every wording has its own marker. After each step the game looks
+        for off-path markers in the context, the prompt, recall, lore and requests to the model, and for messages
+        that nothing covers. The tests see it fail when the validity rule is broken on purpose.
+        `bench truth {TARGET_STEPS}` plays the full length."""
+    show(table(["", "measured", "target"], rows), prose(method))
+    return bool(failures)
 
 
 if __name__ == "__main__":

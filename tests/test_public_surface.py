@@ -6,16 +6,18 @@ import pytest
 import hitherto
 from hitherto import _public
 
-HEAVY = {"sqlalchemy", "alembic", "httpx2", "numpy"}
+SERVER = {"fastapi", "starlette", "uvicorn", "websockets", "prometheus_client"}
+DATABASE = {"sqlalchemy", "alembic", "sqlite3", "psycopg", "procrastinate"}
+MODEL = {"httpx2", "numpy", "tokenizers", "safetensors", "onnxruntime", "huggingface_hub"}
 
 
 @pytest.mark.parametrize("arguments", [["-c", "import hitherto"], ["-m", "hitherto", "--help"]], ids=" ".join)
-def test_starting_loads_no_database_numeric_or_model_library(arguments):
+def test_starting_loads_no_server_database_or_model_library(arguments):
     command = [sys.executable, "-X", "importtime", *arguments]
     log = subprocess.run(command, capture_output=True, check=True, encoding="utf-8").stderr
     loaded = {line.split("|")[-1].strip().split(".")[0] for line in log.splitlines()}
     assert "hitherto" in loaded
-    assert not loaded & HEAVY
+    assert not loaded & (SERVER | DATABASE | MODEL)
 
 
 def test_every_public_name_resolves_and_none_is_left_out():
