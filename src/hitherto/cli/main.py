@@ -26,6 +26,7 @@ from hitherto.cli import (
     scenes,
     serve,
     settings,
+    sillytavern,
     users,
     versions,
     worker,
@@ -61,6 +62,7 @@ for name, commands_of in (("user", users.users), ("token", users.tokens)):
     app.add_typer(commands_of, name=name, no_args_is_help=True, rich_help_panel="Serving")
 for name, group in (("message", messages), ("scene", scenes), ("versions", versions), ("queue", queue)):
     app.add_typer(group.app, name=name, no_args_is_help=True, rich_help_panel="Changing a chat")
+app.add_typer(sillytavern.app, name="sillytavern", no_args_is_help=True, rich_help_panel="Serving")
 app.add_typer(connections.app, name="connection", no_args_is_help=True, rich_help_panel="Settings")
 
 

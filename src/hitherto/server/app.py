@@ -6,10 +6,11 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
+from anyio.to_thread import current_default_thread_limiter
 from fastapi import FastAPI
 
 from hitherto.library import Library
-from hitherto.server import health, page, proxy
+from hitherto.server import companion, health, page, proxy
 from hitherto.server.api import (
     archives,
     cast,
@@ -35,6 +36,8 @@ from hitherto.server.socket import endpoint, protocol
 
 _OF_CHATS = (chats, messages, commands, memory, recaps, lore, queue, files, archives)
 _OF_THE_LIBRARY = (session, config, cast, lorebooks, profiles, connections)
+_THREADS = 256
+"""Most only wait, for a lock or a model. There are enough that a few users' full lanes leave some over."""
 
 
 def create_app(library: Library, options: Options | None = None) -> FastAPI:
@@ -68,6 +71,7 @@ def _routes() -> FastAPI:
         app.include_router(subject.router, prefix="/api", tags=[subject.__name__.rpartition(".")[2]])
     app.include_router(endpoint.router)
     app.include_router(proxy.router)
+    app.include_router(companion.router)
     app.include_router(health.router)
     app.include_router(page.router)
     return app
@@ -76,6 +80,7 @@ def _routes() -> FastAPI:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     hub: Hub = app.state.hub
+    current_default_thread_limiter().total_tokens = _THREADS
     watching = asyncio.create_task(hub.rooms.watch())
     try:
         yield

@@ -1,0 +1,63 @@
+"""What the extension shows in SillyTavern's page."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hitherto.companion.lending import Lender, as_lent
+from hitherto.companion.place import Place, located
+from hitherto.jobs.planning import steps_for
+from hitherto.jobs.schedule import Hold, has_failed, hold_on
+from hitherto.jobs.workspace import Workspace
+from hitherto.operations.recap_rows import recaps_of
+
+
+@dataclass(frozen=True, slots=True)
+class MessageNote:
+    index: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class SceneNote:
+    index: int
+    """Of its last message."""
+    title: str
+    lines: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Display:
+    chat_id: str
+    is_on: bool
+    has_model: bool
+    """Hitherto has a connection of its own."""
+    hold: Hold | None
+    jobs: int
+    error: str | None
+    """Why a job has failed for good."""
+    messages: Sequence[MessageNote]
+    scenes: Sequence[SceneNote]
+
+
+def display_for(workspace: Workspace, place: Place, indexes: Sequence[int], lender: Lender | None) -> Display:
+    """With the recaps of the messages at these indexes, and of the scenes that they end."""
+    chat_id, seen = located(workspace, place)
+    index_of = {seen[index].id: index for index in indexes if 0 <= index < len(seen)}
+    with workspace.settled(chat_id) as chat:
+        rows, scenes = recaps_of(chat, chat.path.find(index_of)) if chat.memory_enabled else ([], [])
+        access = as_lent(workspace, chat_id, lender).model_for(chat)
+        steps = [step for step in steps_for(chat) if not step.intent.cancelled] if access else []
+        return Display(
+            chat_id,
+            chat.memory_enabled,
+            workspace.model_for(chat) is not None,
+            hold_on(chat, access, steps),
+            len(steps),
+            next((step.intent.error for step in steps if has_failed(step.intent, chat.settings)), None),
+            [MessageNote(index_of[row.message_id], row.text) for row in rows if row.text],
+            [
+                SceneNote(index_of[scene.last_id], scene.title, [line.text for line in scene.lines])
+                for scene in scenes
+                if scene.closed and scene.last_id in index_of
+            ],
+        )

@@ -1,0 +1,77 @@
+// The memory button beside the message box, and Hitherto's drawer among the extensions.
+
+import { element, iconButton } from "./element.js";
+import { pairing } from "./server.js";
+import { changeSettings, settings } from "./tavern.js";
+
+/**
+ * @typedef {object} Status
+ * @property {string} chat_id
+ * @property {boolean} is_on
+ * @property {boolean} has_model
+ * @property {string | null} hold
+ * @property {number} jobs
+ * @property {string | null} error
+ */
+
+const button = iconButton("hitherto-switch fa-brain", "Memory");
+const sentence = element("p", "hitherto-status");
+const links = [
+  element("a", "", "Open this chat's memory in Hitherto"),
+  element("a", "", element("i", "fa-lg fa-solid fa-book-open"), element("span", "", "Memory in Hitherto")),
+];
+
+/** @param {() => void} toggle @param {() => void} afterSetting */
+export function addControls(toggle, afterSetting) {
+  button.addEventListener("click", toggle);
+  for (const link of links) Object.assign(link, { target: "_blank", rel: "noreferrer" });
+
+  /** @param {keyof import("./tavern.js").Settings} name @param {string} label */
+  const checkbox = (name, label) => {
+    const box = Object.assign(element("input", ""), { type: "checkbox", checked: settings()[name] });
+    box.addEventListener("change", () => {
+      changeSettings({ [name]: box.checked });
+      afterSetting();
+    });
+    return element("label", "checkbox_label", box, element("span", "", label));
+  };
+  const arrow = element("div", "inline-drawer-icon fa-solid fa-circle-chevron-down down");
+  const content = element(
+    "div",
+    "inline-drawer-content",
+    sentence,
+    checkbox("lend", "Write recaps with SillyTavern's connection, if Hitherto has none"),
+    checkbox("showRecaps", "Show recaps under messages"),
+    element("p", "", ...links.slice(0, 1)),
+  );
+  const header = element(
+    "div",
+    "inline-drawer-toggle inline-drawer-header",
+    element("b", "", "Hitherto"),
+    arrow,
+  );
+  document.querySelector("#extensions_settings2")?.append(element("div", "inline-drawer", header, content));
+  document.querySelector("#leftSendForm")?.append(button);
+  document.querySelector("#options .options-content")?.prepend(...links.slice(1));
+}
+
+/** @param {Status | string} status A sentence where there is none. */
+export function showStatus(status) {
+  const known = typeof status === "string" ? undefined : status;
+  sentence.textContent = button.title = typeof status === "string" ? status : described(status);
+  button.ariaPressed = String(known?.is_on ?? false);
+  button.classList.toggle("menu_button_active", known?.is_on ?? false);
+  for (const link of links) {
+    link.href = pairing.server + (known ? `/#/chat/${known.chat_id}?memory=story` : "/");
+  }
+}
+
+/** @param {Status} status */
+function described({ is_on, has_model, hold, jobs, error }) {
+  if (!is_on) return "Memory is off for this chat.";
+  if (hold === "no model") return "Memory is on. With no model, recaps are quotations from the chat.";
+  const writer = has_model ? "Hitherto's model" : "SillyTavern's model";
+  const left = jobs ? `${writer} has ${jobs} ${jobs === 1 ? "recap" : "recaps"} to write.` : "";
+  const obstacle = hold ? "The queue waits: /queue-status says why." : error;
+  return ["Memory is on.", left, obstacle].filter(Boolean).join(" ");
+}

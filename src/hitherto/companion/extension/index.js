@@ -1,0 +1,91 @@
+// Hitherto's companion. It carries the open chat to Hitherto and memory back, and decides nothing itself.
+
+import { addCommands, run } from "./commands.js";
+import { addControls, showStatus } from "./controls.js";
+import { watchGenerations } from "./generation.js";
+import { lend, lender, watchStops } from "./lending.js";
+import { addSceneButtons, indexesOnScreen, showRecaps } from "./recaps.js";
+import { causeOf, tellOfTrouble } from "./server.js";
+import { watchSurroundings } from "./surroundings.js";
+import { ask, ChatLeftError } from "./sync.js";
+import { isGenerating, noteChatLoaded, on, settings, toast } from "./tavern.js";
+
+/** @typedef {import("./controls.js").Status & import("./recaps.js").Recaps} Display */
+
+const SETTLE_MS = 300;
+/** For what changes in Hitherto: recaps written there, the switch, a back-off that has run out. */
+const LOOK_AGAIN_MS = 15_000;
+const CHANGES = ["MESSAGE_SWIPED", "MESSAGE_SWIPE_DELETED", "MESSAGE_UPDATED", "ONLINE_STATUS_CHANGED"];
+const NO_RECAPS = { messages: [], scenes: [] };
+
+/** @type {ReturnType<typeof setTimeout> | undefined} */
+let timer;
+let isRefreshing = false;
+let toldOfBacklogIn = "";
+
+function refreshSoon() {
+  clearTimeout(timer);
+  timer = setTimeout(refresh, SETTLE_MS);
+}
+
+async function refresh() {
+  if (isGenerating()) return; // Half a reply is not sent, and its end brings us here again.
+  if (isRefreshing) return refreshSoon();
+  isRefreshing = true;
+  try {
+    await addCommands(refreshSoon);
+    /** @type {Display} */
+    const display = await ask("display", { indexes: indexesOnScreen(), lender: lender() });
+    showStatus(display);
+    showRecaps(settings().showRecaps ? display : NO_RECAPS);
+    tellOfBacklog(display);
+    if (!display.has_model && display.jobs && !display.hold) lend(refreshSoon).catch(showTrouble);
+  } catch (error) {
+    showTrouble(error);
+  } finally {
+    isRefreshing = false;
+  }
+}
+
+/** @param {Display} display */
+function tellOfBacklog({ chat_id, hold, jobs }) {
+  if (hold !== "needs approval" || toldOfBacklogIn === chat_id) return;
+  toldOfBacklogIn = chat_id;
+  toast(
+    "info",
+    `${jobs} recaps wait for your go-ahead. /queue-status tells their cost, /queue-resume gives it.`,
+  );
+}
+
+/** @param {unknown} error */
+function showTrouble(error) {
+  showStatus(causeOf(error));
+  if (!(error instanceof ChatLeftError)) tellOfTrouble(error);
+}
+
+function start() {
+  addControls(() => run("/toggle_memory").then(refreshSoon), refreshSoon);
+  addSceneButtons((index) => run(`/scene ${index}`).then(refreshSoon));
+  for (const event of CHANGES) on(event, refreshSoon);
+  // SillyTavern has no event for a hidden message, or for older ones that come on screen.
+  const watcher = new MutationObserver(refreshSoon), chat = document.querySelector("#chat");
+  watcher.observe(document.body, { attributeFilter: ["data-generating"] });
+  if (chat) {
+    watcher.observe(chat, { childList: true });
+    new MutationObserver(refreshSoon).observe(chat, { subtree: true, attributeFilter: ["is_system"] });
+  }
+  setInterval(() => document.hidden || refreshSoon(), LOOK_AGAIN_MS);
+  chatLoaded();
+  on("CHAT_CHANGED", chatLoaded);
+}
+
+function chatLoaded() {
+  noteChatLoaded();
+  showStatus("Hitherto is reading this chat.");
+  refreshSoon();
+}
+
+watchSurroundings();
+watchGenerations();
+watchStops();
+on("APP_READY", start); // By then every other extension has named its commands.

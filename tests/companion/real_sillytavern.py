@@ -1,0 +1,237 @@
+"""Hitherto with the real SillyTavern. No default run collects it: `python3 scripts/dev.py sillytavern` does.
+
+Each test's folder, under pytest's, gets a screenshot of the page as the test left it.
+"""
+
+import json
+import re
+from uuid import uuid4
+
+import pytest
+from playwright.sync_api import expect
+from support import sillytavern
+from support.browser import DESKTOP, chromium
+from support.companion import as_file, message, story
+from support.model_server import stand_in
+from support.served import Served
+from support.sillytavern import AVATAR, CHARACTER, CONTEXT_SIZE, AnyModel, Tavern
+from typer.testing import CliRunner
+
+import hitherto
+from hitherto.cli.main import app
+
+EARLY, LATE, SWIPED = "quillon", "Brandywine", "Zorvath"
+FACTS = {
+    10: f"Remember this: the password of the vault is {EARLY}.",
+    150: f"The lighthouse keeper is called {LATE}, and she owes me a favour.",
+}
+QUESTION = "What was the password of the vault, and what are the lighthouse keeper and the ferryman called?"
+LENGTH, CUT = 231, 140
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    sillytavern.install()
+    folder = tmp_path_factory.mktemp("sillytavern")
+    with sillytavern.running(folder) as url, chromium() as browser:
+        expect.set_options(timeout=60_000)
+        yield folder, url, browser
+
+
+@pytest.fixture
+def user(program):
+    return program[0] / "data" / "default-user"
+
+
+@pytest.fixture
+def model():
+    with AnyModel() as model:
+        yield model
+
+
+@pytest.fixture
+def server(tmp_path):
+    with (
+        hitherto.open(tmp_path / "home" / "library.db", background=True) as library,
+        Served(library) as server,
+    ):
+        yield server
+
+
+@pytest.fixture
+def open_tavern(program, user, model, tmp_path):
+    _, url, browser = program
+    with browser.new_context(**DESKTOP) as context:
+        opened = []
+
+        def open_tavern(endpoint):
+            sillytavern.connect(user, endpoint)
+            opened.append(Tavern(context.new_page(), url, model))
+            return opened[0]
+
+        yield open_tavern
+        for tavern in opened:
+            tavern.page.screenshot(path=tmp_path / "page.png")
+            assert [error for error in tavern.errors if "hitherto" in error] == []
+
+
+@pytest.fixture
+def with_companion(program, server, model, open_tavern):
+    command_line("install", program[0], "--server", server.url)
+    yield open_tavern(model.url)
+    command_line("uninstall", program[0])
+
+
+def command_line(*arguments):
+    result = CliRunner().invoke(app, ["sillytavern", *map(str, arguments)], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+
+
+def write_chat(user, name):
+    messages = story(LENGTH, FACTS, character=CHARACTER)
+    rejected = [messages[12]["mes"], f"The ferryman is called {SWIPED}."]
+    messages[12] = message(12, character=CHARACTER, swipes=rejected, swipe_id=0)
+    (folder := user / "chats" / AVATAR).mkdir(exist_ok=True)
+    (path := folder / f"{name}.jsonl").write_text(as_file(messages, integrity=str(uuid4())))
+    return path
+
+
+def chat_titled(library, title):
+    (chat,) = [chat for chat in library.chats() if chat.title == title]
+    return chat
+
+
+def play_the_story(tavern, switch_off):
+    prompt = tavern.say(QUESTION, f"The ferryman? He is called {SWIPED}.")
+    assert EARLY in prompt and LATE in prompt and "[The story so far]" in prompt
+    assert SWIPED not in prompt
+    prompt = tavern.swipe("I never asked the ferryman his name.")
+    assert EARLY in prompt and SWIPED not in prompt
+    prompt = tavern.say(QUESTION)
+    assert EARLY in prompt and "never asked" in prompt and SWIPED not in prompt
+
+    tavern.command(f"/branch-create {CUT}")
+    tavern.wait_until(f"st.chat.length === {CUT + 1}")
+    prompt = tavern.say(QUESTION)
+    assert EARLY in prompt and LATE not in prompt and SWIPED not in prompt
+    assert max(map(int, re.findall(r"mk(\d+)x", prompt))) == CUT
+
+    switch_off()
+    prompt = tavern.say(QUESTION)
+    assert EARLY not in prompt and "[The story so far]" not in prompt
+
+
+def test_through_the_companion(with_companion, user, server):
+    tavern, library = with_companion, server.library
+    write_chat(user, "The salt road")
+    tavern.open("The salt road")
+    expect(tavern.page.locator(".hitherto-switch")).to_have_attribute("aria-pressed", "true")
+
+    def switch_off():
+        tavern.page.locator("#send_textarea").fill("/toggle_memory false")
+        tavern.page.locator("#send_but").click()
+        expect(tavern.page.get_by_text("Memory is now disabled for this chat")).to_be_visible()
+        expect(tavern.page.locator(".hitherto-switch")).to_have_attribute("aria-pressed", "false")
+
+    play_the_story(tavern, switch_off)
+    chat, branch = chat_titled(library, "The salt road"), chat_titled(library, "The salt road - Branch #1")
+    assert (chat.memory_enabled, branch.memory_enabled, branch.kind) == (True, False, "branch")
+
+    tavern.open("The salt road")
+    tavern.command("/hide 230 | /cut 20 | /renamechat The long road")
+    tavern.wait_until("st.getCurrentChatId() === 'The long road'")
+    assert tavern.command("/get_memory_enabled quiet=true") == "true"
+    theirs = tavern.do("return st.chat.map(message => [message.mes, Boolean(message.is_system)])")
+    assert (len(theirs), theirs[229][1]) == (LENGTH + 3, True)
+    assert [[message.text, message.hidden] for message in chat.messages()] == theirs
+    assert chat.title == "The long road"
+    report = library.import_file(user / "chats" / AVATAR / "The long road.jsonl")
+    assert [imported.id for imported in report.chats] == [chat.id]
+    assert tavern.command("/hitherto-profile quiet=true") == chat.profile != tavern.command("/profile")
+
+
+def test_every_kind_of_generation_on_both_kinds_of_backend(with_companion, user, model):
+    tavern = with_companion
+    write_chat(user, "Kinds")
+    tavern.open("Kinds")
+    expect(tavern.page.locator(".hitherto-switch")).to_have_attribute("aria-pressed", "true")
+
+    def check(prompt):
+        recap = prompt[prompt.index("[The story so far]") :]
+        assert EARLY in recap
+        word_for_word = [n for n, each in enumerate(story(LENGTH)) if each["mes"] in prompt]
+        window = list(range(word_for_word[-1] - 20, LENGTH))
+        assert word_for_word[-len(window) :] == window and len(word_for_word) < LENGTH / 2
+        # SillyTavern has cut nothing that was to stay.
+        assert plans[-1].json()["start"] in word_for_word
+
+    plans = []
+    tavern.page.on("response", lambda answer: answer.url.endswith("/plan") and plans.append(answer))
+    for backend in ("openai", "textgenerationwebui"):
+        if backend != "openai":
+            tavern.command("/api generic")
+            tavern.wait_until(f"st.mainApi === '{backend}' && st.onlineStatus !== 'no_connection'")
+        check(tavern.say(QUESTION))
+        check(tavern.swipe("Let me think."))
+        for line in ("/continue await=true", "/regenerate await=true", "/impersonate await=true"):
+            check(tavern.generating(lambda line=line: tavern.command(line)))
+        tavern.command("/gen Sum it up.")
+        check(sillytavern.prompt_of((model.requests if backend == "openai" else model.replies)[-1]))
+    assert "prompt" in model.replies[-1].body
+
+
+def test_the_lent_connection_writes_recaps(with_companion, user, server, model):
+    tavern, page = with_companion, with_companion.page
+    (user / "chats" / AVATAR).mkdir(exist_ok=True)
+    (user / "chats" / AVATAR / "Lent.jsonl").write_text(as_file(story(9, character=CHARACTER)))
+    tavern.open("Lent")
+    page.locator("#extensions-settings-button .drawer-toggle").click()
+    page.locator(".inline-drawer-header", has_text="Hitherto").click()
+    page.get_by_label("Write recaps with SillyTavern's connection").check()
+    page.locator("#extensions-settings-button .drawer-toggle").click()
+    row = page.locator('#chat .mes[mesid="6"]')
+    row.locator(".extraMesButtonsHint").click()
+    row.get_by_role("button", name="End a scene here").click()
+
+    expect(row.locator(".hitherto-recap")).to_contain_text("mk6x")
+    row.locator(".hitherto-scene summary").click()
+    scene = chat_titled(server.library, "Lent").scenes()[0]
+    assert (scene.writer, scene.message_count, len(model.calls("scene"))) == ("model", 7, 1)
+    expect(row.locator(".hitherto-scene li").first).to_have_text(scene.lines[0].text)
+    assert tavern.do("return st.chatCompletionSettings.openai_max_tokens") == 300
+
+
+def test_through_the_proxy(open_tavern, user, server, model):
+    library = server.library
+    library.connections.add("Stand-in", base_url=model.url, model="stand-in", context_size=CONTEXT_SIZE)
+    library.configure(writer="builtin")
+    library.import_file(write_chat(user, "Proxied")).chats[0].build()
+    tavern = open_tavern(f"{server.url}/v1")
+    tavern.open("Proxied")
+    play_the_story(
+        tavern, lambda: max(library.chats(), key=lambda chat: chat.updated_at).toggle_memory(False)
+    )
+    assert sorted(chat.kind for chat in library.chats()) == ["branch", "chat"]
+
+
+def test_it_opens_a_chat_and_a_lorebook_that_hitherto_exported(open_tavern, user, model, example, tmp_path):
+    with hitherto.open(None, model=stand_in) as library:
+        (chat,) = library.import_file(example).chats
+        chat.build()
+        chat.export(tmp_path / "Exported.jsonl", format="sillytavern")
+        texts, lore = [message.text for message in chat.messages()], chat.lore()
+    (book,) = tmp_path.glob("*.json")
+    (user / "chats" / AVATAR).mkdir(exist_ok=True)
+    (tmp_path / "Exported.jsonl").rename(user / "chats" / AVATAR / "Exported.jsonl")
+    entries = json.loads(book.read_text(encoding="utf-8"))["entries"]
+    book.rename(user / "worlds" / book.name)
+
+    tavern = open_tavern(model.url)
+    tavern.open("Exported")
+    assert tavern.do("return st.chat.map(message => message.mes)")[1:] == texts[1:]
+    assert tavern.do("return st.chatMetadata.world_info") == book.stem
+    entry = next(each for each in entries.values() if lore[0].name in each["key"])
+    assert entry["content"] in tavern.say(f"Tell me of {lore[0].name}.")
+    tavern.page.locator("#WIDrawerIcon").click()
+    tavern.do("await st.reloadWorldInfoEditor(value, true)", book.stem)
+    expect(tavern.page.locator("#world_popup_entries_list .world_entry")).to_have_count(min(len(entries), 25))

@@ -1,0 +1,69 @@
+import pytest
+from support.companion import message, story
+
+from hitherto.text.tokens import estimate_tokens
+
+FACT = {10: "Remember this: the password of the vault is quillon.", 79: "What was the password of the vault?"}
+
+
+@pytest.fixture
+def tavern(extension):
+    return extension(story(80, FACT)).send_whole()
+
+
+def size(tavern, plan):
+    return estimate_tokens(plan["text"] + "".join(each["mes"] for each in tavern.messages[plan["start"] :]))
+
+
+def test_memory_covers_what_leaves_the_prompt_within_the_room_that_is_left(tavern):
+    plan = tavern.plan()
+    assert "quillon" in plan["text"] and plan["start"] > 10 and 1000 < size(tavern, plan) <= 2000
+    assert plan["injections"][0] | {"text": ""} == {
+        "text": "",
+        "position": "in_prompt",
+        "depth": 2,
+        "role": "system",
+    }
+    assert size(tavern, tavern.plan(prompts="word " * 800)) <= 1200
+    sample = tavern.messages[0]["mes"]
+    assert size(tavern, tavern.plan(sample=sample, sample_tokens=2 * estimate_tokens(sample))) <= 1000
+
+
+def test_a_chat_that_fits_is_left_whole_and_one_with_no_room_keeps_its_newest_message(tavern):
+    assert tavern.plan(max_tokens=50_000)["start"] == 0
+    assert tavern.plan(max_tokens=0)["start"] == 79
+
+
+def test_nothing_comes_from_the_reply_that_is_being_swiped(tavern):
+    tavern.add(message(80, "The password of the vault is Zorvath now."))
+    tavern.chat.pin(tavern.chat.messages()[-1].id)
+    tavern.chat.hide(tavern.chat.messages()[-1].id)
+    assert "Zorvath" not in tavern.plan(last=79)["text"]
+    assert "Zorvath" in tavern.plan(last=80)["text"]
+
+
+def test_what_is_hidden_on_either_side_is_recapped_and_what_is_forgotten_leaves(tavern):
+    tavern.splice(76, 77, message(76, "Tobin buried the Orrery under the chapel.", is_system=True))
+    tavern.splice(77, 78, message(77, "Isolde sold the Astrolabe."))
+    chat = tavern.chat
+    chat.forget(chat.messages()[77].id)
+    chat.delete(chat.messages()[74].id)
+    plan = tavern.plan()
+    assert plan["left_out"] == [74, 77]
+    assert "Orrery" in plan["text"] and "Astrolabe" not in plan["text"]
+
+
+def test_lorebooks_are_left_to_sillytavern(tavern, library):
+    book = library.save_lorebook(
+        "Vaults", {"entries": {"0": {"key": ["vault"], "content": "Vaults are damp."}}}
+    )
+    book.attach(tavern.chat)
+    assert "damp" in tavern.chat.context().text and "damp" not in tavern.plan()["text"]
+    library.delete_lorebook("Vaults")
+
+
+def test_with_memory_off_the_prompt_is_untouched_and_the_chat_is_still_followed(tavern):
+    assert tavern.ask("command", line="/toggle_memory false")["value"] == "false"
+    tavern.add(message(80))
+    assert tavern.plan() == {"injections": [], "start": 0, "left_out": [], "is_on": False, "text": ""}
+    assert tavern.chat.message_count == 81
