@@ -9,7 +9,7 @@ from support.served import ChatModel, Served
 
 import hitherto
 
-SAVE_MODES = ["server"]
+SAVE_MODES = ["server", "local", "none"]
 
 
 # Not for the session: while Playwright runs, its event loop keeps other tests from starting one.

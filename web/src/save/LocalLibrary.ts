@@ -18,6 +18,7 @@ export class LocalLibrary extends PrivateLibrary {
   /** Families that clashed with another tab's, until they are merged. */
   private readonly clashing = new Set<Family>();
   private saving = Promise.resolve();
+  private merging = Promise.resolve();
   private timer?: ReturnType<typeof setTimeout>;
   private askedToPersist = false;
 
@@ -36,6 +37,13 @@ export class LocalLibrary extends PrivateLibrary {
   override async close() {
     await super.close();
     this.tabs.close();
+  }
+
+  /** Whether the browser has all that has come. */
+  async isSafe(): Promise<boolean> {
+    await this.saved();
+    await this.merging;
+    return !this.trouble.peek();
   }
 
   /** It also tries again what has failed. */
@@ -115,16 +123,20 @@ export class LocalLibrary extends PrivateLibrary {
         chatsChanged([]);
         this.askToPersist();
       } catch (failure) {
-        if (failure instanceof Conflict) this.merge(family);
+        if (failure instanceof Conflict) this.clash(family);
         else trouble = isQuota(failure) ? "This browser’s storage is full." : messageOf(failure);
       }
     }
     if (trouble || !this.clashing.size) this.trouble.value = trouble;
   }
 
+  private clash(family: Family) {
+    this.clashing.add(family);
+    this.merging = this.merging.then(() => this.merge(family));
+  }
+
   /** Imports this tab's version into the saved one. Where they have parted, an import keeps both. */
   private async merge(family: Family) {
-    this.clashing.add(family);
     try {
       await this.inLine(async () => {
         await this.release(family.id);
@@ -132,6 +144,7 @@ export class LocalLibrary extends PrivateLibrary {
       });
       const [saved] = (await this.shelf.read(family.id)).chatIds;
       if (saved) await this.prepare(saved);
+      if (this.closed.peek()) return; // The import would go to another mode's library.
       const { warnings } = family.parts.size ? await upload([fileOf(family)]) : { warnings: [] };
       for (const warning of warnings) toast(warning, { milliseconds: 15_000 });
       this.clashing.delete(family);

@@ -2,7 +2,7 @@ import { effect, signal } from "@preact/signals";
 import { requireSameUser } from "../account/session.ts";
 import { link, on } from "../api/socket.ts";
 import type { Transport } from "../api/transport.ts";
-import { replies } from "../chat/replies.ts";
+import { replies, setTrouble } from "../chat/replies.ts";
 import { ask, callFor, Dropped, endLibrary, type Errand, responseTo } from "./errands.ts";
 import { BELONGINGS, Family, type Words } from "./Family.ts";
 
@@ -20,7 +20,7 @@ export class PrivateLibrary implements Transport {
   /** The families that the server has now. */
   protected readonly restored = new Set<string>();
   protected readonly calls = new Set<Promise<unknown>>();
-  private readonly closed = signal(false);
+  protected readonly closed = signal(false);
   private readonly listeners: (() => void)[];
   private line: Promise<unknown> = Promise.resolve();
   private droppedDuringStep = false;
@@ -116,8 +116,10 @@ export class PrivateLibrary implements Transport {
       view_only,
     });
     this.restored.add(id);
-    if (!view_only) { for (const chatId of Object.keys(broken_off)) this.setReply(chatId); // It is in the parts now.
-     }
+    for (const chatId of view_only ? [] : Object.keys(broken_off)) {
+      this.setReply(chatId); // It is in the parts now.
+      setTrouble(chatId, { type: "cut_off", message: "The reply ended early, with its connection." });
+    }
   }
 
   protected ask(errand: Errand) {

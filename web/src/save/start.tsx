@@ -17,8 +17,10 @@ export async function startSaveModes(): Promise<void> {
   offered.value = (await got(api.GET("/api/config"))).features.chat_history_save_modes;
   const wanted = chosenMode();
   const mode = atMost(wanted, offered.value) ?? await askToStoreMore(wanted, offered.value[0]!);
-  if (mode === wanted) rememberMode(mode);
-  else toast(`This server does not offer ${ABOUT[wanted].label}. ${ABOUT[mode].promise}`, LONG_ENOUGH);
+  rememberMode(mode);
+  if (mode !== wanted) {
+    toast(`This server does not offer ${ABOUT[wanted].label}. ${ABOUT[mode].promise}`, LONG_ENOUGH);
+  }
   await enter(mode);
   if (mode === "local") openChat(sessionStorage.getItem(OPEN_CHAT_KEY));
   effect(rememberLocalChat);
@@ -54,16 +56,12 @@ async function followOtherTab() {
 
 function askToStoreMore(wanted: SaveMode, mode: SaveMode): Promise<SaveMode> {
   return new Promise((agreed) => {
-    function agree() {
-      rememberMode(mode);
-      agreed(mode);
-    }
     render(
       <main class="gate stack">
         <h1>{ABOUT[wanted].label} is not offered here</h1>
         <p>If you go on, the mode is {ABOUT[mode].label}. {ABOUT[mode].promise}</p>
         <div class="row end">
-          <Button kind="primary" onClick={agree}>Go on</Button>
+          <Button kind="primary" onClick={() => agreed(mode)}>Go on</Button>
         </div>
       </main>,
       document.body,

@@ -63,8 +63,9 @@ export async function takeAlong(chatId: string, mode: SaveMode, move: boolean) {
   const held = from ? from.familyWith(chatId) : await storedFamily(chatId);
   if (!held) throw new Error("This chat is not here any more.");
   await choose(mode);
-  const file = fileOf(held);
+  const [file, into] = [fileOf(held), localLibrary.peek()];
   try {
+    if (transport.peek().saveMode !== mode) throw new Error("Another tab has changed the mode.");
     const { chats, warnings } = await upload([file]);
     const copy = chats.find(({ id }) => id === chatId) ?? chats[held.chatIds.indexOf(chatId)] ?? chats[0];
     if (!copy) throw new Error(warnings[0]);
@@ -76,7 +77,7 @@ export async function takeAlong(chatId: string, mode: SaveMode, move: boolean) {
     return toast(text, { kind: "error", action, milliseconds: 600_000 });
   }
   if (!move) return;
-  const deleted = !localLibrary.peek()?.trouble.peek() &&
+  const deleted = (mode === "server" || await into?.isSafe()) &&
     await (fromShelf ? deleteLocal(held, fromShelf) : deleteStored(held));
   const old = ABOUT[fromShelf ? "local" : "server"].label;
   toast(deleted ? "The chat has moved." : `To lose nothing, the chat also stays in ${old}.`);

@@ -1,0 +1,184 @@
+import json
+import threading
+
+import pytest
+from playwright.sync_api import expect
+from support.model_server import Scripted
+from support.served import Served
+
+import hitherto
+from hitherto.accounts.users import Users
+from hitherto.server.options import Options
+
+in_local_mode = pytest.mark.parametrize("save_mode", ["local"])
+
+
+def records(tab):
+    return tab.page.evaluate(
+        """() => new Promise(done => indexedDB.open("atlas-chat-local", 1).onsuccess = ({ target }) => {
+            const store = target.result.transaction("conversations").objectStore("conversations");
+            store.index("updated_at").getAll().onsuccess = (event) => done(event.target.result);
+        })"""
+    )
+
+
+def contents(record):
+    return [message["content"] for message in record["messages"]]
+
+
+def rows(tab):
+    return tab.page.locator(".chat-row .title")
+
+
+def open_row(tab):
+    rows(tab).first.click()
+    expect(tab.texts.first).to_be_visible()
+
+
+def switch(tab, label, answer):
+    tab.page.locator(".save-mode").click()
+    tab.dialog.get_by_label("Switch to").select_option(label=label)
+    if answer == "move":
+        tab.dialog.get_by_role("checkbox").check()
+    tab.button("Take it along" if answer == "move" else answer).click()
+    expect(tab.button(label)).to_be_visible()
+
+
+def exported(tab, click):
+    with tab.page.expect_download() as download:
+        click()
+    return download.value.path().read_text(encoding="utf-8")
+
+
+def test_the_button_cycles_other_tabs_follow_and_a_chat_goes_along_only_when_asked(tab, open_tab, server):
+    other = open_tab()
+    for now, then in (("Saved to Server", "none"), ("Incognito", "local"), ("Saved Locally", "server")):
+        expect(other.button(now)).to_be_visible()
+        tab.button(now).click()
+        expect(tab.page.locator(f".save-mode.{then}")).to_be_visible()
+        assert tab.page.evaluate("localStorage['chatui-save-mode']") == json.dumps(then)
+    other.page.close()
+
+    tab.new_chat()
+    tab.say("Stored.")
+    (stored,) = server.library.chats()
+    switch(tab, "Incognito", "Take it along")
+    expect(tab.messages).to_have_count(2)
+    tab.say("Secret.")
+    expect(tab.page.get_by_text("provider still sees the text")).to_be_visible()
+    assert (rows(tab).count(), tab.page.url, stored.message_count) == (0, f"{server.url}/", 2)
+    switch(tab, "Saved to Server", "Discard and switch")
+
+    open_row(tab)
+    switch(tab, "Saved Locally", "move")
+    expect(tab.page.get_by_text("The chat has moved.")).to_be_visible()
+    assert (list(map(contents, records(tab))), server.library.chats()) == (
+        [["Stored.", "Reply number 1."]],
+        [],
+    )
+    switch(tab, "Saved to Server", "move")
+    expect(tab.texts).to_have_text(["Stored.", "Reply number 1."])
+    assert [chat.message_count for chat in server.library.chats()] == [2]
+
+
+@in_local_mode
+def test_two_tabs_write_one_chat_in_turn_and_a_closed_tab_keeps_its_half_reply(tab, open_tab, chat_model):
+    tab.new_chat()
+    tab.say("One.")
+    open_row(second := open_tab())
+    second.say("Two.")
+    expect(tab.messages).to_have_count(4)
+    chat_model.reply(Scripted("It was", hold=threading.Event()))
+    tab.send("Three.")
+    expect(second.texts.last).to_have_text("It was")
+    tab.page.close()
+
+    second.say("Four.")
+    said = [
+        "One.",
+        "Reply number 1.",
+        "Two.",
+        "Reply number 2.",
+        "Three.",
+        "It was",
+        "Four.",
+        "Reply number 4.",
+    ]
+    expect(second.texts).to_have_text(said)
+    (record,) = records(second)
+    assert (contents(record), record["message_count"], record["_local"]) == (said, 8, True)
+    assert (record["id"][:6], record["title"], record["model"], record["tags"]) == (
+        "local_",
+        "Mara",
+        "stand-in",
+        [],
+    )
+
+
+@in_local_mode
+def test_a_full_quota_is_shown_and_its_export_brings_the_chat_back(tab, server):
+    expect(tab.page.get_by_text("The chats in this browser will be here.")).to_be_visible()
+    # Before the first write, since Chromium then trusts for a while what room it found.
+    tools = tab.page.context.new_cdp_session(tab.page)
+    tools.send("Storage.overrideQuotaForOrigin", {"origin": server.url, "quotaSize": 1})
+    tab.new_chat()
+    tab.say("Where is the heron?")
+    expect(tab.page.get_by_role("alert")).to_contain_text("storage is full")
+    text = exported(tab, tab.button("Export").click)
+    export = json.loads(text)
+    assert (export["source"], export["conversation_count"]) == ("browser-local", 1)
+    assert contents(export["conversations"][0]) == ["Where is the heron?", "Reply number 1."]
+
+    tab.page.on("dialog", lambda question: question.accept())
+    tools.send("Storage.overrideQuotaForOrigin", {"origin": server.url})
+    tab.page.reload()
+    expect(tab.title).to_be_visible()
+    tab.import_chat("export.json", text)
+    expect(tab.texts).to_have_text(["Where is the heron?", "Reply number 1."])
+    tab.page.get_by_label("Search the chats").fill("HERON")
+    expect(tab.page.locator(".chat-row")).to_contain_text(["Where is the heron?"])
+    tab.button("Actions for Mara").click()
+    tab.choose("Delete…")
+    tab.button("Delete", tab.dialog).click()
+    expect(rows(tab)).to_have_count(0)
+    assert records(tab) == []
+
+
+@pytest.mark.parametrize("save_mode", ["none"])
+def test_a_mode_that_stores_more_is_entered_only_with_consent(open_tab):
+    with hitherto.open(None) as library, Served(library, Options(save_modes=("server",))) as server:
+        tab = open_tab(url=server.url)
+        expect(tab.title).to_have_text("Incognito is not offered here")
+        tab.button("Go on").click()
+        expect(tab.button("Saved to Server")).to_be_disabled()
+        tab.page.close()
+
+
+@in_local_mode
+def test_the_accounts_of_one_browser_keep_their_local_chats_apart(open_tab):
+    with hitherto.open(None) as library, Served(library) as server:
+        users = Users(library)
+        tokens = {name: users.new_token(users.add(name).name) for name in ("ada", "bo")}
+        tab = open_tab(url=server.url)
+        tab.tolerated += ["status of 401", "WebSocket connection"]
+
+        def sign_in(token):
+            tab.page.get_by_label("Token").fill(token)
+            tab.button("Sign in").click()
+
+        sign_in("wrong")
+        expect(tab.page.get_by_role("alert")).to_contain_text("is wrong")
+        sign_in(tokens["ada"][1])
+        expect(tab.button("Saved Locally")).to_be_visible()
+        tab.new_chat()
+        expect(rows(tab)).to_have_text(["Mara"])
+        tab.button("Account and export").click()
+        tab.choose("ada: usage and sign-out…")
+        expect(tab.dialog).to_contain_text("Model use today")
+        tab.button("Sign out").click()
+
+        sign_in(tokens["bo"][1])
+        expect(tab.page.get_by_text("The chats in this browser will be here.")).to_be_visible()
+        tab.new_chat("Osk")
+        assert [(one["user_email"], one["title"]) for one in records(tab)] == [("ada", "Mara"), ("bo", "Osk")]
+        tab.page.close()
