@@ -112,7 +112,7 @@ def test_it_brings_its_cast_lorebooks_settings_and_switch_but_no_key(library, ot
     assert sent[0] == sent[1]
     assert "World knows the oil." in sent[0]
     assert (copy.profile, copy.settings.memory_connection, other.settings) == ("Terse", "", settings)
-    assert other.lorebook("Hers").attachments == library.lorebook("Hers").attachments
+    assert other.lorebook("Hers").attachments() == library.lorebook("Hers").attachments()
 
 
 def test_what_the_library_has_under_the_same_name_is_kept_and_reported(library, story, other, exported):

@@ -169,3 +169,10 @@ def test_the_chat_and_its_lorebook_come_out_as_they_went_in(bring, files, folder
         entries = json.loads(path.read_text("utf-8"))["entries"]
         kept = {key: entry for key, entry in entries.items() if entry["comment"] != "__operation_queue"}
         assert json.loads(out[path.name])["entries"] == kept
+
+
+def test_an_old_running_summary_outlives_an_export(shared, library, other, tmp_path):
+    (chat,) = library.import_file(shared / "samples/memory-extensions/auto-recap-old").chats
+    chat.export(tmp_path / "Mira - old.jsonl")
+    (copy,) = other.import_file(tmp_path).chats
+    assert "but it is at the school" in copy.story().running_recap.text

@@ -1,10 +1,9 @@
 """Files that go into a real library and come out again."""
 
 import pytest
-from support.chat_files import lost, parsed
+from support.chat_files import lost, parsed, read_chat
 
 import hitherto
-from hitherto.formats.reading import read_chat
 from hitherto.formats.writing import FORMATS
 
 

@@ -2,10 +2,9 @@ import json
 from datetime import UTC, datetime
 
 import pytest
-from support.chat_files import HEADER, jsonl, line
+from support.chat_files import HEADER, jsonl, line, read_chat
 
 from hitherto.formats.chat_file import FileScene
-from hitherto.formats.reading import read_chat
 
 MOMENT = datetime(2024, 3, 5, 14, 7, 9, tzinfo=UTC)
 LOCAL = datetime(2024, 3, 5, 14, 7).astimezone()

@@ -4,10 +4,20 @@ from dataclasses import replace
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from support.chat_files import HEADER, changed, exported, jsonl, line, lost, parsed, scene, story_of
+from support.chat_files import (
+    HEADER,
+    changed,
+    exported,
+    jsonl,
+    line,
+    lost,
+    parsed,
+    read_chat,
+    scene,
+    story_of,
+)
 
 from hitherto.formats.chat_file import FileScene
-from hitherto.formats.reading import read_chat
 from hitherto.formats.sillytavern.recap_shapes import version_hash
 from hitherto.formats.writing import render
 from hitherto.memory.recaps import Fact, Line

@@ -3,6 +3,7 @@ import io
 import os
 
 import pytest
+from support.tavern import chat_file
 
 
 @pytest.fixture
@@ -19,3 +20,12 @@ def opened(monkeypatch):
     for module in (builtins, io, os):
         watch(module)
     return names
+
+
+@pytest.fixture
+def bring(library):
+    def bring(title, rows, **metadata):
+        (chat,) = library.import_files([(f"{title}.jsonl", chat_file(rows, **metadata))]).chats
+        return chat
+
+    return bring

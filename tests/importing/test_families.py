@@ -1,23 +1,14 @@
 """The files of a chat and its branches become one family, in whatever order they come."""
 
 import random
-from itertools import combinations
+from itertools import combinations, permutations
 
 import pytest
 from support.played import texts
-from support.tavern import as_json, chat_file, conversation, ids, lineage, turns
+from support.tavern import as_json, conversation, ids, lineage, turns
 
 MAIN = turns(8)
 FORK = MAIN[:4] + turns(3, "fork", start=4, day=6)
-
-
-@pytest.fixture
-def bring(library):
-    def bring(title, rows, **metadata):
-        (chat,) = library.import_files([(f"{title}.jsonl", chat_file(rows, **metadata))]).chats
-        return chat
-
-    return bring
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -38,6 +29,20 @@ def test_any_tree_in_any_order_shares_exactly_its_prefixes(library, bring, seed)
     }
     for one, other in combinations(chats.values(), 2):
         assert len({*ids(one)} & {*ids(other)}) == len({*texts(one)} & {*texts(other)})
+
+
+@pytest.mark.parametrize("order", list(permutations("ABC")))
+def test_relatives_with_no_dates_join_when_the_file_between_them_comes(library, bring, tmp_path, order):
+    main = [row | {"send_date": ""} for row in MAIN]
+    fork = [row | {"send_date": ""} for row in FORK]
+    files = {"A": (main, None), "B": (fork, "A"), "C": (fork[:6], "B")}
+    chats = {title: bring(title, files[title][0], main_chat=files[title][1]) for title in order}
+    assert lineage(chats["A"]) == {"A": (None, 0), "B": ("A", 4), "C": ("B", 6)}
+    chats["A"].export(tmp_path / "all.json", "json", family=True)
+    for title in order:
+        assert texts(chats[title]) == [row["mes"] for row in files[title][0]]
+        library.delete_chat(chats[title].id)
+    assert lineage(library.import_file(tmp_path / "all.json").chats[0])["C"] == ("B", 6)
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -77,6 +82,19 @@ def test_a_branch_gets_the_recaps_that_were_paid_for_here(bring, model):
     main.build()
     fork = bring("Fork", FORK, main_chat="Main")
     assert (fork.scenes()[0].writer, model.calls_to_build(fork)) == ("model", [])
+
+
+def test_paid_recaps_reach_a_branch_of_a_branch_whose_file_has_memory_too(bring, model):
+    scene = {"scene_break": True, "scene_recap_versions": ["They met."]}
+    rows = [MAIN[0], MAIN[1] | {"extra": {"auto_recap_memory": scene}}, *MAIN[2:]]
+    main = bring("Main", rows)
+    for index in (3, 7):
+        main.end_scene(ids(main)[index])
+    main.build()
+    bring("Fork", rows[:4] + FORK[4:], main_chat="Main")
+    twig = bring("Twig", rows[:4] + FORK[4:6], main_chat="Fork")
+    assert (twig.scenes()[:2], model.calls_to_build(twig)) == (main.scenes()[:2], [])
+    assert not any(main.scenes()[2].recap in scene.recap for scene in twig.scenes())
 
 
 def test_the_same_words_after_the_cut_are_not_shared(bring):

@@ -1,5 +1,7 @@
 """A SillyTavern folder comes in whole: from the disk, as a zip and as an upload."""
 
+import json
+
 import pytest
 from support.chat_files import jsonl, line
 from support.tavern import as_json, book, card, chat_file, ids, lineage, turns, written, zipped
@@ -231,3 +233,33 @@ def test_a_dry_run_tells_what_would_be_left_out_of_other_tools_memory(library, s
     assert (library.chats(), library.lorebooks()) == ([], [])
     assert warnings == library.import_file(folder).warnings
     assert any("were left out" in warning for warning in warnings)
+
+
+@pytest.mark.parametrize(("in_file", "warned"), [("About the Sea.", False), ("Changed there.", True)])
+def test_a_lorebook_that_was_changed_here_stays(library, in_file, warned):
+    library.import_files([("Sea.json", book("About the Sea."))])
+    mine = library.save_lorebook("Sea", json.loads(book("Changed here."))).data()
+    report = library.import_files([("Sea.json", book(in_file))])
+    assert (library.lorebook("Sea").data(), bool(report.warnings)) == (mine, warned)
+
+
+def test_changed_hand_written_entries_stay_when_another_chat_names_their_book(library):
+    entries = {"0": {"comment": "_registry_character"}, "1": {"key": ["tide"], "content": "Twice a day."}}
+    main = chat_file(turns(4), world_info="Auto")
+    library.import_files([("Auto.json", as_json({"entries": entries})), ("Main.jsonl", main)])
+    mine = library.save_lorebook("Auto (written by hand)", json.loads(book("Changed here.")))
+    library.import_files([("Fork.jsonl", chat_file(turns(3), world_info="Auto", main_chat="Main"))])
+    assert mine.data() == json.loads(book("Changed here."))
+
+
+def test_a_group_and_its_checkpoint_go_out_and_come_back_as_a_group(library, tmp_path):
+    report = library.import_file(written(tmp_path / "in", USER))
+    next(chat for chat in report.chats if chat.title == "old").export(tmp_path / "out", family=True)
+    with hitherto.open(None) as other:
+        back = other.import_file(tmp_path / "out")
+        (group,) = back.groups
+        assert (group.name, group.members, group.muted) == ("Crew", ("Mara", "Tom"), ("Tom",))
+        assert {chat.character for chat in back.chats} == {"Crew"}
+        assert lineage(back.chats[0]) == {"old": (None, 0), "new": ("old", 1)}
+    library.import_file(tmp_path / "out")
+    assert (len(library.chats()), [group.name for group in library.groups.all()]) == (4, ["Crew"])

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from hitherto.cast.records import Group
 from hitherto.chat.base import ChatBase
 from hitherto.errors import InvalidValueError
-from hitherto.formats import hitherto_json, lorebook
+from hitherto.formats import hitherto_json, lorebook, tavern_folder
 from hitherto.formats.file_names import Names, candidates, safe_name
 from hitherto.formats.lorebook_metadata import book_in
 from hitherto.formats.sillytavern.bundle import Bundle
@@ -21,7 +21,6 @@ from hitherto.operations.story import story
 from hitherto.settings.budgets import RECAP_BUDGET
 from hitherto.store.lorebooks import Lorebooks, lorebook_name
 from hitherto.text.clean import clean_text
-from hitherto.text.hashing import digest
 
 _TAVERN = "sillytavern"
 
@@ -71,7 +70,7 @@ def export_folders(chats: Sequence[ChatBase]) -> list[ExportedFile]:
         files.append(_file(f"{folders[chat.id]}/{name}.jsonl", both.chat(name, book_name, book)))
         files += [_book_file(f"worlds/{book_name}", book)] if book else []
     files += (_book_file(f"worlds/{book_names.take(name)}", data) for name, data in plain_books.items())
-    files += (_group_file(group.name, group.members, its_chats) for group, its_chats in groups.values())
+    files += (_group_file(group, its_chats) for group, its_chats in groups.values())
     return files
 
 
@@ -137,12 +136,9 @@ def _may_take(path: Path, book: dict[str, Any], overwrite: bool) -> bool:
     return not os.path.lexists(path) or there == book or (overwrite and lorebook.is_lorebook(there))
 
 
-def _group_file(name: str, members: Sequence[str], chats: Sequence[str]) -> ExportedFile:
-    """SillyTavern finds a group's chats only through this."""
-    group_id = str(digest(name))
-    cards = [f"{safe_name(member)}.png" for member in members]
-    group = {"id": group_id, "name": name, "members": cards, "disabled_members": [], "chats": list(chats)}
-    return _file(f"groups/{group_id}.json", json.dumps(group | {"chat_id": chats[0]}, ensure_ascii=False))
+def _group_file(group: Group, chats: Sequence[str]) -> ExportedFile:
+    fields = tavern_folder.group_fields(group, chats)
+    return _file(f"groups/{fields['id']}.json", json.dumps(fields, ensure_ascii=False))
 
 
 def _book_file(name: str, book: dict[str, Any]) -> ExportedFile:

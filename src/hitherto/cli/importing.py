@@ -21,6 +21,8 @@ def progress_line() -> Iterator[Callable[["hitherto.ImportProgress"], None]]:
 
 
 def show_report(report: "hitherto.ImportReport", *, as_json: bool, dry_run: bool) -> None:
+    from hitherto.importing.report import is_empty
+
     summary = report.summary()
     if as_json:
         show_json(summary)
@@ -28,7 +30,7 @@ def show_report(report: "hitherto.ImportReport", *, as_json: bool, dry_run: bool
         for line in _lines(summary):
             show(line)
     _show_problems(report)
-    left_out = [] if as_json and not report.is_empty else [s for s in report.skipped if not s.failed]
+    left_out = [] if as_json and not is_empty(report) else [s for s in report.skipped if not s.failed]
     for skipped in left_out[:_MOST_LEFT_OUT]:
         say(f"left out: {skipped}")
     if len(left_out) > _MOST_LEFT_OUT:
@@ -39,15 +41,17 @@ def show_report(report: "hitherto.ImportReport", *, as_json: bool, dry_run: bool
 
 def has_failed(report: "hitherto.ImportReport", paths: Sequence[Path]) -> bool:
     """One bad file among a folder's, or one conversation of an export, is no failure of the command."""
+    from hitherto.importing.report import is_empty
     from hitherto.importing.sources import label_of
 
-    return report.is_empty or not {*map(label_of, paths)}.isdisjoint(
+    return is_empty(report) or not {*map(label_of, paths)}.isdisjoint(
         s.name for s in report.skipped if s.failed
     )
 
 
 def only_chat(library: "hitherto.Library", file: Path) -> "hitherto.Chat":
     """Imports the file into an empty library. Of a chat with branches, it gives the first."""
+    from hitherto.importing.report import check_not_empty
 
     def refuse_several(_progress: "hitherto.ImportProgress") -> None:
         chats = library.chats()
@@ -58,7 +62,7 @@ def only_chat(library: "hitherto.Library", file: Path) -> "hitherto.Chat":
             )
 
     report = library.import_files([file], progress=refuse_several)  # A large export stops at its second chat.
-    report.check()
+    check_not_empty(report)
     if not report.chats:
         kind = (
             "a character card"

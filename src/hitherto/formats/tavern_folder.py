@@ -1,12 +1,15 @@
 """The files that tie a SillyTavern user's chats together: groups and `settings.json`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from hitherto.cast.records import spelled
+from hitherto.cast.records import Group, spelled
 from hitherto.formats import auto_recap_settings
 from hitherto.formats.auto_recap_settings import RecapSettings
+from hitherto.formats.file_names import safe_name
 from hitherto.formats.loose import as_dict, as_list, as_text
+from hitherto.text.hashing import digest
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +21,11 @@ class GroupFile:
     muted: list[str]
     chats: dict[str, dict[str, Any]]
     """By title, with the metadata that older versions kept here and not in the chat's file."""
+
+    @property
+    def is_exported(self) -> bool:
+        """Whether Hitherto wrote it."""
+        return self.id == _exported_id(self.name)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +61,23 @@ def read_group(value: dict[str, Any], stem: str) -> GroupFile:
         _texts(value.get("disabled_members")),
         {spelled(title): metadata for title, metadata in chats.items()},
     )
+
+
+def group_fields(group: Group, chats: Sequence[str]) -> dict[str, Any]:
+    """SillyTavern finds a group's chats only through its file."""
+    members, muted = ([f"{safe_name(name)}.png" for name in names] for names in (group.members, group.muted))
+    return {
+        "id": _exported_id(group.name),
+        "name": group.name,
+        "members": members,
+        "disabled_members": muted,
+        "chats": list(chats),
+        "chat_id": chats[0],
+    }
+
+
+def _exported_id(name: str) -> str:
+    return str(digest(name))
 
 
 def read_settings(value: dict[str, Any]) -> SettingsFile:

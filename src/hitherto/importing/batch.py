@@ -15,7 +15,7 @@ from hitherto.importing.sources import File
 from hitherto.operations.imported_books import books_of
 from hitherto.operations.imported_records import Arrivals
 from hitherto.operations.imported_settings import adopt_settings
-from hitherto.store.cast import default_persona, set_default_persona
+from hitherto.store.cast import Records, default_persona, set_default_persona
 from hitherto.store.chats import ChatList
 from hitherto.store.lorebooks import lorebook_name
 
@@ -60,7 +60,11 @@ class Batch:
             "muted": [name for name in members if name in map(self._character, muted)],
             "memory_off": [name for name in members if name in map(self._character, off)],
         }
-        group = arrivals.record(new_record(Group, values), file.id)
+        ours = Records(arrivals.transaction, arrivals.owner, Group).find(file.name)
+        if file.is_exported and ours and list(ours.members) == members:
+            group = ours  # Its file has room for only a part of it.
+        else:
+            group = arrivals.record(new_record(Group, values), file.id)
         self._names[spelled(file.id)] = group.name
         return group
 

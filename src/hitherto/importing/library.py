@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from hitherto.chat.library_lorebooks import LibraryLorebooks
 from hitherto.errors import InvalidValueError
-from hitherto.importing.report import ImportProgress, ImportReport
+from hitherto.importing.report import ImportProgress, ImportReport, check_not_empty
 from hitherto.importing.run import Run
 from hitherto.importing.sources import Source
 
@@ -14,7 +14,7 @@ class LibraryImports(LibraryLorebooks):
     def import_file(self, path: str | os.PathLike[str]) -> ImportReport:
         """Read a file, folder or zip, in any known format. If nothing in it can be read, that is a FileError."""
         report = self.import_files([path])
-        report.check()
+        check_not_empty(report)
         return report
 
     def import_files(

@@ -24,6 +24,7 @@ from hitherto.jobs.workspace import Workspace
 from hitherto.operations.imported_books import adopt_lorebook, generated
 from hitherto.operations.imported_records import Arrivals, Claims
 from hitherto.operations.importing import import_chats
+from hitherto.operations.kinship import origin_named
 from hitherto.store.chats import ChatList
 from hitherto.store.lorebooks import Lorebooks, store_lorebook
 
@@ -45,6 +46,7 @@ class Run:
         self._progress = progress
         self._reporter = Reporter(workspace, dry=dry)
         self._claims: Claims = {}
+        self._origins: set[str] = set()
         self._done = self._total = 0
 
     def take(self, given: Iterable[Source]) -> ImportReport:
@@ -63,6 +65,7 @@ class Run:
     def _take_all(self, found: Iterable[File | Folder], zips: int) -> None:
         batches = layout.batches(found, self._reporter.skip)
         self._total += sum(map(len, batches))
+        self._origins |= {origin_named(file.path.stem) for files in batches for file in files}
         for files in batches:
             batch = Batch()
             settings: list[tuple[File, SettingsFile]] = []
@@ -86,7 +89,8 @@ class Run:
                 if isinstance(content, LorebookFile):
                     store_lorebook(transaction, self._workspace.owner, book, content.data)
                 elif isinstance(content, ChatFile):
-                    import_chats(self._workspace, transaction, [batch.in_its_place(content, file.path)])
+                    chat = batch.in_its_place(content, file.path)
+                    import_chats(self._workspace, transaction, [chat], self._origins)
             if not generated(Lorebooks(transaction, self._workspace.owner), book):
                 return
         self._reporter.warn(adopt_lorebook(self._workspace, transaction, book))
@@ -154,7 +158,7 @@ class Run:
 
     def _add_chats(self, family: Sequence[ChatFile], file: File, batch: Batch) -> None:
         with self._writing() as transaction:
-            imported = import_chats(self._workspace, transaction, family)
+            imported = import_chats(self._workspace, transaction, family, self._origins)
         for chat, outcome in zip(family, imported, strict=True):
             self._reporter.chat(chat, outcome)
             self._warn(file, chat.warnings)

@@ -41,7 +41,8 @@ def bundle(chat: OpenChat) -> Bundle:
     fork = _fork(chat, foreign)
     # Where the book itself was never imported, its name still stands in the file.
     source = source or _missing_book(books, foreign)
-    return Bundle(whole, imported, without(data, {"entries"}), source, _book_name(chat, source, fork), fork)
+    book_name = _book_name(chat, source, fork)
+    return Bundle(whole, imported, without(data, {"entries"}), source, book_name, fork, chat.row.public_id)
 
 
 def _missing_book(books: Lorebooks, foreign: dict[str, Any]) -> str:

@@ -15,6 +15,7 @@ from sqlalchemy import Connection as Transaction
 
 from hitherto.errors import NotFoundError
 from hitherto.formats.chat_file import ChatFile
+from hitherto.formats.lorebook import LorebookFile
 from hitherto.formats.lorebook_metadata import books_in, parent_in
 from hitherto.formats.sillytavern import generated_book, memory_books
 from hitherto.formats.sillytavern.generated_book import GeneratedBook
@@ -25,10 +26,11 @@ from hitherto.operations.branches import FOREIGN
 from hitherto.operations.imported_lore import take_as_notes
 from hitherto.operations.imported_memory_books import adopt_memories
 from hitherto.operations.imported_recaps import FilePath, Marks
+from hitherto.operations.imported_records import Arrivals
 from hitherto.operations.sync import last_seen
 from hitherto.store.chats import ChatList, ChatRow
 from hitherto.store.documents import Documents, user_documents
-from hitherto.store.lorebooks import Lorebooks, lorebook_name, store_lorebook
+from hitherto.store.lorebooks import Lorebooks, lorebook_name
 from hitherto.text.hashing import digest
 from hitherto.timeline.alignment import see
 
@@ -63,7 +65,7 @@ def await_books(chat: OpenChat, file: ChatFile) -> None:
     if names and file.memory.hand_written and books.version(names[0]) is None:
         if books.version(names[0] + _BY_HAND) is None:
             entries = {str(entry.get("uid", at)): entry for at, entry in enumerate(file.memory.hand_written)}
-            store_lorebook(chat.connection, chat.row.owner, names[0] + _BY_HAND, {"entries": entries})
+            _store(chat, names[0] + _BY_HAND, {"entries": entries})
         books.of_chat(chat.row.id).add(names[0] + _BY_HAND)
 
 
@@ -192,7 +194,7 @@ class _Sharing:
         parts = (name for name in attached.names() if is_hand_written_part(name) and books.version(name))
         # A branch's exported copy of the book has the entries that the branch has already.
         if self._book.hand_written and all(books.data(name) != data for name in parts):
-            attached.add(store_lorebook(chat.connection, chat.row.owner, part, data))
+            attached.add(_store(chat, part, data))
 
     def _warning(self, chat: OpenChat, count: int) -> str:
         if self._owner is chat:
@@ -206,6 +208,10 @@ class _Sharing:
 
 def _books(foreign: dict[str, Any]) -> list[str]:
     return list(dict.fromkeys(filter(None, map(lorebook_name, books_in(foreign)))))
+
+
+def _store(chat: OpenChat, name: str, data: dict[str, Any]) -> str:
+    return Arrivals(chat.connection, chat.row.owner, {}).lorebook(LorebookFile(name, data))
 
 
 def _seen(chat: OpenChat) -> _Seen:

@@ -33,6 +33,12 @@ def adopt_memory(synced: Synced, file: ChatFile, *, seen_in: OpenChat) -> list[s
     return [f"{file.title}: {warning}" for warning in memory.warnings]
 
 
+def copy_to_branch(chat: OpenChat, branch: OpenChat) -> None:
+    """A branch's file repeats its parent's memory, which the branch has inherited already."""
+    for name in (_SCENES_SEEN, _MEMORY_SEEN):
+        branch.documents.put(name, chat.documents.get(name, []))
+
+
 def _says_the_same(ours: Message, theirs: Message) -> bool:
     return (ours.text, ours.forgotten) == (theirs.text, theirs.forgotten)
 

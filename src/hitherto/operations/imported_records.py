@@ -41,24 +41,28 @@ class Arrivals:
             attached.add(book)
 
     def lorebook(self, file: LorebookFile) -> str:
-        """It replaces the book of its name, unless that came in the same import. Returns its name here."""
+        """Gives its name here. It replaces the book of that name, unless that was changed since it came."""
         content = _hash(file.data)
         wanted = lorebook_name(file.name) or "Lorebook"
         name = next(name for name in _names(wanted) if self._claim("lorebook", name, content))
         self._tell_of_renaming("lorebook", wanted, name)
-        return store_lorebook(self.transaction, self.owner, name, file.data)
+        ours, (_, last_content) = self._stored_book(name), self._mark("lorebook", name)
+        if last_content is None and ours not in (None, content):
+            self.warnings.append(f"It has replaced the lorebook {name} that was here.")
+            ours = None
+        return self._put_book(name, file, write=self._takes("lorebook", name, "", content, ours))
 
     def embedded_lorebook(self, file: LorebookFile, source: str, *, linked: bool) -> str:
         """A card's copy of a book. If the card is `linked` to a book that is here, that one is the original."""
         wanted = lorebook_name(file.name) or source
-
-        def stored(name: str) -> int | None:
-            return None if self.books.version(name) is None else _hash(self.books.data(name))
-
-        if linked and stored(wanted) is not None and self._mark("lorebook", wanted)[0] != digest(source):
+        if (
+            linked
+            and self.books.version(wanted) is not None
+            and self._mark("lorebook", wanted)[0] != digest(source)
+        ):
             return wanted
-        name, write = self._settle("lorebook", wanted, source, _hash(file.data), stored)
-        return store_lorebook(self.transaction, self.owner, name, file.data) if write else name
+        name, write = self._settle("lorebook", wanted, source, _hash(file.data), self._stored_book)
+        return self._put_book(name, file, write=write)
 
     def record(self, record: R, source: str) -> R:
         """As it is here now. `source` tells it from others of its name: its file's name, or its id."""
@@ -93,11 +97,22 @@ class Arrivals:
                 break
         if ours is None:
             self._tell_of_renaming(kind, wanted, name)
-        elif len({ours, content, last_content}) == 3:
+        return name, self._takes(kind, name, source, content, ours)
+
+    def _takes(self, kind: str, name: str, source: str, content: int, ours: int | None) -> bool:
+        """Whether to write it: only if it is missing here, or has changed in its file alone."""
+        _, last_content = self._mark(kind, name)
+        if ours is not None and len({ours, content, last_content}) == 3:
             self.warnings.append(f"{name} was changed both here and in its file, and stays as it is here.")
-            return name, False
+            return False
         self._seen.put(str(digest(kind, name)), (digest(source), content))
-        return name, ours is None or ours == last_content != content
+        return ours is None or ours == last_content != content
+
+    def _stored_book(self, name: str) -> int | None:
+        return None if self.books.version(name) is None else _hash(self.books.data(name))
+
+    def _put_book(self, name: str, file: LorebookFile, *, write: bool) -> str:
+        return store_lorebook(self.transaction, self.owner, name, file.data) if write else name
 
     def _mark(self, kind: str, name: str) -> list[int | None]:
         return list(self._seen.get(str(digest(kind, name)), (None, None)))

@@ -1,23 +1,24 @@
 """Brings a chat file into a library, or brings its chat up to date."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from sqlalchemy import Connection as Transaction
 
-from hitherto.cast.records import spelled
-from hitherto.formats.chat_file import ChatFile, sole_speaker
+from hitherto.formats.chat_file import ChatFile
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
-from hitherto.operations.branches import FOREIGN
+from hitherto.memory.spans import SCENE
+from hitherto.operations import recognising
+from hitherto.operations.branches import FOREIGN, branch
 from hitherto.operations.cast import adopt_speakers
 from hitherto.operations.exported_memory import without_exported_memory
-from hitherto.operations.imported_memory import adopt_memory
+from hitherto.operations.imported_memory import adopt_memory, copy_to_branch
 from hitherto.operations.kinship import create_in_family, origin_of, remember_kin
 from hitherto.operations.lorebooks_files import adopt_metadata
 from hitherto.operations.sync import Synced, last_seen, sync
 from hitherto.store.chats import ChatList, ChatRow
-from hitherto.timeline.alignment import is_same_chat
 
 _LINES_SKIPPED = "lines_skipped"
 
@@ -32,19 +33,38 @@ class ImportedChat:
 
 
 def import_chats(
-    workspace: Workspace, transaction: Transaction, files: Sequence[ChatFile]
+    workspace: Workspace,
+    transaction: Transaction,
+    files: Sequence[ChatFile],
+    present: Container[str] | None = None,
 ) -> list[ImportedChat]:
-    """One chat, or one conversation of an export with its branches."""
+    """One chat, or one conversation of an export with its branches.
+
+    `present` has the origins of the files that come with it. Only with them can a renamed file be told from a copy.
+    """
     chats = ChatList(transaction, workspace.owner)
     kin = [row for file in files if file.source_id for row in chats.with_origin(origin_of(file))]
-    return [_import_chat(workspace, transaction, file, kin) for file in files]
+    return [_import_chat(workspace, transaction, file, kin, present) for file in files]
 
 
 def _import_chat(
-    workspace: Workspace, transaction: Transaction, file: ChatFile, kin: Sequence[ChatRow]
+    workspace: Workspace,
+    transaction: Transaction,
+    file: ChatFile,
+    kin: Sequence[ChatRow],
+    present: Container[str] | None,
 ) -> ImportedChat:
-    rows = ChatList(transaction, workspace.owner).with_origin(origin_of(file))
-    known = next((chat for row in rows if _is_from(chat := workspace.open(transaction, row), file)), None)
+    known, is_new = recognising.by_name(workspace, transaction, file), False
+    if known is None and (source := recognising.exporter(workspace, transaction, file)):
+        if present is not None and last_seen(source) and (ids := recognising.held_ids(source, file)):
+            # The chat stays with the file that it follows, and takes only memory from this one.
+            same = Synced(source, ids, 0, 0, 0, branched=False)
+            warnings = adopt_memory(same, without_exported_memory(source, file), seen_in=source)
+            return ImportedChat(same, True, warnings)
+        known = source if recognising.moves_to(source, file, present) else _fork_for(source, file)
+        is_new = known is not source
+    if known is None and present is not None and not file.source_id:
+        known = recognising.renamed(workspace, transaction, file, present)
     # A line that was never readable is no damage, and must not keep deletions from arriving.
     damaged = known is not None and len(file.warnings) > known.documents.get(_LINES_SKIPPED, 0)
     if known:
@@ -54,6 +74,8 @@ def _import_chat(
         synced.chat.update(origin=origin_of(file), character=known.row.character or file.character)
     else:
         synced = create_in_family(workspace, transaction, file, kin)
+        if synced.chat.links.between(SCENE):  # It has inherited recaps, which its file may repeat.
+            file = without_exported_memory(synced.chat, file)
     chat = synced.chat
     remember_kin(chat, file)
     adopt_speakers(chat, file.messages)
@@ -61,23 +83,14 @@ def _import_chat(
         chat.documents.put(_LINES_SKIPPED, len(file.warnings))
     chat.documents.put(FOREIGN, file.foreign)
     adopt_metadata(chat, file.foreign)
-    return ImportedChat(synced, known is not None, adopt_memory(synced, file, seen_in=known or chat))
+    warnings = adopt_memory(synced, file, seen_in=known or chat)
+    return ImportedChat(synced, not (known is None or is_new), warnings)
 
 
-def _is_from(chat: OpenChat, file: ChatFile) -> bool:
-    if file.source_id:
-        return True
-    seen = last_seen(chat)
-    return _has_character(chat, file) and (
-        is_same_chat(seen, file.messages) if seen else not chat.row.message_count
-    )
-
-
-def _has_character(chat: OpenChat, file: ChatFile) -> bool:
-    """A file alone is known by who speaks in it; in its folder, by its card or group."""
-    ours = {chat.row.character, *(chat.group.members if chat.group else ())}
-    theirs = {file.character, sole_speaker(file.messages, "assistant")}
-    if not (chat.row.character and file.character) or {*map(spelled, ours)} & {*map(spelled, theirs)}:
-        return True
-    kept = chat.path.between(limit=10)
-    return any(message.role == "assistant" and message.name == file.character for message in kept)
+def _fork_for(source: OpenChat, export: ChatFile) -> OpenChat:
+    """A branch from where the export parts from its chat."""
+    pairs = zip(source.path.between(), export.messages, strict=False)
+    shared = [ours for ours, _ in takewhile(lambda pair: pair[0].text == pair[1].text, pairs)]
+    fork = branch(source, shared[-1] if shared else None, "branch", export.title)
+    copy_to_branch(source, fork)
+    return fork

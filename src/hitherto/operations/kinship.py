@@ -7,13 +7,17 @@ whose parent is settled apart from that, and again whenever a missing parent arr
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from sqlalchemy import Connection as Transaction
 
 from hitherto.formats.chat_file import ChatFile
+from hitherto.jobs.lore_view import forget_lore
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
+from hitherto.memory.spans import SCENE
+from hitherto.operations import imported_memory
 from hitherto.operations.branches import copy_memory, copy_path
 from hitherto.operations.sync import Synced, apply, last_seen
 from hitherto.store.chats import ChatList, ChatRow
@@ -32,6 +36,11 @@ def origin_of(file: ChatFile) -> str:
     return _origin(file, file.source_id or file.title)
 
 
+def origin_named(name: str) -> str:
+    """That of a chat's file, from its name without the suffix."""
+    return f"{digest(name):012x}"
+
+
 def create_in_family(
     workspace: Workspace, transaction: Transaction, file: ChatFile, kin: Sequence[ChatRow]
 ) -> Synced:
@@ -43,35 +52,44 @@ def create_in_family(
         "kind": file.kind,
         "origin": origin_of(file),
     }
-    relative, shared = _closest_relative(workspace, transaction, file, kin)
+    named, alike = _candidates(transaction, workspace.owner, file)
+    named += [row for row in kin if row not in named]
+    relative, shared = _closest_relative(workspace, transaction, file, named, alike)
     if relative is None:
         chat = workspace.open(
             transaction, ChatList(transaction, workspace.owner).create(file.title, **values)
         )
         return apply(chat, Difference([None] * len(file.messages)), [], file.messages)
     chat, through = copy_path(relative, shared[max(shared)] if shared else None, file.title, **values)
-    if relative.queue.get().calls and not (file.scenes or file.memory.summaries or file.memory.notes):
+    if any(link.artifact.provenance.writer == "model" for link in relative.links.between(SCENE, 0, through)):
         # What was paid for here is not paid for again.
         copy_memory(relative, chat, through)
+        imported_memory.copy_to_branch(relative, chat)
     ours = chat.path.between()
     synced = apply(chat, _difference(ours, shared, file.messages), ours, file.messages)
     if file.source_id and not file.parent:  # The conversation has taken another turn since the last export.
         chat.update(kind="branch")
         _set_parent(chat, relative)
     else:
+        _gather(chat, file, named)
         _link(chat, file)
     return synced
 
 
 def remember_kin(chat: OpenChat, file: ChatFile) -> None:
-    """So that relatives that come later find it."""
+    """So that relatives that come later find it, and its own file under another name."""
     if not file.source_id:
         clues = [_child_of(_origin(file, file.parent))] if file.parent else []
-        leave_clues(chat.connection, chat.row, clues + _opening(file))
+        leave_clues(chat.connection, chat.row, [*clues, *_opening(file), first_words(file)])
+
+
+def first_words(file: ChatFile) -> str:
+    """The clue by which a renamed file finds its chat."""
+    return f"words {digest(*(message.text for message in file.messages[:2])):012x}"
 
 
 def _origin(file: ChatFile, name: str) -> str:
-    return f"{digest(file.format, name) if file.source_id else digest(name):012x}"
+    return f"{digest(file.format, name):012x}" if file.source_id else origin_named(name)
 
 
 def _child_of(origin: str) -> str:
@@ -84,10 +102,12 @@ def _opening(file: ChatFile) -> list[str]:
 
 
 def _closest_relative(
-    workspace: Workspace, transaction: Transaction, file: ChatFile, kin: Sequence[ChatRow]
+    workspace: Workspace,
+    transaction: Transaction,
+    file: ChatFile,
+    named: Sequence[ChatRow],
+    alike: Sequence[ChatRow],
 ) -> tuple[OpenChat | None, dict[int, Message]]:
-    named, alike = _candidates(transaction, workspace.owner, file)
-    named += [row for row in kin if row not in named]
     if not (named or alike):
         return None, {}
     view = [see(message) for message in file.messages]
@@ -99,11 +119,26 @@ def _closest_relative(
 
     for row in sorted([*named, *alike], key=likeness, reverse=True):
         relative = workspace.open(transaction, row)
-        ours = {message.id: message for message in relative.path.between()}
-        shared = shared_opening(last_seen(relative), ours, file.messages)
+        shared = _shared(relative, file)
         if file.source_id or (shared and (row in named or _is_more_than_a_greeting(shared, file))):
             return relative, shared
     return None, {}
+
+
+def _shared(relative: OpenChat, file: ChatFile) -> dict[int, Message]:
+    ours = {message.id: message for message in relative.path.between()}
+    return shared_opening(last_seen(relative), ours, file.messages)
+
+
+def _gather(chat: OpenChat, file: ChatFile, named: Sequence[ChatRow]) -> None:
+    """Join the families that only this file shows to be one. Each keeps the messages that it has stored."""
+    joined = {chat.row.family}
+    for row in named:
+        if row.family not in joined and _shared(chat.open(row), file):
+            joined.add(row.family)
+            for member in chat.chats.family(row.family):
+                forget_lore(stray := chat.open(member))
+                stray.update(family=chat.row.family)
 
 
 def _is_more_than_a_greeting(shared: dict[int, Message], file: ChatFile) -> bool:
@@ -172,4 +207,7 @@ def _set_parent(child: OpenChat, parent: OpenChat) -> None:
 
 def _last_shared(ours: Sequence[Seen], theirs: Sequence[Seen]) -> int | None:
     ids = {seen.id for seen in theirs}
-    return next((seen.id for seen in reversed(ours) if seen.id in ids), None)
+    shared = [seen.id for seen in ours if seen.id in ids]
+    # Families that were joined have the same words under other ids.
+    alike = takewhile(lambda pair: pair[0].text == pair[1].text, zip(ours, theirs, strict=False))
+    return next(reversed(shared or [seen.id for seen, _ in alike]), None)

@@ -28,6 +28,10 @@ def last_seen(chat: OpenChat) -> list[Seen]:
     return [Seen(*row) for row in chat.documents.get(_LAST_SEEN, [])]
 
 
+def keep_seen(chat: OpenChat, view: Sequence[Seen]) -> None:
+    chat.documents.put(_LAST_SEEN, view)
+
+
 def sync(chat: OpenChat, theirs: Sequence[Message], *, damaged: bool = False) -> Synced:
     ours, before = chat.path.between(), last_seen(chat)
     found = difference(before, ours, theirs, damaged=damaged)
@@ -60,7 +64,7 @@ def apply(
     added = found.ids.count(None)
     _add_new(chat, found, theirs, {message.id: message for message in ours})
     view = [see(message, id_ or 0) for message, id_ in zip(theirs, found.ids, strict=True)]
-    chat.documents.put(_LAST_SEEN, with_missing(view, missing_from) if missing_from else view)
+    keep_seen(chat, with_missing(view, missing_from) if missing_from else view)
     return Synced(chat, found.ids, added, len(found.changed), len(found.deleted), branched=False)
 
 

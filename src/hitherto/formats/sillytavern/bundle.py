@@ -21,6 +21,7 @@ class Bundle:
     """The name of the generated lorebook that its file, or its parent's, came with."""
     book_name: str
     fork: lineage.Fork | None
+    chat_id: str
 
     def book(self, chat_name: str) -> dict[str, Any] | None:
         """None where there is nothing to put in one."""
@@ -32,7 +33,8 @@ class Bundle:
         # A chat that has none of its imported book's memory must not lead back to it.
         changes = changes if book or self.imported.book.entries else {}
         story = replace(self.story, foreign=with_changes(self.story.foreign, changes))
-        return writer.render(story, name, self.fork, fallen=self.imported.lines - self.imported.standing)
+        fallen = self.imported.lines - self.imported.standing
+        return writer.render(story, name, self.fork, fallen, self.chat_id)
 
     def _book_names(self, name: str, entries: Entries) -> dict[str, Any]:
         metadata = metadata_in(self.story.foreign)

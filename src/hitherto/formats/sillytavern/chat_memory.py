@@ -42,10 +42,9 @@ class _File:
         self.warnings: list[str] = []
 
     def running_recaps(self) -> list[FileSummary]:
-        running = as_dict(self._metadata.get(running_recap.KEY) or self._metadata.get(running_recap.OLD_KEY))
-        written = [
-            v for v in map(as_dict, as_list(running.get("versions"))) if as_text(v.get("content")).strip()
-        ]
+        new, old = (as_dict(self._metadata.get(key)) for key in (running_recap.KEY, running_recap.OLD_KEY))
+        running = new if _written(new) else old
+        written = _written(running)
         kept = [version for version in written if self._is_of_this_path(version)]
         if written and self._is_foreign(running):
             self.warnings.append(
@@ -109,6 +108,10 @@ class _File:
             return False
         written, sent = as_index(version.get("timestamp")), self._messages[end].sent_at
         return not (self._is_branch and written and sent and written < int(sent.timestamp() * 1000))
+
+
+def _written(running: dict[str, Any]) -> list[dict[str, Any]]:
+    return [v for v in map(as_dict, as_list(running.get("versions"))) if as_text(v.get("content")).strip()]
 
 
 def _hand_written(messages: Sequence[Message], scenes: Sequence[FileScene]) -> tuple[dict[str, Any], ...]:

@@ -8,6 +8,7 @@ from hitherto.formats.loose import as_dict, as_index, as_list, as_text
 from hitherto.formats.sillytavern import running_recap
 
 STATE = "auto_recap_checkpoint_state"
+_EXPORT = "hitherto_export"
 _BRANCH_TITLE = re.compile(r"\bBranch #\d+")
 
 
@@ -35,6 +36,16 @@ def kind_of(metadata: dict[str, Any], title: str) -> Literal["chat", "branch", "
         recorded == "branch" if recorded else _BRANCH_TITLE.search(title.rpartition("Checkpoint #")[2])
     )
     return "branch" if is_branch else "checkpoint"
+
+
+def export_mark(chat_id: str, metadata: dict[str, Any]) -> dict[str, Any]:
+    return {_EXPORT: {"chat": chat_id, "main_chat": parent_of(metadata)}}
+
+
+def exported_from(metadata: dict[str, Any]) -> str:
+    """The chat's id. A branch made in SillyTavern inherits the mark, but names another parent."""
+    mark = as_dict(metadata.get(_EXPORT))
+    return as_text(mark.get("chat")) if mark.get("main_chat") == parent_of(metadata) else ""
 
 
 def own_book(source: str, title: str, character: str, *, group: bool) -> str:

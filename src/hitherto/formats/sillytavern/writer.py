@@ -14,12 +14,20 @@ from hitherto.text.clean import one_line
 from hitherto.timeline.messages import Message
 
 
-def render(story: Story, name: str, fork: lineage.Fork | None = None, fallen: Set[str] = frozenset()) -> str:
+def render(
+    story: Story,
+    name: str,
+    fork: lineage.Fork | None = None,
+    fallen: Set[str] = frozenset(),
+    chat_id: str = "",
+) -> str:
     """`fallen` has the imported lines that no longer hold."""
     index_of = {message.id: index for index, message in enumerate(story.messages)}
     closed = {index_of[scene.last_id]: scene for scene in story.scenes if scene.closed}
     entities = _entities(story, index_of, closed)
-    lines = [_header(story, name, closed, fork)]
+    lines = [header := _header(story, name, closed, fork)]
+    if chat_id:
+        header["chat_metadata"] |= lineage.export_mark(chat_id, header["chat_metadata"])
     lines += (
         _line(story, message, closed.get(index), entities.get(index, []), fallen)
         for index, message in enumerate(story.messages)
