@@ -12,7 +12,7 @@ PAGE = Path(__file__).resolve().parent.parent / "docs" / "commands.md"
 
 _OPENING = f"""# Slash commands
 
-Run one with `hitherto command CHAT "/toggle_memory false"`, or from a program that has a message box:
+Type one in [the app](app.md), or run `hitherto command CHAT "/toggle_memory false"`. From your own program:
 
 ```python
 import hitherto
@@ -35,7 +35,7 @@ assert chat.title == "Mara's way"
 `/checkpoint "3 days later"`. `<…>` is required and `[…]` optional. A line has at most {LONGEST_LINE:,} characters.
 - An unknown command or a bad argument raises a `HithertoError` that names it, and changes nothing.
 - At a terminal the value goes to standard output and the notice to standard error. No command runs the queue: \
-`build` or `background=True` does.
+`build`, `serve` or `background=True` does.
 
 `scripts/commands_page.py` writes this page."""
 
