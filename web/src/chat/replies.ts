@@ -9,7 +9,7 @@ export interface Reply extends Omit<Schema["SocketReplyStarted"], "text" | "reas
   words: Signal<{ text: string; reasoning: string }>;
 }
 
-export interface Trouble {
+interface Trouble {
   type: string;
   message: string;
   /** The kind of turn that tries again. */

@@ -5,7 +5,7 @@ import type { Schema } from "../api/types.ts";
 import { toast } from "../kit/toasts.tsx";
 import { openChat } from "../shell/route.ts";
 
-export interface Completion {
+interface Completion {
   line: string;
   label: string;
   help?: string;

@@ -21,7 +21,7 @@ const SPELLINGS: Record<string, string> = {
 };
 
 /** A preset's name as its makers write it. */
-export function presetLabel(name: string): string {
+function presetLabel(name: string): string {
   return SPELLINGS[name] ?? name;
 }
 
