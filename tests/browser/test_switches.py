@@ -1,0 +1,44 @@
+"""What the page shows of the save mode, the memory switch and the profile that a chat loads."""
+
+import re
+
+from playwright.sync_api import expect
+from support.turns import add_turns
+
+
+def test_each_save_mode_has_its_colour_and_icon_and_outlives_a_reload(tab):
+    button, icons = tab.page.locator(".save-mode"), set()
+    for label, hue in (("Incognito", "red"), ("Saved Locally", "blue"), ("Saved to Server", "green")):
+        button.click()
+        expect(button).to_have_text(label)
+        tab.page.reload()
+        expect(button).to_have_text(label)
+        colour = button.evaluate("button => getComputedStyle(button).color")
+        channels = dict(zip(("red", "green", "blue"), map(int, re.findall(r"\d+", colour)), strict=True))
+        assert max(channels, key=channels.get) == hue
+        icons.add(button.locator("svg").inner_html())
+    assert len(icons) == 3
+
+
+def test_each_chat_opens_with_its_own_switch_and_profile_and_a_toggle_scrolls_to_the_end(open_tab, server):
+    library = server.library
+    on, off = library.create_chat("On"), library.create_chat("Off")
+    add_turns(on, 30)
+    off.toggle_memory(False)
+    off.use_profile(library.profiles.create("Quiet").name)
+    library.profiles.notify_on_switch = True
+
+    tab = open_tab(f"/#/chat/{on.id}")
+    switch, last = tab.button("Memory"), tab.messages.filter(has_text="mk29x")
+    for chat, pressed, profile in ((off, "false", "Quiet"), (on, "true", "Default")):
+        tab.page.locator(".chat-row .title").get_by_text(chat.title, exact=True).click()
+        expect(switch).to_have_attribute("aria-pressed", pressed)
+        expect(tab.page.get_by_text(f'Loaded the profile "{profile}"')).to_be_visible()
+    library.profiles.delete("Quiet")
+
+    last.hover()
+    tab.page.mouse.wheel(0, -1500)
+    expect(last).not_to_be_in_viewport()
+    switch.click()
+    expect(last).to_be_in_viewport()
+    assert not on.memory_enabled
