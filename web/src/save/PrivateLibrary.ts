@@ -118,7 +118,7 @@ export class PrivateLibrary implements Transport {
     this.restored.add(id);
     for (const chatId of view_only ? [] : Object.keys(broken_off)) {
       this.setReply(chatId); // It is in the parts now.
-      setTrouble(chatId, { type: "cut_off", message: "The reply ended early, with its connection." });
+      setTrouble(chatId, { type: "cut_off", message: "The connection was lost, so this reply ended early." });
     }
   }
 

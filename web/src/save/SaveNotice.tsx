@@ -1,9 +1,10 @@
+import { useRead } from "../api/useRead.ts";
 import { Button } from "../kit/Button.tsx";
 import { Dialog, showDialog } from "../kit/Dialog.tsx";
 import { Menu } from "../kit/Menu.tsx";
 import { attempt } from "../kit/toasts.tsx";
+import { narrow } from "../shell/layout.ts";
 import { chatId, openChat } from "../shell/route.ts";
-import { useRead } from "../api/useRead.ts";
 import { exportAll } from "./exporting.ts";
 import { ABOUT, PROVIDER_SEES } from "./modes.ts";
 import type { PrivateLibrary } from "./PrivateLibrary.ts";
@@ -24,6 +25,7 @@ export function SaveNotice() {
       </div>
     );
   }
+  if (narrow.value && chatId.value) return null; // The first page and the switch have said it.
   return (
     <div class="save-notice row wrap">
       <span>

@@ -9,6 +9,7 @@ from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
 
+from hitherto.accounts.callers import Caller
 from hitherto.errors import HithertoError, StorageError
 from hitherto.library import Library
 from hitherto.server.access import StoredLibrary, TheHub
@@ -97,15 +98,20 @@ class _Visit:
     def _admit(self, asked: protocol.Incoming, size: int) -> None:
         """Each message is a request of its own."""
         door = self._hub.door
-        caller = door.admit(self._websocket)
+        self._require_owner(caller := door.admit(self._websocket))
         if isinstance(asked, protocol.Chat) and asked.save_mode == "server":
             door.check_room(caller, size)
+
+    def _require_owner(self, caller: Caller) -> None:
+        """An operator whose account is removed may still be let in, but to another library."""
+        if caller.owner != self._library._owner:
+            raise RefusedError(401, "unauthorized", "Sign in again.")
 
     async def _close_when_revoked(self) -> None:
         while True:
             await asyncio.sleep(_SECONDS_BETWEEN_CHECKS)
             try:
-                await run_in_threadpool(self._hub.door.identify, self._websocket)
+                self._require_owner(await run_in_threadpool(self._hub.door.identify, self._websocket))
             except RefusedError:
                 await self._websocket.close(_POLICY_VIOLATION)
                 return

@@ -71,11 +71,12 @@ class PrivateRoom(Room):
 
     async def close(self) -> None:
         try:
-            for task in (self._watching, *self._errands):
-                task.cancel()
+            async with self._in_use:  # So that none has read parts and not yet told them.
+                for task in (self._watching, *self._errands):
+                    task.cancel()
             await self.stop_replies()
             with suppress(HithertoError):
-                await self.hand_over()
+                await self.hand_over(belongings=True)
         finally:
             self._listeners.clear()
             self.library._database.listeners.remove(self._hear_write)
@@ -163,7 +164,7 @@ class PrivateRoom(Room):
             await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
             written.clear()
             try:
-                await asyncio.shield(self.hand_over())  # Parts that were read must be told.
+                await self.hand_over()
                 await self.look()
             except Exception as error:
                 log_fault(error)

@@ -11,9 +11,11 @@ from hitherto.library import Library
 from hitherto.replies import turn
 from hitherto.replies.model import NO_MODEL, allowance_of, chat_model
 from hitherto.server.errors import FAULT, RefusedError
+from hitherto.server.options import MOST_CALLS_AT_ONCE
 from hitherto.server.socket import protocol
 from hitherto.server.socket.streaming import StreamedReply
 from hitherto.settings.connection import Connection
+from hitherto.store.accounts import OPERATOR
 from hitherto.store.chats import ChatList
 from hitherto.text.faults import log_fault
 
@@ -65,13 +67,19 @@ class Room:
         """Called before a write is confirmed. A stored library has it safe already."""
 
     async def play(self, asked: protocol.Chat, hub: "Hub", sender: Listener) -> None:
+        allowance = allowance_of(self.library)
+        # Each reply is charged only when it ends, so without a bound the day's tokens would have none.
+        if allowance.owner != OPERATOR and len(self._replies) >= MOST_CALLS_AT_ONCE:
+            raise RefusedError(
+                429, "rate_limit", f"You may have {MOST_CALLS_AT_ONCE} replies under way at once."
+            )
         chat_id, begun, model = await run_in_threadpool(self._begin, asked)
         await self.hand_over()
         sender(protocol.TurnAccepted(conversation_id=chat_id, turn_id=asked.turn_id))
         if model is None:
             raise RefusedError(409, "no_model", NO_MODEL)
         if begun is not None:
-            reply = StreamedReply(begun, self.tell, allowance_of(self.library))
+            reply = StreamedReply(begun, self.tell, allowance)
             self._replies[asyncio.create_task(self._run(reply, hub, model))] = reply
             self.tell(reply.so_far())
 

@@ -2,13 +2,13 @@
 
 import asyncio
 from collections import Counter
-from contextlib import suppress
 
 from starlette.concurrency import run_in_threadpool
 
 from hitherto.errors import StorageError
 from hitherto.library import Library
 from hitherto.server.socket.room import Room
+from hitherto.text.faults import log_fault
 
 _SECONDS_BETWEEN_LOOKS = 0.2
 
@@ -32,12 +32,16 @@ class Rooms:
             self._by_owner = {owner: room for owner, room in self._by_owner.items() if not room.is_empty}
             if not (rooms := dict(self._by_owner)):
                 continue
-            with suppress(StorageError):
+            try:
                 stamps = await run_in_threadpool(self._database.stamps, list(rooms))
                 for owner, room in rooms.items():
                     if stamps.get(owner) != seen.get(owner):
                         await room.look()
                 seen = stamps
+            except StorageError:
+                continue
+            except Exception as error:
+                log_fault(error)
 
     async def stop_replies(self) -> None:
         await asyncio.gather(*(room.stop_replies() for room in self._by_owner.values()))

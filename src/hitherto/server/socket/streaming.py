@@ -22,6 +22,7 @@ from hitherto.writers.model.streaming import Streams
 
 _SECONDS_BETWEEN_SENDS = 0.03
 _SECONDS_BETWEEN_SAVES = 2.0
+_SECONDS_TO_RETRY = 30
 _MOST_CHARACTERS = 1_000_000
 
 Ending = Literal["done", "stopped", "cut_off", "failed"]
@@ -70,24 +71,33 @@ class StreamedReply:
             await asyncio.wait([receiving])
         ending, error = ("stopped", None) if receiving.cancelled() else receiving.result()
         text, reasoning = self._received.read()
-        with suppress(NotFoundError):
-            await run_in_threadpool(self._reply.finish, text, reasoning)
         written = "".join([*self._received.texts, *self._received.thoughts])
         with suppress(StorageError):
             await run_in_threadpool(self._allowance.spend, self._prompt_tokens + estimate_tokens(written))
+        with suppress(NotFoundError):
+            await self._finish(text, reasoning)
         message_id = self._reply.message_id
         return ReplyEnded(
             **self.ids, message_id=message_id, text=text, reasoning=reasoning, ending=ending, error=error
         )
+
+    async def _finish(self, text: str, reasoning: str) -> None:
+        """The whole reply is in hand, so it waits for a database that is restarting."""
+        for _ in range(0 if self._reply.chat._workspace.database.in_memory else _SECONDS_TO_RETRY):
+            with suppress(StorageError):
+                return await run_in_threadpool(self._reply.finish, text, reasoning)
+            await asyncio.sleep(1)
+        return await run_in_threadpool(self._reply.finish, text, reasoning)
 
     async def _receive(self, streams: Streams, model: Connection) -> tuple[Ending, str | None]:
         cut_off, size = False, 0
         try:
             await run_in_threadpool(self._allowance.check)
             prompt = await run_in_threadpool(prompt_for, self._reply, budget_of(model))
+            self._prompt_tokens = prompt.tokens  # A call that is stopped early has cost them too.
             async with aclosing(streams.reply(model, prompt.messages)) as pieces:
                 async for piece in pieces:
-                    self._prompt_tokens = piece.usage.input_tokens or self._prompt_tokens or prompt.tokens
+                    self._prompt_tokens = piece.usage.input_tokens or self._prompt_tokens
                     self._received.texts.append(piece.text)
                     self._received.thoughts.append(piece.reasoning)
                     self._news.set()
@@ -100,6 +110,8 @@ class StreamedReply:
                 cause = "used up the reply's tokens on reasoning" if cut_off else "sent an empty reply"
                 raise ModelReplyError(f"The model {cause}.")
         except HithertoError as error:
+            if not self._received.texts:
+                self._prompt_tokens = 0
             return "failed", str(error)
         except Exception as error:
             log_fault(error)
