@@ -148,6 +148,7 @@ def test_recaps_are_found_by_their_state(chat, told, call, chat_model):
     chat_model.script(*["{}"] * 20)
     chat.build()
     states = ("failed", "flagged", "edited", "pinned")
+    assert call("GET", "queue/trouble") == {"hold": None, "failed": call("GET", "queue")["counts"]["failed"]}
     assert [marked(call, "message", only) for only in states] == [[0], [3], [1, 3], [2]]
     assert [marked(call, "scene", only) for only in states] == [[1], [2], [1, 2], [1]]
 

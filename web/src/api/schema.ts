@@ -751,6 +751,26 @@ export interface paths {
         patch: operations["pin_fact"];
         trace?: never;
     };
+    "/api/chats/{chat_id}/queue/trouble": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Queue Trouble
+         * @description Whether the queue needs a person. It makes no whole estimate, so it is quick in a large backlog too.
+         */
+        get: operations["get_queue_trouble"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/chats/{chat_id}/queue": {
         parameters: {
             query?: never;
@@ -2876,6 +2896,16 @@ export interface components {
             models: string[];
             /** Suggestion */
             suggestion: string | null;
+        };
+        /** Trouble */
+        Trouble: {
+            /**
+             * Hold
+             * @description One that only a person can lift.
+             */
+            hold: ("memory off" | "no model" | "paused" | "spending cap" | "needs approval" | "refused" | "rate limit") | null;
+            /** Failed */
+            failed: number;
         };
         /** Usage */
         Usage: {
@@ -5355,6 +5385,37 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_queue_trouble: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                chat_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Trouble"];
+                };
             };
             /** @description Client Error */
             "4XX": {

@@ -3,10 +3,10 @@ import type { Schema } from "../api/types.ts";
 import { useRead } from "../api/useRead.ts";
 import { Button } from "../kit/Button.tsx";
 import { Select, TextArea, TextField } from "../kit/Field.tsx";
+import { Heading } from "../kit/views.tsx";
 import { count } from "../kit/wording.ts";
 import { edit } from "../kit/editing.tsx";
 import { choicesOf, valueLabel } from "../settings/wording.ts";
-import { Heading } from "./parts.tsx";
 
 type Note = Schema["NoteView"];
 

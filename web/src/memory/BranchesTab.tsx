@@ -6,11 +6,11 @@ import { Button } from "../kit/Button.tsx";
 import { Dialog, showDialog } from "../kit/Dialog.tsx";
 import { Icon } from "../kit/Icon.tsx";
 import { Menu, type MenuEntry } from "../kit/Menu.tsx";
+import { Heading, Loaded } from "../kit/views.tsx";
 import { count, when } from "../kit/wording.ts";
 import { Prose } from "../prose/Prose.tsx";
 import { openChat } from "../shell/route.ts";
 import { jumpTo } from "../transcript/jumps.ts";
-import { Heading, Loaded } from "./parts.tsx";
 
 type Relative = Schema["ChatSummary"];
 

@@ -48,14 +48,14 @@ interface LineProps {
 export function Line(
   { line, label, onJump, children }: LineProps,
 ) {
-  const speaker = line.kind === "quote" && !label && SPEAKER.exec(line.text)?.[0] || "";
+  const speaker = line.kind === "quote" && SPEAKER.exec(line.text)?.[0] || "";
   const words = (
     <>
       {label && <span class="line-label">{label}</span>}
       {speaker && <span class="said-by">{speaker}</span>}
       {line.text.slice(speaker.length)}
       {line.kind === "note" && !line.flagged && <span class="badge">Yours</span>}
-      {line.flagged && <span class="badge warn" title={FLAGGED}>Check this</span>}
+      {line.flagged && <span class="badge warn" title={FLAGGED}>Flagged: still true?</span>}
     </>
   );
   return (

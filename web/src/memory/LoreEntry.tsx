@@ -4,11 +4,12 @@ import { api, got, ofChat } from "../api/client.ts";
 import type { Schema } from "../api/types.ts";
 import { Portrait } from "../chat/Portrait.tsx";
 import { Button } from "../kit/Button.tsx";
+import { Chips } from "../kit/lists.tsx";
 import { Menu, type MenuEntry } from "../kit/Menu.tsx";
 import { confirm } from "../kit/questions.tsx";
+import { Loaded } from "../kit/views.tsx";
 import { Line } from "./Lines.tsx";
 import { changeEntry, editEntry, mergeEntry, openedEntry, splitEntry, writeFact } from "./loreForms.tsx";
-import { Chips, Loaded } from "./parts.tsx";
 import { useMemory } from "./useMemory.ts";
 
 type Entry = Schema["WholeEntry"];

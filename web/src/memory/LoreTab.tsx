@@ -2,14 +2,15 @@ import { api, got, ofChat } from "../api/client.ts";
 import type { Chat } from "../api/types.ts";
 import { Portrait } from "../chat/Portrait.tsx";
 import { Button } from "../kit/Button.tsx";
+import { Chips, Pager, SearchBox, usePaging, useTyped } from "../kit/lists.tsx";
 import { Menu, type MenuEntry } from "../kit/Menu.tsx";
 import { confirm } from "../kit/questions.tsx";
 import { toast } from "../kit/toasts.tsx";
+import { Empty, Heading, Loaded } from "../kit/views.tsx";
 import { openSettings } from "../settings/Settings.tsx";
 import { kept } from "./kept.ts";
 import { openedEntry, writeFact } from "./loreForms.tsx";
 import { EntryMarks, LoreEntry } from "./LoreEntry.tsx";
-import { Chips, Empty, Heading, Loaded, Pager, SearchBox, usePaging, useTyped } from "./parts.tsx";
 import { useMemory } from "./useMemory.ts";
 
 const PAGE = 40;

@@ -1,12 +1,13 @@
 import { useEffect } from "preact/hooks";
-import { api, got } from "../api/client.ts";
-import type { Chat } from "../api/types.ts";
+import { api, got, ofChat } from "../api/client.ts";
+import type { Chat, Schema } from "../api/types.ts";
 import { changeChat } from "../chat/actions.ts";
 import { Button } from "../kit/Button.tsx";
 import { attempt, toast } from "../kit/toasts.tsx";
 import { memoryTab } from "../shell/route.ts";
 import { scrollToEnd } from "../transcript/jumps.ts";
-import { estimate, type Queue, useQueue } from "./queue.ts";
+import { estimate, readQueue } from "./queue.ts";
+import { useMemory } from "./useMemory.ts";
 
 const NOTICE_MILLISECONDS = 2000;
 
@@ -42,14 +43,23 @@ export function MemorySwitch({ chat }: { chat: Chat }) {
 
 /** There only while the queue needs a person, so that a shut panel hides nothing that matters. */
 function QueueAlert({ chatId }: { chatId: string }) {
-  const queue = useQueue(chatId, 1).data;
+  const params = ofChat(chatId);
+  const trouble =
+    useMemory(chatId, () => got(api.GET("/api/chats/{chat_id}/queue/trouble", { params }))).data;
   const open = () => memoryTab.value = "queue";
-  const asking = queue?.hold === "needs approval";
+  const asking = trouble?.hold === "needs approval";
   useEffect(() => {
     if (!asking || memoryTab.peek() === "queue") return;
-    toast(`Writing this chat's memory takes ${estimate(queue)}.`, { action: { label: "Review", run: open } });
+    let here = true;
+    attempt(async () => {
+      const cost = estimate(await readQueue(chatId, 1));
+      if (here) {
+        toast(`Writing this chat's memory takes ${cost}.`, { action: { label: "Review", run: open } });
+      }
+    });
+    return () => void (here = false);
   }, [asking]);
-  const need = queue && needOf(queue);
+  const need = trouble && needOf(trouble);
   return need
     ? (
       <Button kind="quiet" class="queue-alert" icon="alert" title={need} onClick={open}>
@@ -59,8 +69,8 @@ function QueueAlert({ chatId }: { chatId: string }) {
     : null;
 }
 
-function needOf({ hold, counts }: Queue): string | undefined {
+function needOf({ hold, failed }: Schema["Trouble"]): string | undefined {
   if (hold === "needs approval") return "Needs your go-ahead";
   if (hold === "spending cap") return "Spending cap reached";
-  if (hold === "refused" || counts.failed) return "Recaps failed";
+  if (hold === "refused" || failed) return "Recaps failed";
 }

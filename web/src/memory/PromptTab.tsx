@@ -3,10 +3,10 @@ import type { ComponentChildren } from "preact";
 import { api, got, ofChat } from "../api/client.ts";
 import type { Chat, Schema } from "../api/types.ts";
 import { Icon } from "../kit/Icon.tsx";
+import { Heading, Loaded } from "../kit/views.tsx";
 import { count } from "../kit/wording.ts";
 import { AuthorsNote, placeOf } from "./AuthorsNote.tsx";
 import { Line } from "./Lines.tsx";
-import { Heading, Loaded } from "./parts.tsx";
 import { useMemory } from "./useMemory.ts";
 
 type Prompt = Schema["NextPrompt"];

@@ -6,12 +6,13 @@ import { classes } from "../kit/classes.ts";
 import { Menu, type MenuEntry } from "../kit/Menu.tsx";
 
 import { attempt } from "../kit/toasts.tsx";
+import { Heading, Loaded } from "../kit/views.tsx";
 import { count } from "../kit/wording.ts";
 import { openSettings } from "../settings/Settings.tsx";
 import { jumpTo } from "../transcript/jumps.ts";
 import { connectModel } from "../welcome/ConnectModel.tsx";
-import { Heading, Loaded } from "./parts.tsx";
-import { estimate, pending, type Queue, steer, useQueue } from "./queue.ts";
+import { estimate, pending, type Queue, readQueue, steer } from "./queue.ts";
+import { useMemory } from "./useMemory.ts";
 
 type Job = Schema["JobView"];
 type Standing = [title: string, about: string, action?: string, run?: () => unknown];
@@ -32,7 +33,7 @@ const STATES: Record<Job["state"], [label: string, tone?: string]> = {
 };
 
 export function QueueTab({ chat }: { chat: Chat }) {
-  const read = useQueue(chat.id, SHOWN);
+  const read = useMemory(chat.id, () => readQueue(chat.id, SHOWN));
   const paused = read.data?.hold === "paused";
   const entries = (): MenuEntry[] => [
     paused

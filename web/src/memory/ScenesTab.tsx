@@ -1,10 +1,11 @@
 import type { Chat } from "../api/types.ts";
 import { Button, IconButton } from "../kit/Button.tsx";
+import { Pager, SearchBox, usePaging, useTyped } from "../kit/lists.tsx";
+import { Empty, Heading, Loaded } from "../kit/views.tsx";
 import { jumpTo } from "../transcript/jumps.ts";
 import { findRecaps, Marks, type Row } from "./found.tsx";
 import { kept } from "./kept.ts";
 import { openMemoryEditor } from "./MemoryEditor.tsx";
-import { Empty, Heading, Loaded, Pager, SearchBox, usePaging, useTyped } from "./parts.tsx";
 import { SceneCard } from "./SceneCard.tsx";
 import { useMemory } from "./useMemory.ts";
 

@@ -3,9 +3,9 @@ import type { Chat, Schema } from "../api/types.ts";
 import { IconButton } from "../kit/Button.tsx";
 import { Menu, type MenuEntry } from "../kit/Menu.tsx";
 import { attempt, toast } from "../kit/toasts.tsx";
+import { Empty, Heading, Loaded } from "../kit/views.tsx";
 import { jumpTo } from "../transcript/jumps.ts";
 import { Line, Lines, Pin, usePins } from "./Lines.tsx";
-import { Empty, Heading, Loaded } from "./parts.tsx";
 import { Recap } from "./Recap.ts";
 import { RecapForm } from "./RecapForm.tsx";
 import { useMemory } from "./useMemory.ts";
@@ -65,7 +65,7 @@ function Pinned({ chatId, pins }: { chatId: string; pins: Schema["Pins"] }) {
       <Lines chatId={chatId} lines={pins.lines} pins={pins} />
       <ul class="bare lines brief">
         {pins.messages.map(({ id, name, text }) => (
-          <Line key={id} label={name} line={{ text, message_ids: [id], kind: "quote", flagged: false }}>
+          <Line key={id} label={name} line={{ text, message_ids: [id], kind: "written", flagged: false }}>
             <Pin
               pinned
               toggle={() =>

@@ -49,7 +49,7 @@ export function MessageRecap({ chatId, message, recaps }: Props) {
               <span class="unseen">Recap:</span>
               <span class="recap-words">{row.text}</span>
               {row.excluded && <span class="badge">Excluded</span>}
-              {row.flagged && <span class="badge warn" title={FLAGGED}>Check this</span>}
+              {row.flagged && <span class="badge warn" title={FLAGGED}>Flagged: still true?</span>}
               {row.error && <span class="failure">{row.error}</span>}
             </span>
           </button>
@@ -72,7 +72,7 @@ export function SceneBreak({ chatId, message, recaps }: Props) {
           <span class="scene-title">
             {scene.title || "Untitled"}
             {scene.error && <span class="badge bad">Failed</span>}
-            {scene.lines.some((line) => line.flagged) && <span class="badge warn">Check this</span>}
+            {scene.lines.some((line) => line.flagged) && <span class="badge warn">Flagged: still true?</span>}
             <Icon name={open.value ? "up" : "down"} />
           </span>
         </span>

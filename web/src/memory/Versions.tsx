@@ -5,8 +5,8 @@ import { Dialog, showDialog } from "../kit/Dialog.tsx";
 import type { MenuItem } from "../kit/Menu.tsx";
 import { confirm } from "../kit/questions.tsx";
 import { attempt } from "../kit/toasts.tsx";
+import { Loaded } from "../kit/views.tsx";
 import { when } from "../kit/wording.ts";
-import { Loaded } from "./parts.tsx";
 import { type Recap, WRITERS } from "./Recap.ts";
 import { useMemory } from "./useMemory.ts";
 

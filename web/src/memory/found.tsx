@@ -12,7 +12,7 @@ export type Row = Schema["RecapRow"];
 
 const MARKS: Record<Row["marks"][number], [label: string, meaning: string, tone?: string]> = {
   failed: ["Failed", "The model could not write it", "bad"],
-  flagged: ["Check this", FLAGGED, "warn"],
+  flagged: ["Flagged: still true?", FLAGGED, "warn"],
   edited: ["Edited", "It has words of yours"],
   pinned: ["Pinned", "The model always gets it"],
   excluded: ["Excluded", "It is left out of memory"],

@@ -1,14 +1,11 @@
 import { api, got, ofChat } from "../api/client.ts";
 import type { Schema } from "../api/types.ts";
-import type { Read } from "../api/useRead.ts";
 import { count } from "../kit/wording.ts";
-import { useMemory } from "./useMemory.ts";
 
 export type Queue = Schema["QueueView"];
 
-export function useQueue(chatId: string, limit: number): Read<Queue> {
-  const params = { ...ofChat(chatId), query: { limit } };
-  return useMemory(chatId, () => got(api.GET("/api/chats/{chat_id}/queue", { params })));
+export function readQueue(chatId: string, limit: number): Promise<Queue> {
+  return got(api.GET("/api/chats/{chat_id}/queue", { params: { ...ofChat(chatId), query: { limit } } }));
 }
 
 export function steer(chat_id: string, action: "pause" | "resume" | "retry" | "clear") {

@@ -9,9 +9,10 @@ import { Button } from "../kit/Button.tsx";
 import { edit, type Fields, listed } from "../kit/editing.tsx";
 import { TextArea, TextField } from "../kit/Field.tsx";
 import { pickFiles } from "../kit/files.ts";
+import { SearchBox } from "../kit/lists.tsx";
 import type { MenuEntry } from "../kit/Menu.tsx";
 import { attempt } from "../kit/toasts.tsx";
-import { Empty, Heading, SearchBox } from "../memory/parts.tsx";
+import { Empty, Heading } from "../kit/views.tsx";
 import { deletion, named, Row, saveJson } from "./Row.tsx";
 
 const MANY = 8;

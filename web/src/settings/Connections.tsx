@@ -8,7 +8,7 @@ import { Checkbox, TextField } from "../kit/Field.tsx";
 import type { MenuEntry } from "../kit/Menu.tsx";
 import { Notice } from "../kit/Notice.tsx";
 import { toast } from "../kit/toasts.tsx";
-import { Empty, Heading, Loaded } from "../memory/parts.tsx";
+import { Empty, Heading, Loaded } from "../kit/views.tsx";
 import { connectModel } from "../welcome/ConnectModel.tsx";
 import { deletion, named, Row } from "./Row.tsx";
 

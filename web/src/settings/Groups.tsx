@@ -5,7 +5,7 @@ import { Button, IconButton } from "../kit/Button.tsx";
 import { edit, type Fields, toggled } from "../kit/editing.tsx";
 import { Checkbox, TextField } from "../kit/Field.tsx";
 import type { MenuItem } from "../kit/Menu.tsx";
-import { Empty, Heading } from "../memory/parts.tsx";
+import { Empty, Heading } from "../kit/views.tsx";
 import { deletion, named, Row, useOpenChat } from "./Row.tsx";
 
 type Group = Schema["Group"];

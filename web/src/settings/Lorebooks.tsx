@@ -6,10 +6,11 @@ import { pickAndImport } from "../files/importing.tsx";
 import { Button } from "../kit/Button.tsx";
 import { edit, listed } from "../kit/editing.tsx";
 import { Checkbox, TextArea, TextField } from "../kit/Field.tsx";
+import { Pager, SearchBox, usePaging } from "../kit/lists.tsx";
 import type { MenuEntry } from "../kit/Menu.tsx";
 import { attempt } from "../kit/toasts.tsx";
+import { Empty, Heading, Loaded } from "../kit/views.tsx";
 import { count } from "../kit/wording.ts";
-import { Empty, Heading, Loaded, Pager, SearchBox, usePaging } from "../memory/parts.tsx";
 import { chooseCast } from "./castChoice.tsx";
 import { deletion, named, Row, saveJson, useOpenChat } from "./Row.tsx";
 

@@ -6,7 +6,7 @@ import { Button } from "../kit/Button.tsx";
 import { edit } from "../kit/editing.tsx";
 import { TextArea, TextField } from "../kit/Field.tsx";
 import type { MenuEntry } from "../kit/Menu.tsx";
-import { Empty, Heading } from "../memory/parts.tsx";
+import { Empty, Heading } from "../kit/views.tsx";
 import { deletion, named, Row } from "./Row.tsx";
 
 type Persona = Schema["Persona"];

@@ -9,8 +9,8 @@ import { Checkbox, TextField } from "../kit/Field.tsx";
 import { pickFiles } from "../kit/files.ts";
 import type { MenuEntry } from "../kit/Menu.tsx";
 import { attempt } from "../kit/toasts.tsx";
+import { Heading, Loaded } from "../kit/views.tsx";
 import { count } from "../kit/wording.ts";
-import { Heading, Loaded } from "../memory/parts.tsx";
 import { chooseCast } from "./castChoice.tsx";
 import { deletion, named, Row, saveJson, useOpenChat } from "./Row.tsx";
 

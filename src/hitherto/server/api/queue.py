@@ -6,7 +6,8 @@ from typing import Literal
 
 from fastapi import APIRouter
 
-from hitherto.jobs.schedule import Hold
+from hitherto.jobs.planning import steps_for
+from hitherto.jobs.schedule import Hold, has_failed, hold_on
 from hitherto.jobs.status import JobState, queue_status
 from hitherto.memory.plan import JobType
 from hitherto.memory.spans import SCENE
@@ -50,6 +51,22 @@ class QueueView(View):
     expected: SpendingView
     spent: SpendingView
     notice: str | None
+
+
+class Trouble(View):
+    hold: Hold | None
+    """One that only a person can lift."""
+    failed: int
+
+
+@router.get("/trouble")
+def get_queue_trouble(chat: OwnChat) -> Trouble:
+    """Whether the queue needs a person. It makes no whole estimate, so it is quick in a large backlog too."""
+    with chat._workspace.settled(chat.id) as opened:
+        access = chat._workspace.model_for(opened)
+        steps = steps_for(opened) if access and opened.memory_enabled else []
+        failed = sum(has_failed(step.intent, opened.settings) for step in steps)
+        return Trouble(hold=hold_on(opened, access, steps), failed=failed)
 
 
 @router.get("")

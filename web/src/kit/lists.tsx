@@ -1,45 +1,9 @@
 import type { Signal } from "@preact/signals";
-import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Read } from "../api/useRead.ts";
-import { IconButton } from "../kit/Button.tsx";
-import { Icon, type IconName } from "../kit/Icon.tsx";
-import { Notice } from "../kit/Notice.tsx";
+import { IconButton } from "./Button.tsx";
+import { Icon } from "./Icon.tsx";
 
 const TYPING_PAUSE = 200;
-
-/** What was read, once it is there. It stays in view if a later read fails. */
-export function Loaded<T>({ read, children }: { read: Read<T>; children: (data: T) => ComponentChildren }) {
-  return (
-    <>
-      {read.error && <Notice kind="error">{read.error}</Notice>}
-      {read.data === undefined ? !read.error && <p class="empty loading">Reading…</p> : children(read.data)}
-    </>
-  );
-}
-
-export function Heading(
-  { title, about, children }: { title: string; about?: string; children?: ComponentChildren },
-) {
-  return (
-    <header class="view-heading">
-      <div class="row">
-        <h3 class="grow">{title}</h3>
-        {children}
-      </div>
-      {about && <p class="soft small">{about}</p>}
-    </header>
-  );
-}
-
-export function Empty({ icon, children }: { icon: IconName; children: ComponentChildren }) {
-  return (
-    <div class="empty nothing-yet">
-      <Icon name={icon} />
-      <p>{children}</p>
-    </div>
-  );
-}
 
 export function SearchBox({ label, words }: { label: string; words: Signal<string> }) {
   return (
