@@ -7,12 +7,14 @@ from contextlib import closing
 
 import httpx2
 import pytest
+from starlette.requests import HTTPConnection
 from support.model_server import Scripted
 from support.served import ChatModel, Socket
 from typer.testing import CliRunner
 from websockets.sync.client import connect
 
 import hitherto
+from hitherto.accounts.users import Users
 from hitherto.cli.home import library_file
 from hitherto.cli.main import app
 
@@ -61,6 +63,27 @@ def test_a_server_without_its_database_is_alive_but_not_ready(house):
     assert house.server.get("/ready").status_code == 200
     house.server.library.close()
     assert [house.server.get(route).status_code for route in ("/health", "/ready")] == [200, 503]
+
+
+def test_a_stranger_is_told_nothing_of_a_database_that_is_away(house):
+    house.add("Ada")
+    house.server.get("/api/session")
+    house.server.library.close()
+    for route in ("/ready", "/api/session", "/api/chats"):
+        assert house.server.get(route).json()["error"]["message"] == "The database does not answer."
+
+
+def test_a_server_with_a_public_name_stays_shut_when_its_last_account_goes(monkeypatch):
+    def remove_and_knock(server, _):
+        hub = server.config.app.state.hub
+        Users(hub.library).remove("Ada")
+        hub.door.identify(HTTPConnection({"type": "http", "path": "/api/chats", "headers": []}))
+
+    monkeypatch.setattr("hitherto.server.running.run", remove_and_knock)
+    monkeypatch.setattr("hitherto.cli.serve.start_logging", lambda _: None)
+    run("user", "add", "Ada", "--operator")
+    with pytest.raises(hitherto.HithertoError, match="Sign in"):
+        run("serve", "--port", "0", "--no-worker", "--allow-host", "stories.example")
 
 
 def test_the_doctor_finds_a_wrong_key_and_a_damaged_library():

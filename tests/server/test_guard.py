@@ -59,7 +59,7 @@ def test_a_request_that_turns_out_too_large_is_refused(server, monkeypatch):
     answer = server.post(
         "/api/chats", content=iter([b" " * 200]), headers={"Content-Type": "application/json"}
     )
-    assert answer.status_code == 413
+    assert (answer.status_code, answer.json()["error"]["type"]) == (413, "too_large")
 
 
 def test_a_fault_is_logged_without_its_words(server, chat, monkeypatch, caplog):

@@ -5,6 +5,7 @@ from support.model_server import Scripted
 from support.served import Served
 
 import hitherto
+from hitherto.errors import StorageError
 from hitherto.replies import turn
 
 
@@ -181,6 +182,28 @@ def test_the_place_of_a_reply_whose_server_died_is_cleared(chat, socket, monkeyp
         turn.begin(chat, turn.Turn("lost", text="One"))
     socket.play(chat.id, "Two")
     assert texts(chat) == ["One", "Two", "Reply number 1."]
+
+
+def test_a_dead_servers_blank_reply_is_cleared_even_if_the_chat_has_gone_on(chat, monkeypatch):
+    monkeypatch.setattr(turn, "LEASE_SECONDS", -1)
+    turn.begin(chat, turn.Turn("lost", text="One"))
+    chat.append("user", "Two")
+    turn.begin(chat, turn.Turn("next", text="Three"), with_reply=False)
+    assert texts(chat) == ["One", "Two", "Three"]
+
+
+def test_a_save_that_is_rolled_back_does_not_cost_the_rest_of_the_reply(chat, monkeypatch):
+    def fail(*_):
+        raise StorageError("The database went away.")
+
+    reply = turn.begin(chat, turn.Turn("one", text="Go on."))
+    assert reply.save("Half", "")
+    with monkeypatch.context() as patch, pytest.raises(StorageError):
+        patch.setattr("hitherto.store.database.advance_stamp", fail)
+        reply.save("Half and", "")
+    for _ in range(2):
+        reply.finish("Half and whole.", "")
+    assert texts(chat) == ["Go on.", "Half and whole."]
 
 
 def test_a_reply_is_stopped_from_another_server(tmp_path, chat_model):

@@ -7,8 +7,9 @@ from hitherto.accounts.callers import Caller
 from hitherto.store.database import Database
 from hitherto.store.usage import stored_size
 
-_SECONDS_BETWEEN_MEASURES = 600
-_SECONDS_IN_DOUBT = 2
+_LEAST_SECONDS, _MOST_SECONDS = 2, 600
+_REST_AFTER_A_MEASURE = 100
+"""Times what it took. A small request, such as for a branch, can store much, so estimates are short-lived."""
 _BYTES_BESIDE_A_WRITE = 10_000
 """A guess at what a request adds beside its own text: a reply, and their memory."""
 _MOST_OWNERS = 50_000
@@ -18,6 +19,8 @@ _MOST_OWNERS = 50_000
 class _Estimate:
     size: int
     measured_at: float
+    lasts: float
+    may_have_shrunk: bool = False
 
 
 class Storage:
@@ -30,21 +33,36 @@ class Storage:
         if not (limit := caller.limits.storage_mb * 10**6):
             return True
         known = self._estimates.get(caller.owner)
-        doubtful = grown or (known and known.size + size > limit)
-        patience = _SECONDS_IN_DOUBT if doubtful else _SECONDS_BETWEEN_MEASURES
-        if not known or time.monotonic() - known.measured_at > patience:
-            if len(self._estimates) >= _MOST_OWNERS:
-                self._estimates.clear()
-            known = self._estimates[caller.owner] = _Estimate(self.measure(caller.owner), time.monotonic())
+        if not known or _is_stale(known, is_over=known.size + size > limit, grown=grown):
+            known = self._estimate(caller.owner)
         if known.size + size > limit:
             return False
         known.size += size + _BYTES_BESIDE_A_WRITE
         return True
 
+    def note_deletion(self, owner: str) -> None:
+        if known := self._estimates.get(owner):
+            known.may_have_shrunk = True
+
     def forget(self, owner: str) -> None:
-        """After a deletion, or a write of unknown size."""
+        """After a write of unknown size."""
         self._estimates.pop(owner, None)
 
     def measure(self, owner: str) -> int:
         with self._database.reading() as transaction:
             return stored_size(transaction, owner)
+
+    def _estimate(self, owner: str) -> _Estimate:
+        if len(self._estimates) >= _MOST_OWNERS:
+            self._estimates.clear()
+        began = time.monotonic()
+        size = self.measure(owner)
+        now = time.monotonic()
+        lasts = min(max((now - began) * _REST_AFTER_A_MEASURE, _LEAST_SECONDS), _MOST_SECONDS)
+        self._estimates[owner] = estimate = _Estimate(size, now, lasts)
+        return estimate
+
+
+def _is_stale(known: _Estimate, *, is_over: bool, grown: bool) -> bool:
+    lasts = _LEAST_SECONDS if is_over or grown else known.lasts
+    return (is_over and known.may_have_shrunk) or time.monotonic() - known.measured_at > lasts

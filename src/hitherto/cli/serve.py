@@ -2,6 +2,7 @@
 
 import os
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -76,6 +77,8 @@ def serve(
                 )
             if allow_host:
                 say("warning: there is no account, so whoever reaches that name has your library.")
+        elif allow_host:  # Or removing the last account would open the library to whoever reaches that name.
+            options = replace(options, exposed=True)
         listener = stack.enter_context(listen(host, port))
         server = server_for(create_app(library, options))
         if worker:

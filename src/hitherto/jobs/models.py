@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from hashlib import sha256
+from inspect import iscoroutinefunction
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection as Transaction
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from hitherto.writers.model.client import Model
 
 ModelFunction = Callable[[list[dict[str, str]]], str]
+
+_MOST_CLIENTS = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +44,7 @@ class Models:
         self.keys = database.keys
         self.given = given
         self._given_access = None if given is None else _access_to(given)
-        # A changed connection keeps its client until the library closes, since a call may be under way.
+        # The last used comes last. One that drops out is not closed, since a call may be under way.
         self._stored_access: dict[Connection, ModelAccess] = {}
         self._lock = threading.Lock()
 
@@ -54,9 +57,11 @@ class Models:
             return None
         connection, notice = found
         with self._lock:
-            if connection not in self._stored_access:
-                self._stored_access[connection] = _access_to(connection)
-            return self._metered(replace(self._stored_access[connection], notice=notice or None), owner)
+            access = self._stored_access.pop(connection, None) or _access_to(connection)
+            self._stored_access[connection] = access
+            if len(self._stored_access) > _MOST_CLIENTS:
+                del self._stored_access[next(iter(self._stored_access))]
+        return self._metered(replace(access, notice=notice or None), owner)
 
     def for_chat(self, transaction: Transaction, owner: str) -> Connection | None:
         """The server that writes replies: the given one, else the current connection."""
@@ -135,5 +140,10 @@ def _access_to(model: Connection | ModelFunction) -> ModelAccess:
         return ModelAccess(ServerModel(model), signature, model.concurrent_calls, model)
     if not callable(model):
         raise InvalidValueError("A model is a hitherto.Connection, or a function from messages to text.")
+    if iscoroutinefunction(model):
+        raise InvalidValueError(
+            "A model function is called from a thread, so it cannot be async. Wrap it:"
+            " lambda messages: asyncio.run_coroutine_threadsafe(ask(messages), loop).result()"
+        )
     # One call at a time, since a caller's function need not be safe for threads.
     return ModelAccess(FunctionModel(model), secrets.token_hex(6), 1)

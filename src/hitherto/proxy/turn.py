@@ -3,11 +3,11 @@
 import json
 import threading
 import time
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
+from weakref import WeakValueDictionary
 
 from hitherto.context.placement import Wire
 from hitherto.context.window import wire_cost
@@ -94,7 +94,8 @@ def _prepare_unsaved(
     if not wishes.memory or sum(wire_cost(message, count) for message in request.messages) <= limit.tokens:
         return Prepared(reason="nothing is saved, and there is nothing to recap", kind=request.kind)
     with open_library(None, count_tokens=count) as scratch:
-        scratch.configure(**library.settings.model_dump())
+        # It has no vectors to search, and it is the operator's: it would call any embedding model named.
+        scratch.configure(**library.settings.model_dump() | {"embedding_model": ""})
         prepared = _prepare(scratch._workspace, replace(request, kind="turn"), Wishes(), limit, deadline)
     return replace(prepared, chat_id="", kind=request.kind, awaited=None)
 
@@ -181,15 +182,14 @@ def _size_if_cut(followed: Followed, sent: int) -> int | None:
     return None
 
 
-class _Readers(defaultdict[str, threading.Lock]):
-    def __init__(self) -> None:
-        super().__init__(threading.Lock)
+class _Readers(WeakValueDictionary[str, threading.Lock]):
+    """By chat id."""
 
 
 @contextmanager
 def _one_at_a_time(workspace: Workspace, chat_id: str, deadline: float) -> Iterator[None]:
     """The first reading of a huge chat outlasts its request and goes on. Later requests must not pile onto it."""
-    lock = workspace._caches.of(_Readers)[chat_id]
+    lock = workspace._caches.of(_Readers).setdefault(chat_id, threading.Lock())
     if not lock.acquire(timeout=min(max(deadline - time.monotonic(), 0), threading.TIMEOUT_MAX)):
         raise UnreadableError(LATE)
     try:

@@ -2,10 +2,12 @@
 
 A turn has an id from its client, so sending it again after a dropped connection doubles nothing. While its
 reply is being written it holds a lease in the chat, which keeps out other tabs and other servers.
+The lease also marks the text as last stored, so that after a failed commit it is as true as the chat.
 """
 
 import time
 from dataclasses import dataclass, replace
+from hashlib import blake2b
 from typing import Literal
 
 from hitherto.chat import Chat
@@ -35,7 +37,7 @@ class Turn:
     """What the client takes to be the last message. The turn is refused if it is not."""
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Reply:
     """A reply under way. It goes into one swipe, unless it is a draft for the user."""
 
@@ -46,7 +48,7 @@ class Reply:
     message_id: int | None = None
     swipe: int = 0
     text: str = ""
-    """As last stored."""
+    """What it goes on from."""
     reasoning: str = ""
 
     def save(self, text: str, reasoning: str) -> bool:
@@ -55,28 +57,30 @@ class Reply:
             lease = chat.documents.get(_LEASE, {})
             if lease.get("turn") != self.turn_id:
                 return False
-            chat.documents.put(_LEASE, lease | {"until": time.time() + LEASE_SECONDS})
-            return self._store(chat, text, reasoning) and not lease.get("stop")
+            if not self._store(chat, lease["mark"], text, reasoning):
+                return False
+            chat.documents.put(_LEASE, lease | _renewal(changes.checked_text(text)))
+            return not lease.get("stop")
 
     def finish(self, text: str, reasoning: str) -> None:
+        """Safe to call again if it fails."""
         with self.chat._workspace.writing(self.chat.id) as chat:
-            if chat.documents.get(_LEASE, {}).get("turn") != self.turn_id:
+            lease = chat.documents.get(_LEASE, {})
+            if lease.get("turn") != self.turn_id:
                 return
-            chat.documents.remove(_LEASE)
-            if self._store(chat, text, reasoning) and self.message_id and self.kind != "continue":
-                drop_if_blank(chat, chat.path.get(self.message_id), self.swipe)
+            self._store(chat, lease["mark"], text, reasoning)
+            _end_lease(chat)
             chat.update()
 
-    def _store(self, chat: OpenChat, text: str, reasoning: str) -> bool:
+    def _store(self, chat: OpenChat, mark: str, text: str, reasoning: str) -> bool:
         if self.message_id is None:
             return True
         found = chat.path.find([self.message_id])
         swipes = list(found[0].swipes) if found else []
-        if self.swipe >= len(swipes) or swipes[self.swipe].text != self.text:
+        if self.swipe >= len(swipes) or _mark_of(swipes[self.swipe].text) != mark:
             return False  # A person has edited or deleted it meanwhile.
         swipes[self.swipe] = replace(swipes[self.swipe], text=changes.checked_text(text), reasoning=reasoning)
         chat.replace(found[0], replace(found[0], swipes=tuple(swipes)))
-        self.text, self.reasoning = swipes[self.swipe].text, reasoning
         return True
 
 
@@ -91,16 +95,18 @@ def begin(chat: Chat, turn: Turn, *, with_reply: bool = True) -> Reply | None:
         last = _last_message(opened)
         if turn.message_id is not None and (last is None or last.id != turn.message_id):
             raise InvalidValueError("That is not the last message. Branch from it first.")
-        if opened.documents.get(_LEASE) and last:  # Its server died.
-            drop_if_blank(opened, last, last.selected)
+        _end_lease(opened)  # If there is one, its server died.
         opened.documents.put(_TAKEN, [*taken, turn.id][-_TURNS_REMEMBERED:])
         if turn.kind == "send" and (turn.text.strip() or turn.images):
             said = changes.new_message("user", changes.new_swipe(turn.text, images=turn.images), None)
             opened.append(cast.with_default_names(opened, [said], appended=True))
         if not with_reply:
             return None
-        opened.documents.put(_LEASE, {"turn": turn.id, "until": time.time() + LEASE_SECONDS})
-        return _place_for(chat, opened, turn)
+        reply = _place_for(chat, opened, turn)
+        blank = None if reply.kind == "continue" else reply.message_id
+        lease = {"turn": turn.id, "blank": blank, "swipe": reply.swipe}
+        opened.documents.put(_LEASE, lease | _renewal(reply.text))
+        return reply
 
 
 def is_replying(chat: OpenChat) -> bool:
@@ -112,6 +118,23 @@ def ask_to_stop(chat: Chat) -> None:
     with chat._workspace.writing(chat.id) as opened:
         if lease := opened.documents.get(_LEASE):
             opened.documents.put(_LEASE, lease | {"stop": True})
+
+
+def _renewal(text: str) -> dict[str, object]:
+    return {"until": time.time() + LEASE_SECONDS, "mark": _mark_of(text)}
+
+
+def _mark_of(text: str) -> str:
+    return blake2b(text.encode(), digest_size=8).hexdigest()
+
+
+def _end_lease(chat: OpenChat) -> None:
+    """The place that was made for its reply goes with it, if nothing came."""
+    if lease := chat.documents.get(_LEASE):
+        chat.documents.remove(_LEASE)
+        for message in chat.path.find([lease["blank"]]):
+            if lease["swipe"] < len(message.swipes):
+                drop_if_blank(chat, message, lease["swipe"])
 
 
 def _place_for(chat: Chat, opened: OpenChat, turn: Turn) -> Reply:

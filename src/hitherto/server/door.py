@@ -2,8 +2,8 @@
 
 import math
 import secrets
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from starlette.requests import HTTPConnection
 
@@ -52,7 +52,7 @@ class Door:
         for_companion = request.scope["path"].startswith(COMPANION_ROUTES)
         if not for_companion and (sole_user := self._find_sole_user()):
             return sole_user
-        with self._users.reading() as tables:
+        with _telling_nothing_of_the_database(), self._users.reading() as tables:
             if options.user_header and headers.get(options.user_header) and not for_companion:
                 secret = headers.get(SECRET_HEADER, "")
                 return self._checked(request, secret, lambda: self._named(tables, request, secret))
@@ -70,7 +70,12 @@ class Door:
         return caller
 
     def paired_origins(self) -> list[str]:
-        return [origin for token in self._users.tokens() for origin in token.origins]
+        with _telling_nothing_of_the_database():
+            return [origin for token in self._users.tokens() for origin in token.origins]
+
+    def check_database(self) -> None:
+        with _telling_nothing_of_the_database(), self._users.reading() as tables:
+            tables.has_accounts()
 
     def check_room(self, caller: Caller, size: int, *, grown: bool = False) -> None:
         if not self.storage.has_room(caller, size, grown=grown):
@@ -104,6 +109,15 @@ class Door:
             self._proven.clear()
         self._proven.add(hashed)
         return caller
+
+
+@contextmanager
+def _telling_nothing_of_the_database() -> Iterator[None]:
+    """Its errors name its place and its user, and anyone may knock."""
+    try:
+        yield
+    except StorageError:
+        raise StorageError("The database does not answer.") from None
 
 
 def _unknown(message: str) -> RefusedError:

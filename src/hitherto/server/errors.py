@@ -84,5 +84,7 @@ def add_error_handlers(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def _http(_: Request, error: HTTPException) -> JSONResponse:
+        if isinstance(error.__cause__, HithertoError):  # FastAPI wraps what the reading of a body raises.
+            return answer_to(error.__cause__)
         kind = "not_found" if error.status_code == 404 else "bad_request"
         return problem(error.status_code, kind, f"{error.detail.rstrip('.')}.", error.headers)

@@ -12,7 +12,6 @@ from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -23,8 +22,15 @@ from hitherto.server.access import CALLER, PRIVATE_LIBRARY
 from hitherto.server.door import COMPANION_ROUTES
 from hitherto.server.errors import FAULT, RefusedError, answer_to, problem
 from hitherto.server.hub import Hub
+from hitherto.server.lanes import Lanes
 from hitherto.server.metrics import route_name
-from hitherto.server.options import MAX_REQUEST_BYTES, MAX_UPLOAD_BYTES, Options
+from hitherto.server.options import (
+    MAX_REQUEST_BYTES,
+    MAX_SIGN_IN_BYTES,
+    MAX_UPLOAD_BYTES,
+    PROXY_ROUTES,
+    Options,
+)
 from hitherto.text.faults import log_fault
 
 OPEN_TO_ALL = ("/", "/health", "/ready", "/api/session")
@@ -33,6 +39,7 @@ OPEN_TO_ALL = ("/", "/health", "/ready", "/api/session")
 _log = logging.getLogger("hitherto")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _POLICY_VIOLATION = 1008
+_POSTS_THAT_READ = ("/context", "/prompt", "/completions", "/token-count", "/profile-notice", "/test")
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:;"
@@ -49,6 +56,7 @@ class Guard:
     def __init__(self, app: ASGIApp, hub: Hub) -> None:
         self._app = app
         self._hub = hub
+        self._lanes = Lanes()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -77,25 +85,43 @@ class Guard:
     async def _invited_origins(self, path: str) -> Sequence[str]:
         if path.startswith(COMPANION_ROUTES):
             return await run_in_threadpool(self._hub.door.paired_origins)
-        return self._hub.options.allowed_origins if path.startswith("/v1/") else ()
+        return self._hub.options.allowed_origins if path.startswith(PROXY_ROUTES) else ()
 
     async def _check_caller(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["path"] not in OPEN_TO_ALL and not scope["path"].startswith("/static/"):
-            scope[CALLER] = await run_in_threadpool(self._admit, HTTPConnection(scope))
-        await self._app(scope, receive, send)
+        if scope["path"] in OPEN_TO_ALL or scope["path"].startswith("/static/"):
+            await self._app(scope, receive, send)
+            return
+        scope[CALLER] = caller = await run_in_threadpool(self._hub.door.admit, HTTPConnection(scope))
+        async with self._lanes.place_for(caller.owner, scope):
+            if caller.limits.storage_mb and _may_store(scope):
+                receive = await self._within_room(caller, scope, receive)
+            await self._app(scope, receive, send)
+        if scope.get("method") == "DELETE":
+            self._hub.door.storage.note_deletion(caller.owner)
 
-    def _admit(self, request: HTTPConnection) -> Caller:
-        door, method = self._hub.door, request.scope.get("method")
-        caller = door.admit(request)
-        if PRIVATE_LIBRARY in request.scope:
-            return caller
-        if method == "DELETE":
-            door.storage.forget(caller.owner)
-        elif method in ("POST", "PUT", "PATCH") and not request.scope["path"].startswith("/v1/"):
-            door.check_room(
-                caller, _announced_size(request.scope)
-            )  # The proxy passes on what it cannot store.
-        return caller
+    async def _within_room(self, caller: Caller, scope: Scope, receive: Receive) -> Receive:
+        """A body that is sent in chunks announces no size, so it is counted once it has come."""
+        counted, received = _announced_size(scope), 0
+        await run_in_threadpool(self._hub.door.check_room, caller, counted)
+
+        async def counting() -> Message:
+            nonlocal counted, received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > counted and not message.get("more_body"):
+                more, counted = received - counted, received
+                await run_in_threadpool(self._hub.door.check_room, caller, more)
+            return message
+
+        return counting
+
+
+def _may_store(scope: Scope) -> bool:
+    """The proxy is left to itself: it passes on what it cannot store."""
+    if PRIVATE_LIBRARY in scope or scope["path"].startswith(PROXY_ROUTES):
+        return False
+    method = scope.get("method")
+    return method in ("PUT", "PATCH") or (method == "POST" and not scope["path"].endswith(_POSTS_THAT_READ))
 
 
 def _answering(app: ASGIApp) -> ASGIApp:
@@ -153,10 +179,11 @@ def _announced_size(scope: Scope) -> int:
 
 
 def _limited(scope: Scope, receive: Receive) -> Receive:
-    limit = MAX_UPLOAD_BYTES if scope["path"] == "/api/import" else MAX_REQUEST_BYTES
-    complaint = f"A request holds at most {limit >> 20:,} MiB."
+    limits = {"/api/import": MAX_UPLOAD_BYTES, "/api/session": MAX_SIGN_IN_BYTES}
+    limit = limits.get(scope["path"], MAX_REQUEST_BYTES)
+    too_large = RefusedError(413, "too_large", f"This request may hold at most {limit >> 20:,} MiB.")
     if _announced_size(scope) > limit:
-        raise RefusedError(413, "too_large", complaint)
+        raise too_large
     received = 0
 
     async def counting() -> Message:
@@ -164,7 +191,7 @@ def _limited(scope: Scope, receive: Receive) -> Receive:
         message = await receive()
         received += len(message.get("body", b""))
         if received > limit:
-            raise HTTPException(413, complaint)  # FastAPI turns any other error here into a 400.
+            raise too_large
         return message
 
     return counting

@@ -3,9 +3,8 @@
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from hitherto.errors import StorageError
 from hitherto.server.access import TheCaller, TheHub
-from hitherto.server.errors import RefusedError, problem
+from hitherto.server.errors import RefusedError
 from hitherto.store.accounts import OPERATOR
 
 router = APIRouter(include_in_schema=False)
@@ -17,12 +16,9 @@ async def health() -> dict[str, str]:
     return {"status": "ok"}
 
 
-@router.get("/ready", response_model=None)
-def ready(hub: TheHub) -> dict[str, str] | Response:
-    try:
-        hub.library._database.stamps([OPERATOR])
-    except StorageError:
-        return problem(503, "storage_error", "The database does not answer.")  # Anyone may ask, so no more.
+@router.get("/ready")
+def ready(hub: TheHub) -> dict[str, str]:
+    hub.door.check_database()
     return {"status": "ok"}
 
 

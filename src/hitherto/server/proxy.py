@@ -17,9 +17,7 @@ from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 
-from hitherto.accounts.callers import Caller
 from hitherto.errors import InvalidValueError, StorageError
-from hitherto.jobs.permit import Allowance
 from hitherto.library import Library
 from hitherto.proxy.reply import Answer, Awaited
 from hitherto.proxy.turn import LATE, Prepared, Wishes, prepare
@@ -45,17 +43,18 @@ _SECONDS_TO_STORE = 1.0
 _LONGEST_KEY = 200
 _PICTURE = re.compile(r"(?<=data:image/)\w+;base64,[\w+/=]+")
 _SWITCH = {"": True, "on": True, "true": True, "off": False, "false": False}
-# Apart from the server's other threads, which a locked database must not use up.
-_threads = ThreadPoolExecutor(16, "hitherto-proxy")
+_THREADS_OF_A_USER = 8
+_ROUTING_FIELDS = {"model", "models", "fallbacks", "api_base", "base_url", "extra_body", "extra_headers"}
+"""By which a gateway lets a request choose its model or its server. Some servers read them in any case."""
 
 
 @router.get("/models")
-async def models(request: Request, hub: TheHub, caller: TheCaller, library: StoredLibrary) -> Response:
+async def models(request: Request, hub: TheHub, library: StoredLibrary) -> Response:
     refuse_a_loop(request.headers)
-    connection = await _connection(library)
-    if await _is_held_to_its_model(caller, library, connection):
+    connection, is_lent = await _connection(hub, library)
+    if is_lent and connection.model:
         return JSONResponse({"object": "list", "data": [{"id": connection.model, "object": "model"}]})
-    return Relay(hub.streams, Call(connection, "/models", _passed_on(request, hub)))
+    return Relay(hub.streams, Call(connection, "/models", _passed_on(request, hub, is_lent)))
 
 
 @router.post("/chat/completions")
@@ -65,9 +64,9 @@ async def chat_completions(
     refuse_a_loop(request.headers)
     content = await request.body()
     body, wishes = _json_object(content), _wishes(request.headers)
-    connection, allowance = await _connection(library), allowance_of(library)
+    connection, is_lent = await _connection(hub, library)
     if is_limited := caller.owner != OPERATOR:
-        await run_in_threadpool(allowance.check)
+        await run_in_threadpool(allowance_of(library).check)
     is_full = is_limited and not await run_in_threadpool(hub.door.storage.has_room, caller, len(content))
     if is_full or "server" not in hub.options.save_modes:
         wishes = replace(wishes, save=False)
@@ -80,60 +79,58 @@ async def chat_completions(
     if prepared.reason and wishes.save:
         _log.info("Passed a request on untouched: %s.", prepared.reason)
 
-    changes: dict[str, Any] = {} if prepared.messages is None else {"messages": prepared.messages}
-    if connection.model and (
-        not body.get("model") or await _is_held_to_its_model(caller, library, connection)
-    ):
-        changes["model"] = connection.model
-    if changes:
-        content = json.dumps(body | changes).encode()
-    call = Call(connection, "/chat/completions", _passed_on(request, hub), content)
-    keep = partial(_store, prepared.awaited) if prepared.awaited else None
-    return Relay(
-        hub.streams,
-        call,
-        _report(prepared),
-        keep,
-        partial(_charge, allowance, content) if is_limited else None,
-    )
+    outgoing = _outgoing(body, prepared, connection, is_lent)
+    if is_lent or outgoing != body:  # As it came, it could hold a field twice.
+        content = json.dumps(outgoing).encode()
+    call = Call(connection, "/chat/completions", _passed_on(request, hub, is_lent), content)
+    keep = partial(_store, library, prepared.awaited) if prepared.awaited else None
+    count = partial(_charge, library, content) if is_limited else None
+    return Relay(hub.streams, call, _report(prepared), keep, count)
 
 
-async def _is_held_to_its_model(caller: Caller, library: Library, connection: Connection) -> bool:
-    """On the operator's key, a user may not pick a dearer model."""
-    if caller.owner == OPERATOR or not connection.model:
-        return False
-    return connection == library._workspace.models.given or not await run_in_threadpool(
-        lambda: library.connections.current
-    )
-
-
-def _passed_on(request: Request, hub: Hub) -> Headers:
-    """The provider is not told who the user is."""
-    users = hub.options.user_header.lower().encode()
-    return Headers(raw=[(name, value) for name, value in request.headers.raw if name != users])
-
-
-async def _charge(allowance: Allowance, request: bytes, answer: Answer) -> None:
-    def spend() -> None:
-        allowance.spend(answer.tokens(estimate_tokens(_PICTURE.sub("", request.decode(errors="replace")))))
-
-    with suppress(StorageError):
-        await run_in_threadpool(spend)
-
-
-async def _connection(library: Library) -> Connection:
+async def _connection(hub: Hub, library: Library) -> tuple[Connection, bool]:
+    """With whether it is the operator's, lent to a user."""
     given = library._workspace.models.given  # It needs no database, which may be at fault.
-    if found := given if isinstance(given, Connection) else await run_in_threadpool(chat_model, library):
-        return found
-    raise RefusedError(503, "no_connection", NO_MODEL)
+    is_user = library._owner != OPERATOR
+    if isinstance(given, Connection):
+        return given, is_user
+    if (found := await run_in_threadpool(chat_model, library)) is None:
+        raise RefusedError(503, "no_connection", NO_MODEL)
+    return found, is_user and found == await run_in_threadpool(chat_model, hub.library)
+
+
+def _outgoing(
+    body: dict[str, Any], prepared: Prepared, connection: Connection, is_lent: bool
+) -> dict[str, Any]:
+    """On the operator's key, a user may pick neither a dearer model nor another server."""
+    asked = body.get("model")
+    model = (connection.model or asked) if is_lent else (asked or connection.model)
+    kept = {
+        name: value for name, value in body.items() if not (is_lent and name.casefold() in _ROUTING_FIELDS)
+    }
+    changes = {"model": model, "messages": prepared.messages}
+    return kept | {name: value for name, value in changes.items() if value}
+
+
+def _passed_on(request: Request, hub: Hub, is_lent: bool) -> Headers:
+    """The provider is not told who the user is. Gateways take orders in headers, so a lent key gets none."""
+    users = hub.options.user_header.lower().encode()
+    return Headers(
+        raw=[
+            (name, value)
+            for name, value in request.headers.raw
+            if name != users and (not is_lent or name.startswith(b"x-hitherto-"))
+        ]
+    )
 
 
 async def _prepared(
     library: Library, body: dict[str, Any], wishes: Wishes, connection: Connection
 ) -> Prepared:
-    work = partial(prepare, library, body, wishes, connection.context_size)
+    deadline = time.monotonic() + _SECONDS_FOR_MEMORY
+    work = partial(prepare, library, body, wishes, connection.context_size, deadline)
     try:
-        return await _within(_SECONDS_FOR_MEMORY, partial(work, time.monotonic() + _SECONDS_FOR_MEMORY))
+        return await asyncio.wait_for(_begin(library, work), _SECONDS_FOR_MEMORY)
     except TimeoutError:
         _log.warning("A reply went ahead without memory, which took over %g s.", _SECONDS_FOR_MEMORY)
         return Prepared(reason=LATE)
@@ -142,19 +139,34 @@ async def _prepared(
         return Prepared(reason="memory met a fault")
 
 
-async def _store(awaited: Awaited, answer: Answer) -> None:
+async def _store(library: Library, awaited: Awaited, answer: Answer) -> None:
     """A reply that is lost here comes again, in the history of the client's next request."""
     try:
-        await _within(_SECONDS_TO_STORE, partial(awaited.store, answer))
+        await asyncio.wait_for(_begin(library, partial(awaited.store, answer)), _SECONDS_TO_STORE)
     except TimeoutError:
         _log.warning("A reply was not stored within %g s.", _SECONDS_TO_STORE)
     except Exception as error:
         log_fault(error)
 
 
-async def _within(seconds: float, work: Callable[[], T]) -> T:
-    """Work that has begun goes on after the time is up."""
-    return await asyncio.wait_for(asyncio.get_running_loop().run_in_executor(_threads, work), seconds)
+async def _charge(library: Library, request: bytes, answer: Answer) -> None:
+    """If the database is locked, the reply goes ahead and the charge follows."""
+
+    def spend() -> None:
+        prompt = estimate_tokens(_PICTURE.sub("", request.decode(errors="replace")))
+        with suppress(StorageError):
+            allowance_of(library).spend(answer.tokens(prompt))
+
+    await asyncio.wait([_begin(library, spend)], timeout=_SECONDS_TO_STORE)
+
+
+def _begin(library: Library, work: Callable[[], T]) -> asyncio.Future[T]:
+    """Work that has begun goes on when nobody waits for it any more, so each user has threads of their own."""
+    return asyncio.wrap_future(library._workspace._caches.of(_threads).submit(work))
+
+
+def _threads() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(_THREADS_OF_A_USER, "hitherto-proxy")
 
 
 def _json_object(content: bytes) -> dict[str, Any]:

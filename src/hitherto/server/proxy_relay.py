@@ -10,13 +10,13 @@ from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from hitherto.errors import ModelError, ModelReplyError
+from hitherto.errors import ModelError
 from hitherto.proxy.reply import Answer
 from hitherto.server.errors import RefusedError, answer_to
 from hitherto.settings.connection import Connection
 from hitherto.writers.model import transport
-from hitherto.writers.model.failures import server_name, without_secret
-from hitherto.writers.model.streaming import Streams
+from hitherto.writers.model.failures import without_secret
+from hitherto.writers.model.streaming import Streams, whole_body
 
 _VIA, _THIS_SERVER = "x-hitherto-via", secrets.token_hex(8)
 # Each list has the starts of names.
@@ -77,9 +77,8 @@ class Relay(Response):
         self._report = [(name.lower().encode(), value.encode()) for name, value in (report or {}).items()]
         self._keep = keep
         self._count = count
-        self._answer: Answer | None = Answer(
-            streamed=False
-        )  # A hang-up before any answer has cost the prompt.
+        # A hang-up before any answer has cost the prompt.
+        self._answer: Answer | None = Answer(streamed=False)
         self._is_streaming = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -95,19 +94,13 @@ class Relay(Response):
             relaying.result()
 
     async def _relay(self, send: Send) -> None:
-        call, connection = self._call, self._call.connection
+        call = self._call
         try:
-            with transport.explaining(connection):
-                url = transport.endpoint(connection.base_url, call.route)
-                async with self._streams.client(url).stream(
-                    "GET" if call.content is None else "POST",
-                    url,
-                    content=call.content,
-                    headers=_sent_on(call),
-                    timeout=transport.timeout(connection),
-                ) as response:
-                    is_stream = "event-stream" in response.headers.get("content-type", "")
-                    await (self._stream if is_stream and response.is_success else self._whole)(response, send)
+            async with self._streams.open(
+                call.connection, call.route, call.content, _sent_on(call)
+            ) as response:
+                is_stream = "event-stream" in response.headers.get("content-type", "")
+                await (self._stream if is_stream and response.is_success else self._whole)(response, send)
         except ModelError as error:
             if not self._is_streaming:
                 self._answer = None
@@ -122,7 +115,8 @@ class Relay(Response):
         await self._start(send, response.status_code, _sent_back(response))
         self._answer = answer = Answer(streamed=True)
         self._is_streaming, size = True, 0
-        async for piece in response.aiter_bytes():
+        async for raw in response.aiter_bytes():
+            piece = self._without_secret(raw)
             if (size := size + len(piece)) > transport.MAX_RESPONSE_BYTES:
                 self._keep = None
             elif self._keep or self._count:
@@ -134,23 +128,22 @@ class Relay(Response):
         await _send_body(send, b"")
 
     async def _whole(self, response: httpx2.Response, send: Send) -> None:
-        connection, body, answer = self._call.connection, bytearray(), Answer(streamed=False)
+        connection, answer = self._call.connection, Answer(streamed=False)
         self._answer = answer if response.is_success else None
-        async for piece in response.aiter_bytes():
-            body += piece
-            if len(body) > transport.MAX_RESPONSE_BYTES:
-                raise ModelReplyError(f"{server_name(connection)} sent a reply without end.")
-        content = bytes(body)
+        content = self._without_secret(await whole_body(connection, response))
         if response.is_success:
             answer.feed(content)
             await self._hand_over(answer)
         else:
             # It raises for a redirect, which would take the client's key elsewhere.
             transport.failure_of(connection, response, "")
-            content = without_secret(content.decode("latin-1"), connection).encode("latin-1")
         length = (b"content-length", b"%d" % len(content))
         await self._start(send, response.status_code, [*_sent_back(response), length])
         await _send_body(send, content)
+
+    def _without_secret(self, content: bytes) -> bytes:
+        """An error may quote the key, and may come with any status."""
+        return without_secret(content.decode("latin-1"), self._call.connection).encode("latin-1")
 
     async def _hand_over(self, answer: Answer) -> None:
         keep, self._keep = self._keep, None
@@ -179,8 +172,7 @@ async def _send_body(send: Send, body: bytes, *, more: bool = False) -> None:
 def _sent_on(call: Call) -> httpx2.Headers:
     headers = httpx2.Headers([pair for pair in call.headers.raw if not _is_among(pair[0], _NOT_SENT_ON)])
     earlier = [name for name in call.headers.get(_VIA, "").split() if name.isascii()]
-    headers.update({"content-type": "application/json", _VIA: " ".join([*earlier, _THIS_SERVER])})
-    headers.update(transport.headers(call.connection))
+    headers[_VIA] = " ".join([*earlier, _THIS_SERVER])
     return headers
 
 

@@ -80,7 +80,10 @@ class Sqlite(Backend):
             super().close()
 
     def _failure(self, cause: BaseException) -> StorageError:
-        if getattr(cause, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_IOERR:
+        code = getattr(cause, "sqlite_errorcode", 0) & 0xFF
+        if code == sqlite3.SQLITE_FULL and self._file is None:
+            return StorageError("The library in memory is full. Delete or export a chat, or use Server mode.")
+        if code == sqlite3.SQLITE_IOERR:
             return StorageError(f"Cannot use {self.name}: the disk is full, over its quota or failing.")
         return super()._failure(cause)
 

@@ -3,7 +3,17 @@
 from sqlalchemy import Connection, func, select
 
 from hitherto.store.documents import Documents, user_documents
-from hitherto.store.schema import artifacts, chat_documents, chats, documents, links, path, revisions
+from hitherto.store.schema import (
+    artifacts,
+    chat_documents,
+    chats,
+    documents,
+    links,
+    path,
+    recaps,
+    revisions,
+    spans,
+)
 
 _BYTES_IN_A_POINTER = 30
 
@@ -26,12 +36,15 @@ def stored_size(connection: Connection, owner: str) -> int:
     """In characters, with what branches share counted once. It reads all of the user's text."""
     theirs = select(chats.c.id).where(chats.c.owner == owner)
     texts = (
-        (revisions, revisions.c.id.in_(select(path.c.revision).where(path.c.chat.in_(theirs)))),
-        (artifacts, artifacts.c.id.in_(select(links.c.artifact).where(links.c.chat.in_(theirs)))),
-        (chat_documents, chat_documents.c.chat.in_(theirs)),
-        (documents, documents.c.owner == owner),
+        (revisions.c.body, revisions.c.id.in_(select(path.c.revision).where(path.c.chat.in_(theirs)))),
+        (artifacts.c.body, artifacts.c.id.in_(select(links.c.artifact).where(links.c.chat.in_(theirs)))),
+        (recaps.c.body, recaps.c.id.in_(select(spans.c.recap).where(spans.c.chat.in_(theirs)))),
+        (spans.c.name, spans.c.chat.in_(theirs)),
+        *((chat_documents.c[name], chat_documents.c.chat.in_(theirs)) for name in ("name", "body")),
+        *((documents.c[name], documents.c.owner == owner) for name in ("name", "body")),
+        *((chats.c[name], chats.c.owner == owner) for name in ("title", "key", "character", "user_name")),
     )
-    sums = [select(func.sum(func.length(table.c.body))).where(rows) for table, rows in texts]
+    sums = [select(func.sum(func.length(column))).where(rows) for column, rows in texts]
     sums.append(
         select(func.sum(chats.c.message_count + 10) * _BYTES_IN_A_POINTER).where(chats.c.owner == owner)
     )

@@ -1,8 +1,10 @@
 """Streams a chat reply from an OpenAI-compatible server. It is async so that stopping it hangs up at once."""
 
+import json
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 
 import httpx2
 
@@ -12,7 +14,7 @@ from hitherto.settings.presets import preset_for
 from hitherto.writers.model import transport
 from hitherto.writers.model.dialect import Dialect, Messages
 from hitherto.writers.model.failures import Failure, server_name, without_secret
-from hitherto.writers.model.replies import Json, Reply, chunks_of, reply_from
+from hitherto.writers.model.replies import Reply, chunks_of, reply_from
 
 
 class Streams:
@@ -23,16 +25,18 @@ class Streams:
 
     @asynccontextmanager
     async def open(
-        self, connection: Connection, route: str, request: Json | None = None
+        self, connection: Connection, route: str, content: bytes | None, headers: httpx2.Headers | None = None
     ) -> AsyncIterator[httpx2.Response]:
         """A response of any status, still to be read. A fault of the network raises a ModelError."""
         with transport.explaining(connection):
             url = transport.endpoint(connection.base_url, route)
-            async with self.client(url).stream(
-                "GET" if request is None else "POST",
+            headers = httpx2.Headers(headers)
+            headers.update({"content-type": "application/json"} | transport.headers(connection))
+            async with self._client(url).stream(
+                "GET" if content is None else "POST",
                 url,
-                json=request,
-                headers=transport.headers(connection),
+                content=content,
+                headers=headers,
                 timeout=transport.timeout(connection),
             ) as response:
                 yield response
@@ -44,7 +48,8 @@ class Streams:
             dialect = replace(dialect, limit_field=None)
         while True:
             request = dialect.request(connection, messages, {}, connection.reply_tokens or 0)
-            async with self.open(connection, "/chat/completions", request | {"stream": True}) as response:
+            content = json.dumps(request | {"stream": True}).encode()
+            async with self.open(connection, "/chat/completions", content) as response:
                 if response.is_success:
                     async for piece in _pieces(connection, response):
                         yield piece
@@ -58,14 +63,16 @@ class Streams:
         while self._clients:
             await self._clients.popitem()[1].aclose()
 
-    def client(self, url: httpx2.URL) -> httpx2.AsyncClient:
+    def _client(self, url: httpx2.URL) -> httpx2.AsyncClient:
         local = transport.is_loopback(url.host)
         if local not in self._clients:
             limits = httpx2.Limits(max_connections=None)
             with transport.explaining_environment():
                 # A client with a transport of its own takes no proxy from the environment.
                 own = httpx2.AsyncHTTPTransport(limits=limits) if local else None
-                self._clients[local] = httpx2.AsyncClient(transport=own, limits=limits)
+                # All users share it, so a session that a server gives to one must not be kept.
+                cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
+                self._clients[local] = httpx2.AsyncClient(transport=own, limits=limits, cookies=cookies)
         return self._clients[local]
 
 
@@ -96,9 +103,13 @@ async def _events(connection: Connection, response: httpx2.Response) -> AsyncIte
 
 
 async def _body(connection: Connection, response: httpx2.Response) -> str:
+    return (await whole_body(connection, response)).decode("utf-8-sig", "replace")
+
+
+async def whole_body(connection: Connection, response: httpx2.Response) -> bytes:
     body = bytearray()
     async for piece in response.aiter_bytes():
         body += piece
         if len(body) > transport.MAX_RESPONSE_BYTES:
             raise ModelReplyError(f"{server_name(connection)} sent a reply without end. Try another model.")
-    return body.decode("utf-8-sig", "replace")
+    return bytes(body)
