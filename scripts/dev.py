@@ -1,8 +1,9 @@
 """Set Hitherto up in .venv, then run it or check it.
 
 python3 scripts/dev.py run [ARGS]     the hitherto command; with no arguments, the app in the browser
-python3 scripts/dev.py test [ARGS]    lint, types, import rules and tests; ARGS go to pytest
-python3 scripts/dev.py bench NAME     benchmarks/NAME.py
+python3 scripts/dev.py test [ARGS]    lint, types, import rules, the wheel and tests; ARGS go to pytest
+python3 scripts/dev.py bench NAME     benchmarks/NAME.py; `all [NAME…]` writes docs/figures.md
+python3 scripts/dev.py sillytavern    the companion and the proxy in the real SillyTavern, from npm
 """
 
 import hashlib
@@ -20,7 +21,7 @@ PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(PROGRAMS / "python")
 WEB = ROOT / "web"
 OLDEST_PYTHON = (3, 11)
-PAGE_CHECKS = (["check", "--quiet"], ["lint", "--quiet"], ["fmt", "--check", "--quiet"])
+EXTENSION = "src/hitherto/companion/extension"
 
 
 def install(extras: str = "") -> None:
@@ -64,13 +65,24 @@ def test(arguments: list[str]) -> int:
         [PYTHON, "-m", "ruff", "format", "--check"],
         [PYTHON, "-m", "mypy"],
         [str(PROGRAMS / "lint-imports")],
-        *([str(PROGRAMS / "deno"), *check, "--config=web/deno.json", "web/src"] for check in PAGE_CHECKS),
+        *(
+            [str(PROGRAMS / "deno"), *check, "--quiet", f"--config={config}/deno.json", sources]
+            for config, sources in (("web", "web/src"), (EXTENSION, EXTENSION))
+            for check in (["check"], ["lint"], ["fmt", "--check"])
+        ),
+        [PYTHON, "scripts/check_wheel.py"],
         [PYTHON, "-m", "pytest", "--quiet", *(arguments or ["--numprocesses=auto", "--maxprocesses=4"])],
     ]
     failed = [check for check in checks if subprocess.call(check, cwd=ROOT)]
     for check in failed:
         print("Failed:", " ".join(check), file=sys.stderr)
     return 1 if failed else 0
+
+
+def sillytavern(arguments: list[str]) -> int:
+    install("[dev]")
+    programs.require_all(PYTHON)
+    return hand_over(PYTHON, "-m", "pytest", str(ROOT / "tests/companion/real_sillytavern.py"), *arguments)
 
 
 def bench(arguments: list[str]) -> int:
@@ -85,7 +97,7 @@ def bench(arguments: list[str]) -> int:
 if __name__ == "__main__":
     if sys.version_info < OLDEST_PYTHON:
         sys.exit(f"Hitherto needs Python 3.11 or newer; this is {sys.version.split()[0]}.")
-    commands = {"run": run, "test": test, "bench": bench}
+    commands = {"run": run, "test": test, "bench": bench, "sillytavern": sillytavern}
     if len(sys.argv) < 2 or sys.argv[1] not in commands:
         sys.exit(__doc__)
     sys.exit(commands[sys.argv[1]](sys.argv[2:]))
