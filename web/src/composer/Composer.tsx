@@ -17,6 +17,7 @@ import { isCommand, runCommand } from "./commands.ts";
 import { draftOf } from "./drafts.ts";
 import { MessageBox } from "./MessageBox.tsx";
 import { CommandOutput, TroubleNotice, Unsent } from "./notices.tsx";
+import { useWarmUp } from "./useWarmUp.ts";
 
 export function Composer({ chat, held }: { chat: Chat; held: MessageWindow }) {
   const draft = draftOf(chat.id);
@@ -26,6 +27,8 @@ export function Composer({ chat, held }: { chat: Chat; held: MessageWindow }) {
   const replying = useReplying(chat);
   const busy = replying || unconfirmed.value.some((turn) => turn.chatId === chat.id);
   const model = config.value?.model;
+
+  useWarmUp(chat, draft.value !== "");
 
   async function submit() {
     const text = draft.value;

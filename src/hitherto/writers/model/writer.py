@@ -9,6 +9,7 @@ from typing import Literal
 from hitherto.memory.recaps import Draft, Hints, Line, Source, cite, derive
 from hitherto.memory.support import Evidence, Passage
 from hitherto.settings.profile import Settings
+from hitherto.text.memo import remembered
 from hitherto.text.tokens import estimate_tokens
 from hitherto.writers.model.answers import Answer, Claim, read_answer, read_sentence
 from hitherto.writers.model.checking import checked_draft
@@ -167,20 +168,31 @@ def expected_usage(
     context_size: int,
 ) -> tuple[int, Usage]:
     """The calls and tokens that one recap should take, reasoning and failed attempts aside."""
-    hints, wording = 0, Wording(settings, {})
+    instructions, schema, frame, answer = _fixed_tokens(kind, source_count, settings)
+    each_call = instructions + (_hint_tokens(context_size) if kind == "scene" else 0)
+    material = source_tokens + frame
+    calls = math.ceil((material + answer) / max(context_size - each_call, 1))
+    return calls, Usage(material + calls * (each_call + schema), answer)
+
+
+@remembered(256)  # A backlog has thousands of scenes, of a few dozen lengths.
+def _fixed_tokens(kind: str, source_count: int, settings: Settings) -> tuple[int, int, int, int]:
+    """Of a prompt with no text in it: its instructions, its schema, its material and its answer."""
+    wording = Wording(settings, {})
     if kind == "scene":
         blank = [Source(0, 0, "user", "", "")] * source_count
         prompt = scene_prompt(wording, blank, Hints(), tokens=settings.scene_recap_tokens)
-        hints = _hint_tokens(context_size)
     elif kind == "chapter":
         prompt = chapter_prompt(wording, [Line("")] * source_count, tokens=settings.chapter_recap_tokens)
     else:
         prompt = message_prompt(wording, Source(0, 0, "user", "", ""))
-    each_call = estimate_tokens(prompt.instructions) + hints
-    material = source_tokens + estimate_tokens(prompt.material)
-    calls = math.ceil((material + prompt.answer_tokens) / max(context_size - each_call, 1))
     schema = estimate_tokens(json.dumps(prompt.schema, separators=(",", ":")))
-    return calls, Usage(material + calls * (each_call + schema), prompt.answer_tokens)
+    return (
+        estimate_tokens(prompt.instructions),
+        schema,
+        estimate_tokens(prompt.material),
+        prompt.answer_tokens,
+    )
 
 
 class _OverflowError(TooLongError):
