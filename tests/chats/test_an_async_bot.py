@@ -2,17 +2,24 @@
 
 import asyncio
 
+import pytest
 from support.model_server import stand_in
 from support.turns import add_turns, markers_in
 
 import hitherto
 
 
-def test_an_async_model_writes_the_recaps_when_its_calls_are_handed_back_to_the_loop():
-    async def ask(messages):
-        await asyncio.sleep(0)
-        return stand_in(messages)
+async def ask(messages):
+    await asyncio.sleep(0)
+    return stand_in(messages)
 
+
+def test_an_async_model_is_refused_at_once_with_the_way_to_wrap_it():
+    with pytest.raises(hitherto.InvalidValueError, match="run_coroutine_threadsafe"):
+        hitherto.open(model=ask)
+
+
+def test_an_async_model_writes_the_recaps_when_its_calls_are_handed_back_to_the_loop():
     async def bot():
         loop = asyncio.get_running_loop()
         with hitherto.open(
