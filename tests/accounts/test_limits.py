@@ -7,7 +7,10 @@ from support.model_server import Scripted
 from websockets.exceptions import InvalidStatus
 
 import hitherto
+from hitherto.accounts import storage
+from hitherto.accounts.callers import Caller
 from hitherto.server import lanes
+from hitherto.store.accounts import Limits
 
 PROXY = "/v1/chat/completions"
 HELLO = {"messages": [{"role": "user", "content": "Hello there."}], "stream": True}
@@ -50,6 +53,17 @@ def test_a_body_without_a_length_and_a_long_title_count_as_stored(house):
     assert refused.json()["error"]["type"] == "storage_limit"
     ada.library.create_chat(title)
     assert server.get("/api/usage", headers=ada.headers).json()["storage_mb"] > 1
+
+
+def test_a_burst_of_small_requests_that_store_much_is_measured(location, monkeypatch):
+    monkeypatch.setattr(storage, "_LEAST_SECONDS", 0)
+    monkeypatch.setattr(storage, "_MOST_GUESSES", 3)
+    caller = Caller("Ada", "user:ada", Limits(storage_mb=1))
+    with hitherto.open(location) as library:
+        room = storage.Storage(library._database)
+        assert room.has_room(caller, 10)
+        library._of(caller.owner).create_chat().append("user", "x" * 1_000_000)
+        assert [room.has_room(caller, 10) for _ in range(3)] == [True, True, False]
 
 
 def test_a_users_requests_wait_for_their_own_and_for_nobody_elses(house, monkeypatch):

@@ -8,8 +8,8 @@ from hitherto.store.database import Database
 from hitherto.store.usage import stored_size
 
 _LEAST_SECONDS, _MOST_SECONDS = 2, 600
-_REST_AFTER_A_MEASURE = 100
-"""Times what it took. A small request, such as for a branch, can store much, so estimates are short-lived."""
+_MOST_GUESSES = 100
+"""A small request, such as for a branch, can store much, so a burst of them is measured."""
 _BYTES_BESIDE_A_WRITE = 10_000
 """A guess at what a request adds beside its own text: a reply, and their memory."""
 _MOST_OWNERS = 50_000
@@ -19,7 +19,7 @@ _MOST_OWNERS = 50_000
 class _Estimate:
     size: int
     measured_at: float
-    lasts: float
+    guesses: int = 0
     may_have_shrunk: bool = False
 
 
@@ -30,7 +30,7 @@ class Storage:
 
     def has_room(self, caller: Caller, size: int, *, grown: bool = False) -> bool:
         """Whether this much more may be stored. If so, it is counted. `grown` says that the estimate is behind."""
-        if not (limit := caller.limits.storage_mb * 10**6):
+        if not (limit := caller.limits.storage_bytes):
             return True
         known = self._estimates.get(caller.owner)
         if not known or _is_stale(known, is_over=known.size + size > limit, grown=grown):
@@ -38,6 +38,7 @@ class Storage:
         if known.size + size > limit:
             return False
         known.size += size + _BYTES_BESIDE_A_WRITE
+        known.guesses += 1
         return True
 
     def note_deletion(self, owner: str) -> None:
@@ -55,14 +56,10 @@ class Storage:
     def _estimate(self, owner: str) -> _Estimate:
         if len(self._estimates) >= _MOST_OWNERS:
             self._estimates.clear()
-        began = time.monotonic()
-        size = self.measure(owner)
-        now = time.monotonic()
-        lasts = min(max((now - began) * _REST_AFTER_A_MEASURE, _LEAST_SECONDS), _MOST_SECONDS)
-        self._estimates[owner] = estimate = _Estimate(size, now, lasts)
+        self._estimates[owner] = estimate = _Estimate(self.measure(owner), time.monotonic())
         return estimate
 
 
 def _is_stale(known: _Estimate, *, is_over: bool, grown: bool) -> bool:
-    lasts = _LEAST_SECONDS if is_over or grown else known.lasts
+    lasts = _LEAST_SECONDS if is_over or grown or known.guesses >= _MOST_GUESSES else _MOST_SECONDS
     return (is_over and known.may_have_shrunk) or time.monotonic() - known.measured_at > lasts

@@ -100,7 +100,7 @@ class Guard:
             self._hub.door.storage.note_deletion(caller.owner)
 
     async def _within_room(self, caller: Caller, scope: Scope, receive: Receive) -> Receive:
-        """A body that is sent in chunks announces no size, so it is counted once it has come."""
+        """A body that is sent in chunks announces no size, so it is counted once it has come, or is too large."""
         counted, received = _announced_size(scope), 0
         await run_in_threadpool(self._hub.door.check_room, caller, counted)
 
@@ -108,7 +108,9 @@ class Guard:
             nonlocal counted, received
             message = await receive()
             received += len(message.get("body", b""))
-            if received > counted and not message.get("more_body"):
+            if received > counted and (
+                not message.get("more_body") or received > caller.limits.storage_bytes
+            ):
                 more, counted = received - counted, received
                 await run_in_threadpool(self._hub.door.check_room, caller, more)
             return message

@@ -28,6 +28,10 @@ class Limits:
     storage_mb: int = 2000
     tokens_per_day: int = 2_000_000
 
+    @property
+    def storage_bytes(self) -> int:
+        return self.storage_mb * 10**6
+
 
 @dataclass(frozen=True, slots=True)
 class Account:
