@@ -13,12 +13,12 @@ from datetime import UTC, datetime, timedelta
 from functools import cache
 from importlib.metadata import distribution
 from itertools import accumulate, count, islice, product
-from pathlib import Path
+
+from corpora import NIGHT_SHIFT, SALT_ROAD
 
 from hitherto.text.everyday_words import EVERYDAY_WORDS
 from hitherto.text.words import content_words
 
-ROOT = Path(__file__).resolve().parent.parent
 LENGTH = 1000
 USER, CHARACTER = "Ada", "Mara"
 
@@ -41,8 +41,8 @@ class Zipf:
 
 @cache
 def paragraphs():
-    _, *lines = (ROOT / "examples" / "the-salt-road.jsonl").read_text("utf-8").splitlines()
-    night = (ROOT / "benchmarks" / "data" / "night-shift.txt").read_text("utf-8")
+    _, *lines = SALT_ROAD.read_text("utf-8").splitlines()
+    night = NIGHT_SHIFT.read_text("utf-8")
     told = [json.loads(line)["mes"] for line in lines] + [re.sub(r"(?m)^\w+: ", "", night)]
     return [line for text in told for line in text.splitlines() if len(line) > 20]
 

@@ -14,7 +14,7 @@ from sections import prose, show, table
 import hitherto
 from hitherto.recall import shortlist
 
-GENERATED, LIMIT = 8000, 80
+GENERATED, LIMIT, ONE_IN = 8000, 80, 3
 
 
 def evidence_shares(chat, questions, lengths):
@@ -47,7 +47,7 @@ def mixed_chat(library):
         chat.extend(as_new(messages_of(story)))
     for episode in public("crd3").values():
         chat.extend({"role": "user", "name": t["speaker"], "content": t["text"]} for t in episode["turns"])
-    return chat, questions
+    return chat, questions[::ONE_IN]
 
 
 def main():
@@ -59,8 +59,9 @@ def main():
         rows += compare(chat, questions, [])
     method = f"""In a long chat recall scores only a shortlist; this is what that loses. One chat holds the LoCoMo
         conversations, both stories and the CRD3 transcripts, and then {GENERATED:,} generated messages as well.
-        A probe succeeds if its fact is in the best {locomo.BUDGETS[-1]:,} characters. The generated messages
-        are made from the stories, so probes are not scored among them. None of this data was held out."""
+        One question in {ONE_IN} is asked. A probe succeeds if its fact is in the best
+        {locomo.BUDGETS[-1]:,} characters. The generated messages are made from the stories, so probes are not
+        scored among them. None of this data was held out."""
     show(table(["characters", "scored", "LoCoMo's evidence, as above", "probes"], rows), prose(method))
 
 

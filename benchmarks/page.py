@@ -1,10 +1,8 @@
 """The page on a Server chat of 50,000 messages, beside one of 100: opening, scrolling and jumping in Chromium.
 
-    page.py [FILE]
+page.py [FILE]
 
-The messages are the example's, repeated. Memory is on, and has read both chats. Making them takes a minute or
-two, so name a FILE to keep the library for another run. Figures are medians of rounds that take the two chats
-in turn. CPU is the server's plus that of the page's main thread, and is steadier than the clock on a busy machine.
+Making the chats takes most of the time, so name a FILE to keep the library for another run.
 """
 
 import random
@@ -16,16 +14,16 @@ from itertools import cycle, islice
 from pathlib import Path
 from statistics import median, quantiles
 
+import checkout  # noqa: F401
+from corpora import SALT_ROAD, as_new, messages_of
+from sections import prose, show, table, verdict
+from support.browser import DESKTOP, chromium
+from support.served import Served
+
 import hitherto
 
-ROOT = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(ROOT / "tests"))
-
-from support.browser import DESKTOP, chromium  # noqa: E402
-from support.served import Served  # noqa: E402
-
 LENGTHS = (100, 50_000)
-ROUNDS = 7
+ROUNDS, MOST_SLOWDOWN = 7, 1.5
 SCROLL_FRAMES, PIXELS_A_FRAME = 180, 50
 
 UNTIL_DRAWN = """async index => {
@@ -56,11 +54,9 @@ JUMP = f"""async index => {{
 def chat_of(library, length):
     chat = library.get_or_create_chat(str(length), f"{length:,} messages", character="Mara")
     if not chat.messages(last=1):
-        with hitherto.open(None) as scratch:
-            story = scratch.import_file(ROOT / "examples" / "the-salt-road.jsonl").chats[0].messages()
         # Both end with the same messages, so that opening them draws the same text.
-        repeated = reversed(list(islice(cycle(reversed(story)), length)))
-        chat.extend([{"role": m.role, "name": m.name, "content": m.text} for m in repeated])
+        repeated = reversed(list(islice(cycle(reversed(messages_of(SALT_ROAD))), length)))
+        chat.extend(as_new(repeated))
     chat.recap()
     return chat
 
@@ -105,10 +101,15 @@ def main(path):
         with Served(library) as server, chromium() as browser:
             for length in LENGTHS * ROUNDS:
                 visit(browser, f"{server.url}/#/chat/{chats[length].id}", length, figures[length], rng)
-    print(f"{'':38}{LENGTHS[0]:>9,}{LENGTHS[1]:>9,}    ratio (opening: at most 1.5)")
+    rows = []
     for name in figures[LENGTHS[0]]:
         short, long = (median(figures[length][name]) for length in LENGTHS)
-        print(f"{name:38}{short:9.1f}{long:9.1f}" + (f"{long / short:9.2f}" if short else ""))
+        met = verdict(f"within {MOST_SLOWDOWN} times", long <= MOST_SLOWDOWN * short)
+        rows.append([name, f"{short:,.1f}", f"{long:,.1f}", met if name == "open, ms" else ""])
+    method = f"""A Server chat of the example's messages, repeated, with its memory read, in headless Chromium with no
+        GPU. Medians of {ROUNDS} rounds that take the two chats in turn. Opening counts the CPU time of the server
+        and of the page's main thread."""
+    show(table(["", *(f"{length:,} messages" for length in LENGTHS), "target"], rows), prose(method))
 
 
 if __name__ == "__main__":

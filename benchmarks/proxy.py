@@ -57,7 +57,7 @@ def draw(figure, shares):
             ends, [100 * mean(its[end - SMOOTHED_OVER : end]) for end in ends], color=colour, label=name
         )
     axes.set(xlabel="turn", ylabel=f"% shared, mean of {SMOOTHED_OVER} turns", xlim=(0, TURNS), ylim=(0, 100))
-    axes.legend(loc="center right")
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
 
 
 def first_token(http, url, messages):

@@ -1,16 +1,8 @@
 """Hitherto at each length of chat, beside parsing or rewriting SillyTavern's file of the same chat.
 
-    speed.py [SIZE ...] [--json FILE] [--cpu]
+speed.py [SIZE ...] [--cpu]
 
-The chats are those of long_chats.py: messages of 1,000 characters, by default 1,000, 10,000 and 100,000.
-The library is a SQLite file with default settings and the built-in writer.
-
-The baseline uses the json module, a line at a time. Parsing reads the file and loads every line; rewriting
-dumps every line to a new file, syncs it and renames it. It is timed between the rounds of each kind of work,
-so that both meet the same load. Times are means by the clock, so a turn pays its share of the scenes and
-chapters that it closes. `--cpu` takes CPU time, for a busy machine, and leaves out waiting for the disk.
-
-Memory is the peak resident size of `hitherto serve` over turns, edits, branches and searches in that chat.
+`--cpu` takes CPU time, for a busy machine, and so leaves out waiting for the disk.
 """
 
 import argparse
@@ -22,19 +14,21 @@ import re
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean, median
 
 import httpx2
-from long_chats import sillytavern_lines, texts
+from long_chats import LENGTH, sillytavern_lines, texts
+from plots import BLUE, GREEN, GREY, ORANGE, plot
+from sections import progress, prose, show, table, verdict
+from timing import timed
 
 import hitherto
 
 SIZES = (1000, 10_000, 100_000)
-ROUNDS = {"append": 60, "turn": 60, "edit": 15, "branch": 6}
+ROUNDS = {"append": 60, "plan": 60, "turn": 60, "edit": 15, "branch": 6}
 BASELINES_FOR_EACH = 3
 SERVED_TURNS = 20
 TARGETS = {
@@ -45,29 +39,41 @@ TARGETS = {
     "import": {10_000: 200, 100_000: 200},
     "memory": {10_000: 300, 100_000: 1000},
 }
-AS_FAST, AS_SLOW, MEGABYTES = "times as fast as rewriting", "times as slow as parsing", "MB at the peak"
+MOST_GROWTH = 1.5
+"""Of an append and a plan, from the shortest chat to the longest."""
+LABELS = {
+    "append": "a durable append",
+    "plan": "an append and a plan",
+    "turn": "a whole turn: those, and `prompt()` with lore and recall",
+    "edit": "an edit far back, until the prompt is true again",
+    "branch": "a branch",
+    "import": "import, and built-in memory for the whole chat",
+    "first prompt": "the first prompt after that",
+    "memory": "peak memory while serving",
+}
 
 
 @dataclass
 class Result:
     work: str
-    messages: int
     value: float
-    unit: str
-    seconds: float | None = None
-    baseline_seconds: float | None = None
-
-    @property
-    def target(self):
-        return TARGETS.get(self.work, {}).get(self.messages)
+    milliseconds: float | None = None
+    baseline: float | None = None
 
     def __str__(self):
-        times = f"{self.seconds * 1000:11,.1f}{self.baseline_seconds * 1000:10,.1f}" if self.seconds else ""
-        row = f"{self.messages:8,}  {self.work:13}{times:21}{self.value:9,.1f} {self.unit:27}"
-        if self.target is None:
-            return row
-        met = self.value >= self.target if self.unit == AS_FAST else self.value <= self.target
-        return f"{row}{self.target:6,}{'' if met else '  missed'}"
+        if self.milliseconds is None:
+            return f"{self.value:,.0f} MB"
+        ratio = f"{self.value:,.0f}" if self.value >= 10 else f"{self.value:.1f}"
+        return f"**{ratio}×** ({duration(self.milliseconds)})"
+
+    def meets(self, target):
+        return self.value >= target if self.work in ROUNDS else self.value <= target
+
+
+def duration(milliseconds):
+    if milliseconds >= 1000:
+        return f"{milliseconds / 1000:,.1f} s"
+    return f"{milliseconds:.{milliseconds < 10:d}f} ms"
 
 
 class ChatFile:
@@ -106,9 +112,12 @@ class Player:
     def append(self):
         self._chat.append(("assistant", "user")[self._turns % 2], self._text)
 
-    def turn(self):
+    def plan(self):
         self.append()
         self._chat.queue.status()
+
+    def turn(self):
+        self.plan()
         self._chat.prompt()
 
     def edit(self):
@@ -119,24 +128,21 @@ class Player:
         self._chat.branch()
 
 
-def timed(clock, work):
-    start = clock()
-    work()
-    return clock() - start
-
-
 def measure(folder, size, clock):
+    def taken(work):
+        return getattr(timed(work), clock)
+
     file = ChatFile(folder / "chat.jsonl", size)
     gc.freeze()  # Or the collector would charge the baseline's copy of the chat to whatever is timed.
     with hitherto.open(folder / "library.db") as library:
-        parses = [timed(clock, file.parse) for _ in range(2)]
-        reading = timed(clock, lambda: library.import_file(file.path).chats[0].build())
-        parse = median([*parses, timed(clock, file.parse), timed(clock, file.parse)])
-        yield Result("import", size, reading / parse, AS_SLOW, reading, parse)
+        parses = [taken(file.parse) for _ in range(2)]
+        reading = taken(lambda: library.import_file(file.path).chats[0].build())
+        parse = median([*parses, taken(file.parse), taken(file.parse)])
+        yield Result("import", reading / parse, reading, parse)
 
         (chat,) = library.chats()
-        first = timed(clock, chat.prompt)
-        yield Result("first prompt", size, first / parse, AS_SLOW, first, parse)
+        first = taken(chat.prompt)
+        yield Result("first prompt", first / parse, first, parse)
         if not {"recap", "lore", "passages"} <= {block.kind for block in chat.context().blocks}:
             sys.exit("The context lacks a recap, lore or passages, so a turn would be too easy.")
 
@@ -145,13 +151,13 @@ def measure(folder, size, clock):
             ours, theirs = [], []
             for number in range(rounds):
                 player.get_ready()
-                ours.append(timed(clock, getattr(player, work)))
+                ours.append(taken(getattr(player, work)))
                 if number % (rounds // BASELINES_FOR_EACH) == 0:
-                    theirs.append(timed(clock, file.rewrite))
+                    theirs.append(taken(file.rewrite))
             chat.prompt()  # So that no work is left for the next kind.
-            yield Result(work, size, median(theirs) / mean(ours), AS_FAST, mean(ours), median(theirs))
+            yield Result(work, median(theirs) / mean(ours), mean(ours), median(theirs))
     if sys.platform == "linux":
-        yield Result("memory", size, peak_while_serving(folder, chat.id) / 1e6, MEGABYTES)
+        yield Result("memory", peak_while_serving(folder, chat.id) / 1e6)
 
 
 @contextmanager
@@ -188,24 +194,68 @@ def peak_while_serving(folder, chat_id):
         return int(re.search(r"VmHWM:\s+(\d+) kB", status)[1]) * 1024
 
 
-def main():
+def row(work, results):
+    its = {size: each[work] for size, each in results.items()}
+    targets = [(target, its[size]) for size, target in TARGETS.get(work, {}).items() if size in its]
+    met = [verdict(f"{target:,}", result.meets(target)) for target, result in targets]
+    if work == "plan":
+        growth = its[max(its)].milliseconds / its[min(its)].milliseconds
+        met = [verdict(f"as long at any length, within {MOST_GROWTH} times", growth <= MOST_GROWTH)]
+    return [LABELS[work], *map(str, its.values()), "; ".join(met)]
+
+
+def tables(results):
+    def baseline(label, work):
+        return [label, *(duration(each[work].baseline) for each in results.values())]
+
+    sizes = [f"{size:,}" for size in results]
+    target = "targets at " + "; ".join(f"{size:,}" for size in TARGETS["turn"] if size in results)
+    slow = [row(work, results) for work in ("import", "first prompt")]
+    memory = [row("memory", results)] if "memory" in results[min(results)] else []
+    fast = [*(row(work, results) for work in ROUNDS), baseline("rewriting the file", "turn")]
+    yield table(["times as fast as rewriting the file", *sizes, target], fast)
+    slow += [baseline("parsing the file", "import"), *memory]
+    yield table(["times as slow as parsing it", *sizes, f"{target}, at most"], slow)
+
+
+def draw(figure, results):
+    panels = [
+        ("rewriting the file", {"edit": ORANGE, "turn": BLUE, "append": GREEN}),
+        ("parsing the file", {"import": BLUE}),
+    ]
+    for axes, (baseline, colours) in zip(figure.subplots(1, 2), panels, strict=True):
+        for work, colour in colours.items():
+            times = [each[work].milliseconds for each in results.values()]
+            axes.loglog(list(results), times, "o-", color=colour, label=work, markersize=4)
+        times = [each[work].baseline for each in results.values()]
+        axes.loglog(list(results), times, "--", color=GREY, label=baseline)
+        axes.minorticks_off()
+        axes.set_xticks(list(results), [f"{size:,}" for size in results])
+        axes.yaxis.set_major_formatter(lambda ms, _: f"{ms:g} ms" if ms < 1000 else f"{ms / 1000:g} s")
+        axes.set_xlabel("messages")
+        axes.legend(loc="lower left", bbox_to_anchor=(-0.1, 1), ncols=4, columnspacing=1, handlelength=1.2)
+
+
+def main(arguments):
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sizes", nargs="*", type=int, default=SIZES)
-    parser.add_argument("--json", type=Path, help="a file for the results")
     parser.add_argument("--cpu", action="store_true")
-    options = parser.parse_args()
-    results = []
-    print(f"{'messages':10}{'work':13}{'ms':>11}{'baseline':>10}{'target':>43}")
-    for size in options.sizes:
+    options = parser.parse_args(arguments)
+    results = {size: {} for size in sorted(options.sizes)}
+    for size, its in results.items():
         with tempfile.TemporaryDirectory() as folder:
-            for result in measure(
-                Path(folder), size, time.process_time if options.cpu else time.perf_counter
-            ):
-                print(result, flush=True)
-                results.append({**asdict(result), "target": result.target})
-    if options.json:
-        options.json.write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8")
+            for result in measure(Path(folder), size, "cpu" if options.cpu else "clock"):
+                progress(f"{size:,} messages, {result.work}: {result}")
+                its[result.work] = result
+    method = f"""Messages have {LENGTH:,} characters, from the two stories, with a cast and a vocabulary that keep
+        growing. The library is a SQLite file with default settings and the built-in writer. The baseline is what
+        SillyTavern does, here with Python's `json` and between the rounds: it parses its whole file to open a chat,
+        and rewrites and syncs it to save one. Times are means {"of CPU time" if options.cpu else "by the clock"},
+        so a turn pays its share of the scenes and chapters that it closes. Memory is the peak resident size of
+        `hitherto serve` over turns, edits, branches and searches."""
+    picture = plot("speed", "Time against the chat's length", lambda figure: draw(figure, results))
+    show(*tables(results), picture, prose(method))
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -72,7 +72,7 @@ def faults_in(names: list[str], sources: list[str]) -> list[str]:
 def build_wheel(folder: Path) -> Path:
     pip("wheel", "--no-deps", "--wheel-dir", folder, ROOT)
     (wheel,) = folder.glob("*.whl")
-    tracked = run("git", "ls-files", "hitherto", folder=ROOT / "src").splitlines()
+    tracked = run("git", "ls-files", "hitherto", ":!*/deno.json", folder=ROOT / "src").splitlines()
     with ZipFile(wheel) as archive:
         faults = faults_in(archive.namelist(), [name for name in tracked if (ROOT / "src" / name).exists()])
     check(not faults, "\n".join(faults))
