@@ -8,6 +8,7 @@ from typing import Any
 from hitherto.errors import InvalidValueError
 from hitherto.formats.loose import as_dict, as_list, as_text
 from hitherto.formats.lorebook import ROLES
+from hitherto.settings.lore import ANY_OTHER_TYPE, CHARACTER, ENTITY_TYPES
 from hitherto.settings.profile import DEFAULT_PROFILE, Settings, parse_settings
 
 _NAMESPACES = ("auto_recap_memory", "auto_summarize_memory", "auto_recap")
@@ -17,6 +18,20 @@ _POSITIONS = {-1: "none", 0: "in_prompt", 1: "in_chat", 2: "before_prompt"}
 
 _Table = dict[str, str | tuple[str, Callable[[Any], object]]]
 """By their key: our setting, and how to convert the value. None leaves our default."""
+
+
+def _entity_types(listed: Any) -> list[dict[str, object]] | None:
+    """From names such as `rule(entry:constant)`. The two types that Hitherto needs are always there."""
+    parts = (as_text(text).lower().partition("(") for text in as_list(listed))
+    constant = {name.strip(): "entry:constant" in flags for name, _, flags in parts if name.strip()}
+    if not constant:
+        return None
+    guidance = {kind.name: kind.guidance for kind in ENTITY_TYPES}
+    return [
+        {"name": name, "guidance": guidance.get(name, ""), "constant": constant.get(name, False)}
+        for name in dict.fromkeys([*constant, CHARACTER, ANY_OTHER_TYPE])
+    ]
+
 
 _OF_PROFILE: _Table = {
     "auto_scene_break_on_new_message": "detect_scenes",
@@ -33,6 +48,12 @@ _OF_PROFILE: _Table = {
     "autoReorderAlphabetically": "lore_alphabetical",
     "max_retries": ("max_attempts", lambda retries: retries + 1 if retries else None),  # 0 is unlimited.
     "operation_delay_ms": ("job_delay_seconds", lambda milliseconds: milliseconds / 1000),
+}
+_OF_AUTO_LOREBOOKS: _Table = {
+    "nameTemplate": "lore_name_template",
+    "deleteOnChatDelete": "lore_delete_with_chat",
+    "autoReorderAlphabetically": "lore_alphabetical",
+    "entity_types": ("lore_types", _entity_types),
 }
 _OF_WORLD_INFO: _Table = {
     "world_info_depth": "lorebook_scan_depth",
@@ -94,6 +115,7 @@ def read(extensions: dict[str, Any], world_info: dict[str, Any]) -> RecapSetting
     theirs[active] = theirs.get(active, {}) | own  # What is in force stands beside the saved profiles.
     warnings: list[str] = []
     shared = _translated(world_info, _OF_WORLD_INFO, warnings)
+    shared |= _translated(as_dict(extensions.get("autoLorebooks")), _OF_AUTO_LOREBOOKS, warnings)
     flags = {ours: theirs[active].get(key) for key, ours in _OF_SWITCH.items()}
     return RecapSettings(
         {name: shared | _translated(values, _OF_PROFILE, warnings) for name, values in theirs.items()},

@@ -178,5 +178,6 @@ def _empty_registry(uid: int, kind: str) -> dict[str, Any]:
         "constant": False,
         "disable": True,
         "preventRecursion": True,
+        "ignoreBudget": True,
         "tags": ["auto_lorebooks_registry"],
     }
