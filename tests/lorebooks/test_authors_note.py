@@ -108,6 +108,8 @@ def test_an_exported_chat_carries_its_note_and_its_book(library, tmp_path, forma
     chat = chat_with(library, said=["Hi"])
     note = chat.set_authors_note("note", position="before_prompt", role="assistant", interval=2)
     chat.export(tmp_path / "out", format)
+    books = chat.lorebooks()
+    library.delete_chat(chat.id)
     [again] = library.import_file(tmp_path / "out").chats
-    assert again != chat
-    assert (again.authors_note, again.lorebooks()) == (note, chat.lorebooks())
+    assert books
+    assert (again.authors_note, again.lorebooks()) == (note, books)
