@@ -145,6 +145,27 @@ def test_a_full_quota_is_shown_and_its_export_brings_the_chat_back(tab, server):
 
 
 @pytest.mark.parametrize("save_mode", ["none"])
+def test_an_incognito_chat_outlives_its_socket_and_warns_before_its_tab_closes(tab, chat_model):
+    lines = []
+    tab.page.route_web_socket("**/ws", lambda near: lines.append((near, near.connect_to_server())))
+    tab.page.reload()
+    expect(tab.title).to_be_visible()
+    tab.new_chat()
+    chat_model.reply(Scripted("It was", hold=threading.Event()))
+    tab.send("Who?")
+    expect(tab.texts.last).to_have_text("It was")
+    for end in lines[-1]:
+        end.close()
+    expect(tab.page.get_by_role("alert")).to_contain_text("ended early")
+    tab.say("And then?")
+    expect(tab.texts).to_have_text(["Who?", "It was", "And then?", "Reply number 2."])
+    with tab.page.expect_event("dialog") as warning:
+        tab.page.close(run_before_unload=True)
+    assert warning.value.type == "beforeunload"
+    warning.value.accept()
+
+
+@pytest.mark.parametrize("save_mode", ["none"])
 def test_a_mode_that_stores_more_is_entered_only_with_consent(open_tab):
     with hitherto.open(None) as library, Served(library, Options(save_modes=("server",))) as server:
         tab = open_tab(url=server.url)
