@@ -5,6 +5,7 @@ Each test's folder, under pytest's, gets a screenshot of the page as the test le
 
 import json
 import re
+from contextlib import contextmanager
 from uuid import uuid4
 
 import pytest
@@ -38,48 +39,60 @@ def program(tmp_path_factory):
         yield folder, url, browser
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def user(program):
     return program[0] / "data" / "default-user"
 
 
-@pytest.fixture
+@pytest.fixture(scope="class")
 def model():
     with AnyModel() as model:
         yield model
 
 
-@pytest.fixture
-def server(tmp_path):
-    with (
-        hitherto.open(tmp_path / "home" / "library.db", background=True) as library,
-        Served(library) as server,
-    ):
-        yield server
+@pytest.fixture(scope="class")
+def server(tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HITHERTO_HOME", str(home))
+        patch.delenv("HITHERTO_DATABASE", raising=False)
+        patch.setattr("hitherto.server.proxy._SECONDS_FOR_MEMORY", 120)  # The machine may be busy.
+        with hitherto.open(home / "library.db", background=True) as library, Served(library) as server:
+            yield server
 
 
-@pytest.fixture
-def open_tavern(program, user, model, tmp_path):
+@contextmanager
+def opened(program, user, model, endpoint):
     _, url, browser = program
+    sillytavern.connect(user, endpoint)
     with browser.new_context(**DESKTOP) as context:
-        opened = []
+        yield Tavern(context.new_page(), url, model)
 
-        def open_tavern(endpoint):
-            sillytavern.connect(user, endpoint)
-            opened.append(Tavern(context.new_page(), url, model))
-            return opened[0]
 
-        yield open_tavern
-        for tavern in opened:
-            tavern.page.screenshot(path=tmp_path / "page.png")
-            assert [error for error in tavern.errors if "hitherto" in error] == []
+@pytest.fixture(scope="class")
+def with_companion(program, user, server, model):
+    command_line("install", program[0], "--server", server.url)
+    with opened(program, user, model, model.url) as tavern:
+        yield tavern
+    command_line("uninstall", program[0])
+
+
+@pytest.fixture(scope="class")
+def with_proxy(program, user, server, model):
+    server.library.connections.add(
+        "Stand-in", base_url=model.url, model="stand-in", context_size=CONTEXT_SIZE
+    )
+    server.library.configure(writer="builtin")
+    with opened(program, user, model, f"{server.url}/v1") as tavern:
+        yield tavern
 
 
 @pytest.fixture
-def with_companion(program, server, model, open_tavern):
-    command_line("install", program[0], "--server", server.url)
-    yield open_tavern(model.url)
-    command_line("uninstall", program[0])
+def tavern(request, tmp_path):
+    tavern = request.getfixturevalue(request.cls.way)
+    yield tavern
+    tavern.page.screenshot(path=tmp_path / "page.png")
+    assert [error for error in tavern.errors if "hitherto" in error] == []
 
 
 def command_line(*arguments):
@@ -121,117 +134,144 @@ def play_the_story(tavern, switch_off):
     assert EARLY not in prompt and "[The story so far]" not in prompt
 
 
-def test_through_the_companion(with_companion, user, server):
-    tavern, library = with_companion, server.library
-    write_chat(user, "The salt road")
-    tavern.open("The salt road")
-    expect(tavern.page.locator(".hitherto-switch")).to_have_attribute("aria-pressed", "true")
+@pytest.mark.usefixtures("with_companion")
+class TestWithTheCompanion:
+    way = "with_companion"
 
-    def switch_off():
-        tavern.page.locator("#send_textarea").fill("/toggle_memory false")
-        tavern.page.locator("#send_but").click()
-        expect(tavern.page.get_by_text("Memory is now disabled for this chat")).to_be_visible()
-        expect(tavern.page.locator(".hitherto-switch")).to_have_attribute("aria-pressed", "false")
+    def test_the_right_facts_reach_the_model(self, tavern, user, server):
+        library = server.library
+        write_chat(user, "The salt road")
+        tavern.open("The salt road")
+        expect(tavern.page.locator(".hitherto-switch")).to_have_attribute("aria-pressed", "true")
 
-    play_the_story(tavern, switch_off)
-    chat, branch = chat_titled(library, "The salt road"), chat_titled(library, "The salt road - Branch #1")
-    assert (chat.memory_enabled, branch.memory_enabled, branch.kind) == (True, False, "branch")
+        def switch_off():
+            tavern.page.locator("#send_textarea").fill("/toggle_memory false")
+            tavern.page.locator("#send_but").click()
+            expect(tavern.page.get_by_text("Memory is now disabled for this chat")).to_be_visible()
+            expect(tavern.page.locator(".hitherto-switch")).to_have_attribute("aria-pressed", "false")
 
-    tavern.open("The salt road")
-    tavern.command("/hide 230 | /cut 20 | /renamechat The long road")
-    tavern.wait_until("st.getCurrentChatId() === 'The long road'")
-    assert tavern.command("/get_memory_enabled quiet=true") == "true"
-    theirs = tavern.do("return st.chat.map(message => [message.mes, Boolean(message.is_system)])")
-    assert (len(theirs), theirs[229][1]) == (LENGTH + 3, True)
-    assert [[message.text, message.hidden] for message in chat.messages()] == theirs
-    assert chat.title == "The long road"
-    report = library.import_file(user / "chats" / AVATAR / "The long road.jsonl")
-    assert [imported.id for imported in report.chats] == [chat.id]
-    assert tavern.command("/hitherto-profile quiet=true") == chat.profile != tavern.command("/profile")
+        play_the_story(tavern, switch_off)
+        chat, branch = (
+            chat_titled(library, "The salt road"),
+            chat_titled(library, "The salt road - Branch #1"),
+        )
+        assert (chat.memory_enabled, branch.memory_enabled, branch.kind) == (True, False, "branch")
+
+        tavern.open("The salt road")
+        tavern.command("/hide 230 | /cut 20 | /renamechat The long road")
+        tavern.wait_until("st.getCurrentChatId() === 'The long road'")
+        assert tavern.command("/get_memory_enabled quiet=true") == "true"
+        theirs = tavern.do("return st.chat.map(message => [message.mes, Boolean(message.is_system)])")
+        assert (len(theirs), theirs[229][1]) == (LENGTH + 3, True)
+        assert [[message.text, message.hidden] for message in chat.messages()] == theirs
+        assert chat.title == "The long road"
+        report = library.import_file(user / "chats" / AVATAR / "The long road.jsonl")
+        assert [imported.id for imported in report.chats] == [chat.id]
+        assert tavern.command("/hitherto-profile quiet=true") == chat.profile != tavern.command("/profile")
+
+    def test_the_lent_connection_writes_recaps(self, tavern, user, server, model):
+        page = tavern.page
+        (user / "chats" / AVATAR).mkdir(exist_ok=True)
+        (user / "chats" / AVATAR / "Lent.jsonl").write_text(as_file(story(9, character=CHARACTER)))
+        tavern.open("Lent")
+        page.locator("#extensions-settings-button .drawer-toggle").click()
+        page.locator(".inline-drawer-header", has_text="Hitherto").click()
+        page.get_by_label("Write recaps with SillyTavern's connection").check()
+        page.locator("#extensions-settings-button .drawer-toggle").click()
+        row = page.locator('#chat .mes[mesid="6"]')
+        row.locator(".extraMesButtonsHint").click()
+        row.get_by_role("button", name="End a scene here").click()
+
+        expect(row.locator(".hitherto-recap")).to_contain_text("mk6x")
+        row.locator(".hitherto-scene summary").click()
+        scene = chat_titled(server.library, "Lent").scenes()[0]
+        assert (scene.writer, scene.message_count, len(model.calls("scene"))) == ("model", 7, 1)
+        expect(row.locator(".hitherto-scene li").first).to_have_text(scene.lines[0].text)
+        assert tavern.do("return st.chatCompletionSettings.openai_max_tokens") == 300
+        tavern.do("st.extensionSettings.hitherto.lend = false")
+
+    def test_a_new_group_chat_is_followed(self, tavern, server):
+        group = {"name": "The caravan", "members": [f"{AVATAR}.png"], "chat_id": "Camp", "chats": ["Camp"]}
+        tavern.do(
+            """const request = { method: "POST", headers: st.getRequestHeaders(), body: JSON.stringify(value) };
+            await fetch("/api/groups/create", request);
+            await st.getCharacters();""",
+            group,
+        )
+        tavern.command("/go The caravan")
+        tavern.wait_until("st.groupId && st.chat.length")
+        tavern.say("Who keeps the first watch?", "I do.")
+        assert tavern.command("/get_memory_enabled quiet=true") == "true"
+        chat = chat_titled(server.library, "Camp")
+        assert (chat.character, [message.text for message in chat.messages()][1:]) == (
+            "The caravan",
+            ["Who keeps the first watch?", "I do."],
+        )
+
+    def test_every_kind_of_generation_on_both_kinds_of_backend(self, tavern, user, model):
+        write_chat(user, "Kinds")
+        tavern.open("Kinds")
+        expect(tavern.page.locator(".hitherto-switch")).to_have_attribute("aria-pressed", "true")
+
+        def check(prompt):
+            recap = prompt[prompt.index("[The story so far]") :]
+            assert EARLY in recap
+            word_for_word = [n for n, each in enumerate(story(LENGTH)) if each["mes"] in prompt]
+            window = list(range(word_for_word[-1] - 20, LENGTH))
+            assert word_for_word[-len(window) :] == window and len(word_for_word) < LENGTH / 2
+            # SillyTavern has cut nothing that was to stay.
+            assert plans[-1].json()["start"] in word_for_word
+
+        plans = []
+        tavern.page.on("response", lambda answer: answer.url.endswith("/plan") and plans.append(answer))
+        for backend in ("openai", "textgenerationwebui"):
+            if backend != "openai":
+                tavern.command("/api generic")
+                tavern.wait_until(f"st.mainApi === '{backend}' && st.onlineStatus !== 'no_connection'")
+            check(tavern.say(QUESTION))
+            check(tavern.swipe("Let me think."))
+            for line in ("/continue await=true", "/regenerate await=true", "/impersonate await=true"):
+                check(tavern.generating(lambda line=line: tavern.command(line)))
+            tavern.command("/gen Sum it up.")
+            check(sillytavern.prompt_of((model.requests if backend == "openai" else model.replies)[-1]))
+        assert "prompt" in model.replies[-1].body
 
 
-def test_every_kind_of_generation_on_both_kinds_of_backend(with_companion, user, model):
-    tavern = with_companion
-    write_chat(user, "Kinds")
-    tavern.open("Kinds")
-    expect(tavern.page.locator(".hitherto-switch")).to_have_attribute("aria-pressed", "true")
+@pytest.mark.usefixtures("with_proxy")
+class TestWithTheProxy:
+    way = "with_proxy"
 
-    def check(prompt):
-        recap = prompt[prompt.index("[The story so far]") :]
-        assert EARLY in recap
-        word_for_word = [n for n, each in enumerate(story(LENGTH)) if each["mes"] in prompt]
-        window = list(range(word_for_word[-1] - 20, LENGTH))
-        assert word_for_word[-len(window) :] == window and len(word_for_word) < LENGTH / 2
-        # SillyTavern has cut nothing that was to stay.
-        assert plans[-1].json()["start"] in word_for_word
+    def test_the_right_facts_reach_the_model(self, tavern, user, server, model):
+        library = server.library
+        library.import_file(write_chat(user, "Proxied")).chats[0].build()
+        tavern.open("Proxied")
+        play_the_story(
+            tavern, lambda: max(library.chats(), key=lambda chat: chat.updated_at).toggle_memory(False)
+        )
+        assert sorted(chat.kind for chat in library.chats()) == ["branch", "chat"]
 
-    plans = []
-    tavern.page.on("response", lambda answer: answer.url.endswith("/plan") and plans.append(answer))
-    for backend in ("openai", "textgenerationwebui"):
-        if backend != "openai":
-            tavern.command("/api generic")
-            tavern.wait_until(f"st.mainApi === '{backend}' && st.onlineStatus !== 'no_connection'")
-        check(tavern.say(QUESTION))
-        check(tavern.swipe("Let me think."))
-        for line in ("/continue await=true", "/regenerate await=true", "/impersonate await=true"):
-            check(tavern.generating(lambda line=line: tavern.command(line)))
-        tavern.command("/gen Sum it up.")
-        check(sillytavern.prompt_of((model.requests if backend == "openai" else model.replies)[-1]))
-    assert "prompt" in model.replies[-1].body
+    def test_it_opens_a_chat_and_a_lorebook_that_hitherto_exported(
+        self, tavern, user, model, example, tmp_path
+    ):
+        with hitherto.open(None, model=stand_in) as library:
+            (chat,) = library.import_file(example).chats
+            chat.build()
+            chat.export(tmp_path / "Exported.jsonl", format="sillytavern")
+            texts, lore = [message.text for message in chat.messages()], chat.lore()
+        (book,) = tmp_path.glob("*.json")
+        (user / "chats" / AVATAR).mkdir(exist_ok=True)
+        (tmp_path / "Exported.jsonl").rename(user / "chats" / AVATAR / "Exported.jsonl")
+        entries = json.loads(book.read_text(encoding="utf-8"))["entries"]
+        book.rename(user / "worlds" / book.name)
 
-
-def test_the_lent_connection_writes_recaps(with_companion, user, server, model):
-    tavern, page = with_companion, with_companion.page
-    (user / "chats" / AVATAR).mkdir(exist_ok=True)
-    (user / "chats" / AVATAR / "Lent.jsonl").write_text(as_file(story(9, character=CHARACTER)))
-    tavern.open("Lent")
-    page.locator("#extensions-settings-button .drawer-toggle").click()
-    page.locator(".inline-drawer-header", has_text="Hitherto").click()
-    page.get_by_label("Write recaps with SillyTavern's connection").check()
-    page.locator("#extensions-settings-button .drawer-toggle").click()
-    row = page.locator('#chat .mes[mesid="6"]')
-    row.locator(".extraMesButtonsHint").click()
-    row.get_by_role("button", name="End a scene here").click()
-
-    expect(row.locator(".hitherto-recap")).to_contain_text("mk6x")
-    row.locator(".hitherto-scene summary").click()
-    scene = chat_titled(server.library, "Lent").scenes()[0]
-    assert (scene.writer, scene.message_count, len(model.calls("scene"))) == ("model", 7, 1)
-    expect(row.locator(".hitherto-scene li").first).to_have_text(scene.lines[0].text)
-    assert tavern.do("return st.chatCompletionSettings.openai_max_tokens") == 300
-
-
-def test_through_the_proxy(open_tavern, user, server, model):
-    library = server.library
-    library.connections.add("Stand-in", base_url=model.url, model="stand-in", context_size=CONTEXT_SIZE)
-    library.configure(writer="builtin")
-    library.import_file(write_chat(user, "Proxied")).chats[0].build()
-    tavern = open_tavern(f"{server.url}/v1")
-    tavern.open("Proxied")
-    play_the_story(
-        tavern, lambda: max(library.chats(), key=lambda chat: chat.updated_at).toggle_memory(False)
-    )
-    assert sorted(chat.kind for chat in library.chats()) == ["branch", "chat"]
-
-
-def test_it_opens_a_chat_and_a_lorebook_that_hitherto_exported(open_tavern, user, model, example, tmp_path):
-    with hitherto.open(None, model=stand_in) as library:
-        (chat,) = library.import_file(example).chats
-        chat.build()
-        chat.export(tmp_path / "Exported.jsonl", format="sillytavern")
-        texts, lore = [message.text for message in chat.messages()], chat.lore()
-    (book,) = tmp_path.glob("*.json")
-    (user / "chats" / AVATAR).mkdir(exist_ok=True)
-    (tmp_path / "Exported.jsonl").rename(user / "chats" / AVATAR / "Exported.jsonl")
-    entries = json.loads(book.read_text(encoding="utf-8"))["entries"]
-    book.rename(user / "worlds" / book.name)
-
-    tavern = open_tavern(model.url)
-    tavern.open("Exported")
-    assert tavern.do("return st.chat.map(message => message.mes)")[1:] == texts[1:]
-    assert tavern.do("return st.chatMetadata.world_info") == book.stem
-    entry = next(each for each in entries.values() if lore[0].name in each["key"])
-    assert entry["content"] in tavern.say(f"Tell me of {lore[0].name}.")
-    tavern.page.locator("#WIDrawerIcon").click()
-    tavern.do("await st.reloadWorldInfoEditor(value, true)", book.stem)
-    expect(tavern.page.locator("#world_popup_entries_list .world_entry")).to_have_count(min(len(entries), 25))
+        tavern.do("await st.updateWorldInfoList()")
+        tavern.open("Exported")
+        assert tavern.do("return st.chat.map(message => message.mes)")[1:] == texts[1:]
+        assert tavern.do("return st.chatMetadata.world_info") == book.stem
+        entry = next(each for each in entries.values() if lore[0].name in each["key"])
+        assert entry["content"] in tavern.say(f"Tell me of {lore[0].name}.")
+        tavern.page.locator("#WIDrawerIcon").click()
+        tavern.do("await st.reloadWorldInfoEditor(value, true)", book.stem)
+        expect(tavern.page.locator("#world_popup_entries_list .world_entry")).to_have_count(
+            min(len(entries), 25)
+        )

@@ -121,6 +121,14 @@ def test_it_sends_only_what_changed_though_no_event_tells_of_it(page, library):
     assert sent_lines(page, lambda: page.evaluate("generate()")) == [("whole", 38)]
 
 
+def test_a_tab_that_was_left_open_does_not_undo_what_is_played_elsewhere(page, extension):
+    load(page, story(4))
+    chat = extension(story(6)).send_whole().chat
+    page.evaluate("emit('MESSAGE_UPDATED')")
+    expect(page.locator(".hitherto-status")).to_contain_text("changed elsewhere")
+    assert (chat.message_count, page.evaluate("toasts")) == (6, [])
+
+
 def test_splices_rebuild_any_list_from_any_other(page):
     wrong = page.evaluate("""async () => {
         const { splices } = await import("./extensions/hitherto/difference.js");

@@ -1,12 +1,12 @@
 """The real SillyTavern: installing it outside the repository, running it on loopback, and playing in its page."""
 
 import json
+import re
 import shutil
 import socket
 import subprocess
 import time
 from contextlib import contextmanager
-from urllib.parse import urlsplit
 
 import httpx2
 from platformdirs import user_cache_path
@@ -21,6 +21,7 @@ CHARACTER, AVATAR = "Seraphina", "default_Seraphina"
 CONTEXT_SIZE = 8192
 
 _STARTS_WITHIN = 600
+_ELSEWHERE = re.compile(r"^https?://(?!127\.0\.0\.1:)")
 _CONFIG = {
     "dataRoot": "./data",
     "listen": False,
@@ -92,6 +93,8 @@ def connect(user, endpoint):
     settings = json.loads((user / "settings.json").read_text(encoding="utf-8"))
     settings |= {"firstRun": False, "username": "Ada", "main_api": "openai", "max_context": CONTEXT_SIZE}
     settings["power_user"] |= {"auto_connect": True, "auto_load_chat": False, "reduced_motion": True}
+    settings["power_user"] |= {"chat_truncation": 20, "fast_ui_mode": True, "noShadows": True}
+    settings["extension_settings"]["hitherto"] = {"secondsToWait": 120}  # The machine may be busy.
     settings["oai_settings"] |= {
         "chat_completion_source": "custom",
         "custom_url": endpoint,
@@ -114,7 +117,8 @@ class Tavern:
         self.page, self.model = page, model
         self.errors = []
         page.on("pageerror", lambda error: self.errors.append(error.stack or error.message))
-        page.route(lambda address: urlsplit(address).hostname != "127.0.0.1", lambda route: route.abort())
+        page.on("response", lambda answer: answer.ok or print(answer.status, answer.url))
+        page.route(_ELSEWHERE, lambda route: route.abort())
         page.set_default_timeout(120_000)
         page.goto(url)
         page.wait_for_function("globalThis.SillyTavern?.getContext")
@@ -155,4 +159,5 @@ class Tavern:
             self.page.wait_for_timeout(50)
         expect(self.page.locator("body")).not_to_have_attribute("data-generating", "true")
         self.wait_until("!st.streamingProcessor && st.swipe.state() === 'none'")
-        return prompt_of(self.model.replies[-1])
+        print(prompt := prompt_of(self.model.replies[-1]))  # Pytest shows it if a test fails.
+        return prompt

@@ -26,7 +26,7 @@ export function addControls(toggle, afterSetting) {
   button.addEventListener("click", toggle);
   for (const link of links) Object.assign(link, { target: "_blank", rel: "noreferrer" });
 
-  /** @param {keyof import("./tavern.js").Settings} name @param {string} label */
+  /** @param {"lend" | "showRecaps"} name @param {string} label */
   const checkbox = (name, label) => {
     const box = Object.assign(element("input", ""), { type: "checkbox", checked: settings()[name] });
     box.addEventListener("change", () => {
@@ -42,6 +42,7 @@ export function addControls(toggle, afterSetting) {
     sentence,
     checkbox("lend", "Write recaps with SillyTavern's connection, if Hitherto has none"),
     checkbox("showRecaps", "Show recaps under messages"),
+    secondsField(),
     element("p", "", ...links.slice(0, 1)),
   );
   const header = element(
@@ -53,6 +54,15 @@ export function addControls(toggle, afterSetting) {
   document.querySelector("#extensions_settings2")?.append(element("div", "inline-drawer", header, content));
   document.querySelector("#leftSendForm")?.append(button);
   document.querySelector("#options .options-content")?.prepend(...links.slice(1));
+}
+
+function secondsField() {
+  const field = element("input", "text_pole widthUnset");
+  Object.assign(field, { type: "number", required: true, min: 1, max: 120, value: settings().secondsToWait });
+  field.addEventListener("change", () => {
+    if (field.reportValidity()) changeSettings({ secondsToWait: field.valueAsNumber });
+  });
+  return element("label", "checkbox_label", element("span", "", "Seconds to wait for memory"), field);
 }
 
 /** @param {Status | string} status A sentence where there is none. */

@@ -3,7 +3,7 @@
 import { noteRecovery, tellOfTrouble } from "./server.js";
 import { likelyLore, loreTokens, OWN_PREFIX, prompts } from "./surroundings.js";
 import { ask, ChatLeftError } from "./sync.js";
-import { inert, on, openChat, tavern } from "./tavern.js";
+import { inert, on, openChat, settings, tavern } from "./tavern.js";
 
 /**
  * @typedef {import("./tavern.js").Message} Message
@@ -11,7 +11,6 @@ import { inert, on, openChat, tavern } from "./tavern.js";
  * @typedef {{ injections: Injection[], start: number, left_out: number[], is_on: boolean }} Plan
  */
 
-const PATIENCE_MS = 5000;
 const POSITIONS = { in_prompt: 0, in_chat: 1, before_prompt: 2 };
 const ROLES = { system: 0, user: 1, assistant: 2 };
 const SAMPLE_MESSAGES = 20, SAMPLE_LENGTH = 4000;
@@ -83,9 +82,10 @@ async function planFor(last, maxTokens) {
 
 /** The work goes on, so that a later generation finds it done. @template T @param {Promise<T>} work */
 function inTime(work) {
-  const slow = new Error(`Hitherto took over ${PATIENCE_MS / 1000} seconds.`);
+  const { secondsToWait } = settings();
+  const slow = new Error(`Hitherto took over ${secondsToWait} seconds.`);
   /** @type {Promise<never>} */
-  const late = new Promise((_, reject) => setTimeout(reject, PATIENCE_MS, slow));
+  const late = new Promise((_, reject) => setTimeout(reject, secondsToWait * 1000, slow));
   return Promise.race([work, late]);
 }
 

@@ -7,7 +7,7 @@ import { lend, lender, watchStops } from "./lending.js";
 import { addSceneButtons, indexesOnScreen, showRecaps } from "./recaps.js";
 import { causeOf, tellOfTrouble } from "./server.js";
 import { watchSurroundings } from "./surroundings.js";
-import { ask, ChatLeftError } from "./sync.js";
+import { ask, ChatLeftError, watchOpenings } from "./sync.js";
 import { isGenerating, noteChatLoaded, on, settings, toast } from "./tavern.js";
 
 /** @typedef {import("./controls.js").Status & import("./recaps.js").Recaps} Display */
@@ -60,6 +60,7 @@ function tellOfBacklog({ chat_id, hold, jobs }) {
 /** @param {unknown} error */
 function showTrouble(error) {
   showStatus(causeOf(error));
+  showRecaps(NO_RECAPS);
   if (!(error instanceof ChatLeftError)) tellOfTrouble(error);
 }
 
@@ -88,4 +89,5 @@ function chatLoaded() {
 watchSurroundings();
 watchGenerations();
 watchStops();
+watchOpenings();
 on("APP_READY", start); // By then every other extension has named its commands.

@@ -2,10 +2,11 @@
 
 import { hash, splices } from "./difference.js";
 import { call, ServerError } from "./server.js";
-import { chatsOf, openChat, tavern } from "./tavern.js";
+import { chatsOf, on, openChat, tavern } from "./tavern.js";
 
 /** In characters. Escaped twice and as UTF-8, it stays well under the server's limit for a request. */
 const PIECE = 4_000_000;
+const UNPROMPTED = ["display", "lend"];
 
 /**
  * @typedef {{ name: string, base: string }} Place
@@ -20,6 +21,12 @@ export class ChatLeftError extends Error {}
 const sent = new Map();
 /** @type {Promise<unknown>} */
 let queue = Promise.resolve();
+/** The base that the last answer was about. */
+let answeredBase = "";
+
+export function watchOpenings() {
+  on("CHAT_CHANGED", () => answeredBase = "");
+}
 
 /**
  * Asks about the open chat, as it is at this moment. Requests go one after another.
@@ -31,6 +38,7 @@ export async function ask(route, question) {
   const asked = queue.then(() => syncAndAsk(snapshot, route, question));
   queue = asked.catch(() => {});
   const answer = await asked;
+  answeredBase = snapshot.place.base;
   if (openChat()?.key !== snapshot.chat.key) throw new ChatLeftError("Another chat has been opened.");
   return answer;
 }
@@ -54,6 +62,10 @@ async function syncAndAsk(snapshot, route, question) {
     return await call(route, { ...question, place });
   } catch (error) {
     if (!(error instanceof ServerError && error.type === "unknown_base")) throw error;
+  }
+  // A tab that was left open must not undo, in Hitherto, what is being played in another.
+  if (answeredBase === place.base && UNPROMPTED.includes(route)) {
+    throw new ChatLeftError("This chat has changed elsewhere. Hitherto follows it here once you go on.");
   }
   await sendWhole(snapshot);
   sent.set(chat.key, { place, hashes });

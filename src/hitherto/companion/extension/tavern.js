@@ -124,10 +124,15 @@ export async function chatsOf(owner) {
   return Array.isArray(files) ? files.map((file) => file.file_name.replace(/\.jsonl$/, "")) : [];
 }
 
-/** @typedef {{ lend: boolean, showRecaps: boolean }} Settings */
+/** @typedef {{ lend: boolean, showRecaps: boolean, secondsToWait: number }} Settings */
 
 /** @returns {Settings} */
-export const settings = () => ({ lend: false, showRecaps: true, ...tavern().extensionSettings.hitherto });
+export const settings = () => ({
+  lend: false,
+  showRecaps: true,
+  secondsToWait: 5,
+  ...tavern().extensionSettings.hitherto,
+});
 
 /** @param {Partial<Settings>} changes */
 export function changeSettings(changes) {
