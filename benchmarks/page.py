@@ -107,8 +107,8 @@ def main(path):
         met = verdict(f"within {MOST_SLOWDOWN} times", long <= MOST_SLOWDOWN * short)
         rows.append([name, f"{short:,.1f}", f"{long:,.1f}", met if name == "open, ms" else ""])
     method = f"""A Server chat of the example's messages, repeated, with its memory read, in headless Chromium with no
-        GPU. Medians of {ROUNDS} rounds that take the two chats in turn. Opening counts the CPU time of the server
-        and of the page's main thread."""
+        GPU. Medians of {ROUNDS} rounds that take the two chats in turn. CPU time is that of the page's main thread,
+        and in opening the server's too."""
     show(table(["", *(f"{length:,} messages" for length in LENGTHS), "target"], rows), prose(method))
 
 
