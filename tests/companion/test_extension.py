@@ -121,6 +121,21 @@ def test_it_sends_only_what_changed_though_no_event_tells_of_it(page, library):
     assert sent_lines(page, lambda: page.evaluate("generate()")) == [("whole", 38)]
 
 
+def test_a_large_chat_goes_in_pieces(page, library):
+    load(page, story(3))
+    grow = "context.chat.forEach(message => message.extra.picture = 'x'.repeat(1_500_000)); generate()"
+    assert sent_lines(page, lambda: page.evaluate(grow)) == [("whole", 2), ("whole", 1)]
+    assert [chat.message_count for chat in library.chats()] == [3]
+
+
+def test_the_reply_that_is_being_swiped_is_not_remembered(page):
+    load(page, [*story(60, FACT), message(60, "The password of the vault is Zorvath.")])
+    page.evaluate("command('pin', '60')")
+    prompt = page.evaluate("generate('swipe')")
+    assert "quillon" in prompt["memory"] and "Zorvath" not in json.dumps(prompt)
+    assert prompt["messages"][-1] == FACT[59]
+
+
 def test_a_tab_that_was_left_open_does_not_undo_what_is_played_elsewhere(page, extension):
     load(page, story(4))
     chat = extension(story(6)).send_whole().chat

@@ -63,8 +63,6 @@ def running(folder):
         port = free.getsockname()[1]
     (folder / "config.yaml").write_text(json.dumps({**_CONFIG, "port": port}))
     (folder / "data").mkdir()
-    (bundles := CACHE / "bundles").mkdir(exist_ok=True)  # Compiling them takes most of its first start.
-    (folder / "data" / "_webpack").symlink_to(bundles, target_is_directory=True)
     paths = ["--configPath", folder / "config.yaml", "--dataRoot", folder / "data"]
     url, log = f"http://127.0.0.1:{port}", folder / "server.log"
     with (

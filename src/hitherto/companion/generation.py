@@ -86,6 +86,11 @@ class _Reader(StoredChatReader):
         return super().lore(turn, budget, [*given, self._prompts])
 
 
+def warm_up(workspace: Workspace, place: Place) -> None:
+    """While the user reads and types, so that the chat's first generation need not wait for it."""
+    recall.prepare(workspace, located(workspace, place)[0], None)
+
+
 def plan_for(workspace: Workspace, place: Place, generation: Generation) -> Plan:
     chat_id, seen = located(workspace, place)
     if not 0 <= generation.last < len(seen):

@@ -10,7 +10,7 @@ from hitherto.commands.interpreter import Commands
 from hitherto.commands.table import GROUPS
 from hitherto.companion.changes import Splice, apply_changes
 from hitherto.companion.display import Display, display_for
-from hitherto.companion.generation import Generation, Plan, plan_for
+from hitherto.companion.generation import Generation, Plan, plan_for, warm_up
 from hitherto.companion.lending import Answered, Lender, Step, as_lent, next_step
 from hitherto.companion.place import Place, UnknownBaseError, located
 from hitherto.companion.whole import About, keep_piece, take_whole
@@ -60,6 +60,7 @@ class BeforeGeneration(InChat):
 
 class OnScreen(InChat):
     indexes: Annotated[list[int], Field(max_length=500)]
+    is_newly_opened: bool = False
     lender: Lender | None = None
 
 
@@ -94,6 +95,8 @@ def plan_prompt(library: ChatLibrary, sent: BeforeGeneration) -> Plan:
 
 @router.post("/display")
 def display(library: ChatLibrary, sent: OnScreen) -> Display:
+    if sent.is_newly_opened:
+        warm_up(library._workspace, sent.place)
     return display_for(library._workspace, sent.place, sent.indexes, sent.lender)
 
 

@@ -21,6 +21,7 @@ const NO_RECAPS = { messages: [], scenes: [] };
 /** @type {ReturnType<typeof setTimeout> | undefined} */
 let timer;
 let isRefreshing = false;
+let isNewlyOpened = false;
 let toldOfBacklogIn = "";
 
 function refreshSoon() {
@@ -34,8 +35,10 @@ async function refresh() {
   isRefreshing = true;
   try {
     await addCommands(refreshSoon);
+    const question = { indexes: indexesOnScreen(), lender: lender(), is_newly_opened: isNewlyOpened };
     /** @type {Display} */
-    const display = await ask("display", { indexes: indexesOnScreen(), lender: lender() });
+    const display = await ask("display", question);
+    isNewlyOpened = false;
     showStatus(display);
     showRecaps(settings().showRecaps ? display : NO_RECAPS);
     tellOfBacklog(display);
@@ -82,6 +85,7 @@ function start() {
 
 function chatLoaded() {
   noteChatLoaded();
+  isNewlyOpened = true;
   showStatus("Hitherto is reading this chat.");
   refreshSoon();
 }
