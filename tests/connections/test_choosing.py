@@ -18,7 +18,9 @@ def test_memory_uses_the_one_that_the_setting_names(library, chat, server, other
     assert (report.written, report.notice, len(other.requests), server.received) == (2, None, 2, [])
 
 
-@pytest.mark.parametrize(("wanted", "cause"), [("", "is not set"), ("cheap", "no connection 'cheap'")])
+@pytest.mark.parametrize(
+    ("wanted", "cause"), [("", "no connection of its own"), ("cheap", "no connection 'cheap'")]
+)
 def test_an_empty_or_deleted_one_falls_back_and_says_so(library, chat, server, wanted, cause):
     library.configure(memory_connection=wanted)
     library.connections.delete("cheap")

@@ -136,7 +136,7 @@ def _belongings(transaction: Transaction, owner: str) -> dict[str, str]:
     return {
         f"{kind}/{name}": body
         for (kind, name), body in user_document_bodies(transaction, owner).items()
-        if kind != "limit" and (kind, name) != ("option", "connections")
+        if kind not in ("limit", "companion_pieces") and (kind, name) != ("option", "connections")
     }
 
 

@@ -128,8 +128,8 @@ class LentModels(Models):
 
 
 def _fallback_notice(wanted: str, current: str) -> str:
-    cause = f"There is no connection {wanted!r}" if wanted else "memory_connection is not set"
-    return f"{cause}, so memory uses the current connection, {current!r}."
+    cause = f"There is no connection {wanted!r}" if wanted else "Memory has no connection of its own"
+    return f"{cause}, so the current connection, {current!r}, writes the recaps."
 
 
 def _access_to(model: Connection | ModelFunction) -> ModelAccess:
