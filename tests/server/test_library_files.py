@@ -24,6 +24,25 @@ def test_an_entry_is_changed_in_its_own_shape_and_keeps_its_other_fields(server,
     assert "Old." not in str(book["data"])
 
 
+@pytest.mark.parametrize("app", BOOKS)
+def test_an_entry_is_added_in_the_shape_of_its_book_and_removed_without_a_trace(server, app):
+    book = server.library.save_lorebook("Coast", BOOKS[app])
+    fields = {"title": "Ferry", "keys": ["b", "c"], "text": "New.", "constant": True, "enabled": True}
+    server.post("/api/lorebooks/entry", json={"name": "Coast", **fields}).raise_for_status()
+    old, new = server.get("/api/lorebooks/book", params={"name": "Coast"}).json()["entries"]
+    assert fields.items() <= new.items()
+    assert new["id"] != old["id"]
+    removals = [server.delete("/api/lorebooks/entry", params={"name": "Coast", "index": 1}) for _ in range(2)]
+    assert [answer.status_code for answer in removals] == [204, 404]
+    assert book.data() == BOOKS[app]
+
+
+def test_a_new_lorebook_does_not_replace_its_namesake(server):
+    book = server.library.save_lorebook("Coast", BOOKS["card"])
+    assert "already" in server.post("/api/lorebooks", json={"name": " Coast"}).json()["error"]["message"]
+    assert book.data() == BOOKS["card"]
+
+
 def test_an_entry_keeps_its_decorators_and_its_namesake_is_left_alone(server):
     entries = [{"id": 0, "keys": [], "content": f"@@depth 2\n{text}"} for text in ("One.", "Two.")]
     change_entry(server, {"entries": entries}, index=1, text="Three.").raise_for_status()

@@ -1,11 +1,11 @@
-"""Changes an entry of a lorebook in the shape that the book came in, and leaves all else as it is."""
+"""Adds, changes or removes an entry of a lorebook in the shape that the book came in, and leaves all else as it is."""
 
 from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any
 
 from hitherto.errors import InvalidValueError, NotFoundError
-from hitherto.formats.loose import as_text
+from hitherto.formats.loose import as_index, as_text
 from hitherto.formats.lorebook import _items, entries
 from hitherto.formats.lorebook_variants import variant
 
@@ -21,11 +21,45 @@ _NAMES = {
 
 def with_entry_changed(data: dict[str, Any], index: int, changes: Mapping[str, Any]) -> dict[str, Any]:
     """`index` counts as `entries` does, since ids may repeat. `changes` has fields of `LorebookEntry`."""
-    if not 0 <= index < len(entries(data, "")):
-        raise NotFoundError(f"The lorebook has no entry at index {index}.")
+    _check_index(data, index)
     for field, value in changes.items():
         data = _with_field(data, index, field, value)
     return data
+
+
+def with_entry_added(data: dict[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
+    held, foreign = variant(data := deepcopy(data))
+    numbers = [*(entry.uid for entry in entries(data, "")), *(held if isinstance(held, dict) else ())]
+    number = 1 + max((used for used in map(as_index, numbers) if used is not None), default=-1)
+    # Another app's entry starts empty, since changing a field finds that app's name for it.
+    blank = {} if foreign else _blank_entry(number, in_card=isinstance(held, list))
+    if isinstance(held, dict):
+        held[str(number)] = blank
+    else:
+        held.append(blank)
+    index = next(nth for nth, item in enumerate(_raw_entries(data)) if item is blank)
+    return with_entry_changed(data, index, fields)
+
+
+def without_entry(data: dict[str, Any], index: int) -> dict[str, Any]:
+    _check_index(data, index)
+    held = variant(data := deepcopy(data))[0]
+    unwanted = _raw_entries(data)[index]
+    places = held.items() if isinstance(held, dict) else enumerate(held)
+    del held[next(place for place, item in places if item is unwanted)]
+    return data
+
+
+def _check_index(data: dict[str, Any], index: int) -> None:
+    if not 0 <= index < len(entries(data, "")):
+        raise NotFoundError(f"The lorebook has no entry at index {index}.")
+
+
+def _blank_entry(number: int, *, in_card: bool) -> dict[str, Any]:
+    both = {"comment": "", "content": "", "constant": False}
+    if in_card:
+        return {"id": number, "keys": [], "enabled": True, "insertion_order": 100, "extensions": {}, **both}
+    return {"uid": number, "key": [], "keysecondary": [], "disable": False, "order": 100, **both}
 
 
 def _with_field(data: dict[str, Any], index: int, field: str, value: Any) -> dict[str, Any]:

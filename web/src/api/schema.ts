@@ -1118,7 +1118,8 @@ export interface paths {
         /** List Lorebooks */
         get: operations["list_lorebooks"];
         put?: never;
-        post?: never;
+        /** Start Lorebook */
+        post: operations["start_lorebook"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1156,8 +1157,10 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        post?: never;
-        delete?: never;
+        /** Add Lorebook Entry */
+        post: operations["add_lorebook_entry"];
+        /** Delete Lorebook Entry */
+        delete: operations["delete_lorebook_entry"];
         options?: never;
         head?: never;
         /**
@@ -1878,6 +1881,11 @@ export interface components {
             /** Name */
             name: string | null;
         };
+        /** EmptyLorebook */
+        EmptyLorebook: {
+            /** Name */
+            name: string;
+        };
         /** EntryChange */
         EntryChange: {
             /** Name */
@@ -2162,11 +2170,6 @@ export interface components {
              * @description The book's.
              */
             name: string;
-            /**
-             * Index
-             * @description The entry's place in `entries`.
-             */
-            index: number;
             /** Title */
             title?: string | null;
             /** Keys */
@@ -2177,6 +2180,11 @@ export interface components {
             constant?: boolean | null;
             /** Enabled */
             enabled?: boolean | null;
+            /**
+             * Index
+             * @description The entry's place in `entries`.
+             */
+            index: number;
         };
         /** LorebookEntryView */
         LorebookEntryView: {
@@ -2400,6 +2408,24 @@ export interface components {
             data: {
                 [key: string]: unknown;
             };
+        };
+        /** NewLorebookEntry */
+        NewLorebookEntry: {
+            /**
+             * Name
+             * @description The book's.
+             */
+            name: string;
+            /** Title */
+            title?: string | null;
+            /** Keys */
+            keys?: string[] | null;
+            /** Text */
+            text?: string | null;
+            /** Constant */
+            constant?: boolean | null;
+            /** Enabled */
+            enabled?: boolean | null;
         };
         /** NewProfile */
         NewProfile: {
@@ -6334,6 +6360,39 @@ export interface operations {
             };
         };
     };
+    start_lorebook: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["EmptyLorebook"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LorebookSummary"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     get_lorebook: {
         parameters: {
             query: {
@@ -6402,6 +6461,67 @@ export interface operations {
         parameters: {
             query: {
                 name: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    add_lorebook_entry: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewLorebookEntry"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_lorebook_entry: {
+        parameters: {
+            query: {
+                name: string;
+                index: number;
             };
             header?: never;
             path?: never;

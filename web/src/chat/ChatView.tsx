@@ -16,6 +16,7 @@ import { useShortcut } from "../shell/shortcuts.tsx";
 import { SidePanel } from "../shell/SidePanel.tsx";
 import { Transcript, useMessages } from "../transcript/Transcript.tsx";
 import { branchChat, chatEntries } from "./actions.ts";
+import { titleOf } from "./titles.ts";
 import { Announcer } from "./Announcer.tsx";
 
 export function ChatView({ id }: { id: string }) {
@@ -43,7 +44,7 @@ function OpenChat({ chat, held }: Parameters<typeof Transcript>[0]) {
   const panelOpen = memoryTab.value !== null;
   const togglePanel = () => memoryTab.value = panelOpen ? null : "story";
   useShortcut("memory", togglePanel);
-  useTabTitle(chat.title);
+  useTabTitle(titleOf(chat));
   useEffect(() => void attempt(() => tellOfProfile(chat.id)), []);
   return (
     <>
@@ -70,7 +71,7 @@ function Title({ chat }: { chat: Chat }) {
   const sequel = async () => openChat((await branchChat(chat.id, { kind: "sequel" })).id);
   return (
     <>
-      <h1 class="clip">{chat.title}</h1>
+      <h1 class="clip">{titleOf(chat)}</h1>
       <Menu
         small
         icon="down"

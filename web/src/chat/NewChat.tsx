@@ -12,11 +12,15 @@ import { openChat } from "../shell/route.ts";
 const MOST_OFFERED = 12;
 
 export function newChat() {
-  return showDialog((close) => <NewChat close={() => close()} />);
+  return newChatWith("");
 }
 
-function NewChat({ close }: { close: () => void }) {
-  const character = useSignal("");
+export function newChatWith(character: string) {
+  return showDialog((close) => <NewChat suggested={character} close={() => close()} />);
+}
+
+function NewChat({ suggested, close }: { suggested: string; close: () => void }) {
+  const character = useSignal(suggested);
   const user = useSignal("");
   const title = useSignal("");
   const typed = character.value.trim().toLowerCase();

@@ -4,6 +4,7 @@ import { exportChat } from "../files/exporting.tsx";
 import type { MenuEntry } from "../kit/Menu.tsx";
 import { askText, confirm } from "../kit/questions.tsx";
 import { chatId, openChat } from "../shell/route.ts";
+import { titleOf } from "./titles.ts";
 
 interface Titled {
   id: string;
@@ -38,7 +39,7 @@ async function rename(chat: Titled) {
 }
 
 async function remove(chat: Titled) {
-  const body = `“${chat.title}” and its memory will be gone for good. Its branches stay.`;
+  const body = `“${titleOf(chat)}” and its memory will be gone for good. Its branches stay.`;
   if (!await confirm({ title: "Delete this chat?", body, action: "Delete", danger: true })) return;
   if (chatId.value === chat.id) openChat(null);
   await api.DELETE("/api/chats/{chat_id}", { params: ofChat(chat.id) });

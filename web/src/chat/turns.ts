@@ -8,7 +8,10 @@ import { messageOf } from "../kit/toasts.tsx";
 import { scrollToEnd } from "../transcript/jumps.ts";
 import { setTrouble } from "./replies.ts";
 
-type Asked = Pick<Extract<Incoming, { type: "chat" }>, "kind" | "content" | "speaker" | "message_id">;
+type Asked = Pick<
+  Extract<Incoming, { type: "chat" }>,
+  "kind" | "content" | "images" | "speaker" | "message_id"
+>;
 
 interface Turn {
   id: string;

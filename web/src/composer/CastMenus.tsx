@@ -18,7 +18,7 @@ export function PersonaMenu({ chat }: { chat: Chat }) {
   ];
   return (
     <Menu small class="cast" icon="person" label="Who you are" items={items}>
-      <span class="clip">{chat.user || "You"}</span>
+      <span class="clip">{chat.user || "User"}</span>
     </Menu>
   );
 }

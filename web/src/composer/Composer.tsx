@@ -5,8 +5,10 @@ import { replies, stopReply } from "../chat/replies.ts";
 import { play, unconfirmed } from "../chat/turns.ts";
 import { useReplying } from "../chat/useReplying.ts";
 import { Button, IconButton } from "../kit/Button.tsx";
+import { pickFiles } from "../kit/files.ts";
 import { attempt } from "../kit/toasts.tsx";
 import { openSettings } from "../settings/Settings.tsx";
+import { touch } from "../shell/layout.ts";
 import { useShortcut } from "../shell/shortcuts.tsx";
 import { MessageActions } from "../transcript/actions.ts";
 import { turnPage } from "../transcript/jumps.ts";
@@ -14,13 +16,15 @@ import type { MessageWindow } from "../transcript/MessageWindow.ts";
 import { connectModel } from "../welcome/ConnectModel.tsx";
 import { PersonaMenu, SpeakerMenu } from "./CastMenus.tsx";
 import { isCommand, runCommand } from "./commands.ts";
-import { draftOf } from "./drafts.ts";
+import { draftOf, picturesOf } from "./drafts.ts";
 import { MessageBox } from "./MessageBox.tsx";
 import { CommandOutput, TroubleNotice, Unsent } from "./notices.tsx";
+import { attach, Pictures } from "./Pictures.tsx";
 import { useWarmUp } from "./useWarmUp.ts";
 
 export function Composer({ chat, held }: { chat: Chat; held: MessageWindow }) {
   const draft = draftOf(chat.id);
+  const pictures = picturesOf(chat.id);
   const speaker = useSignal<string | null>(null);
   const output = useSignal("");
   const reply = replies.value[chat.id];
@@ -45,10 +49,19 @@ export function Composer({ chat, held }: { chat: Chat; held: MessageWindow }) {
     return result !== undefined;
   }
 
-  function say(text: string): Promise<boolean> {
-    const asked = { content: text.replace(/^\/\//, "/"), speaker: speaker.value };
+  async function say(text: string): Promise<boolean> {
+    const asked = { content: text.replace(/^\/\//, "/"), images: pictures.value, speaker: speaker.value };
     speaker.value = null;
-    return play(chat.id, asked);
+    pictures.value = [];
+    const accepted = await play(chat.id, asked);
+    if (!accepted) pictures.value = [...asked.images, ...pictures.value];
+    return accepted;
+  }
+
+  function onPaste(event: ClipboardEvent) {
+    // Text that is copied from a document comes with a picture of itself.
+    const { files = [], types = [] } = event.clipboardData ?? {};
+    if (!types.includes("text/plain")) attempt(() => attach(pictures, [...files]));
   }
 
   /** Acts on the last message, if it is at hand and no reply is under way. */
@@ -67,11 +80,14 @@ export function Composer({ chat, held }: { chat: Chat; held: MessageWindow }) {
       <CommandOutput output={output} />
       <TroubleNotice chatId={chat.id} />
       <Unsent chatId={chat.id} />
-      <div class="composer">
+      <div class="composer" onPaste={onPaste}>
+        <Pictures pictures={pictures} />
         <MessageBox
           chatId={chat.id}
           draft={draft}
-          placeholder={`Write to ${chat.character || "the model"}, or type / for commands`}
+          placeholder={`Write to ${chat.character || "the model"}${
+            touch.value ? "" : ", or type / for commands"
+          }`}
           readOnly={reply?.kind === "impersonate"}
           onSubmit={submit}
           whenEmpty={{
@@ -91,6 +107,12 @@ export function Composer({ chat, held }: { chat: Chat; held: MessageWindow }) {
             label="Impersonate: draft my message"
             disabled={busy}
             onClick={turn("impersonate")}
+          />
+          <IconButton
+            small
+            icon="picture"
+            label="Attach a picture"
+            onClick={() => attempt(async () => attach(pictures, await pickFiles("image/*")))}
           />
           <span class="grow" />
           {model && (

@@ -2,8 +2,10 @@ import { useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 import { api, got, ofChat, READ_ONLY } from "../api/client.ts";
 import type { Schema } from "../api/types.ts";
+import { replies } from "../chat/replies.ts";
 import { toast } from "../kit/toasts.tsx";
 import { openChat } from "../shell/route.ts";
+import { CHAT_COMMANDS } from "./chatCommands.ts";
 
 interface Completion {
   line: string;
@@ -20,6 +22,29 @@ export function isCommand(text: string): boolean {
 
 /** Returns what is too long for a toast. */
 export async function runCommand(chatId: string, line: string): Promise<string> {
+  const [, name, words = ""] = /^\/(\S*)\s*(.*)$/s.exec(line.trim())!;
+  const own = chatCommand(name!);
+  if (own) {
+    if (replies.peek()[chatId]) throw new Error("Stop the reply first, or wait for it.");
+    await own.run(chatId, words);
+    return "";
+  }
+  if (name !== "help") return runOnServer(chatId, line);
+  const asked = chatCommand(words.replace("/", ""));
+  if (asked) return explained(asked);
+  const theirs = await runOnServer(chatId, line);
+  return words ? theirs : ["Chat", ...CHAT_COMMANDS.map(explained), "", theirs].join("\n");
+}
+
+function chatCommand(wanted: string) {
+  return CHAT_COMMANDS.find(({ name }) => name === wanted);
+}
+
+function explained({ usage, help }: Schema["CommandView"]): string {
+  return `${usage}\n    ${help}`;
+}
+
+async function runOnServer(chatId: string, line: string): Promise<string> {
   const { value, notice, chat_id } = await got(
     api.POST("/api/chats/{chat_id}/commands", { params: ofChat(chatId), body: { line } }),
   );
@@ -48,13 +73,17 @@ export function useCompletions(chatId: string, text: string): Completion[] {
 }
 
 async function complete(chatId: string, line: string): Promise<Completion[]> {
-  known ??= await got(api.GET("/api/commands"));
-  const lines = await got(
+  known ??= [...CHAT_COMMANDS, ...await got(api.GET("/api/commands"))];
+  const own = CHAT_COMMANDS.map(({ name }) => `/${name}`).filter((whole) => whole.startsWith(line));
+  const theirs = await got(
     api.POST("/api/chats/{chat_id}/completions", { params: ofChat(chatId), body: { line }, ...READ_ONLY }),
   );
-  return lines.map((whole) => {
+  const lines = [...own, ...theirs];
+  return lines.flatMap((whole) => {
     const command = known!.find(({ name, aliases }) => [name, ...aliases].includes(whole.slice(1)));
     if (!command) return { line: whole, label: whole };
+    const isSpareAlias = whole !== line && whole !== `/${command.name}` && lines.includes(`/${command.name}`);
+    if (isSpareAlias) return [];
     const label = command.usage.replace(/^\S+/, whole);
     return { line: label === whole ? whole : `${whole} `, label, help: command.help };
   });

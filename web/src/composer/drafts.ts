@@ -4,11 +4,18 @@ import { replies } from "../chat/replies.ts";
 import { chatId as openChatId } from "../shell/route.ts";
 
 const drafts = new Map<string, Signal<string>>();
+const pictures = new Map<string, Signal<string[]>>();
 
 /** What is typed in a chat and not yet sent. It lasts as long as the tab, and is stored nowhere. */
 export function draftOf(chatId: string): Signal<string> {
   if (!drafts.has(chatId)) drafts.set(chatId, signal(""));
   return drafts.get(chatId)!;
+}
+
+/** The pictures that go with the draft. */
+export function picturesOf(chatId: string): Signal<string[]> {
+  if (!pictures.has(chatId)) pictures.set(chatId, signal([]));
+  return pictures.get(chatId)!;
 }
 
 /** Has the model's words for the user flow into the draft, after whatever was typed there. */

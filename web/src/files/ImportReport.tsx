@@ -1,4 +1,6 @@
 import type { Schema } from "../api/types.ts";
+import { newChatWith } from "../chat/NewChat.tsx";
+import { titleOf } from "../chat/titles.ts";
 import { Button } from "../kit/Button.tsx";
 import { Dialog } from "../kit/Dialog.tsx";
 import { Notice } from "../kit/Notice.tsx";
@@ -21,7 +23,11 @@ export function ImportReport({ report, close }: { report: Schema["Imported"]; cl
     [kind, all],
   ) => count(all.length, kind));
   const rows = [
-    ...chats.map(({ id, title, messages }) => ({ id, name: title, about: count(messages, "message") })),
+    ...chats.map(({ id, title, messages }) => ({
+      id,
+      name: titleOf({ title }),
+      about: count(messages, "message"),
+    })),
     ...Object.entries(others).flatMap(([about, all]) => all.map(({ name }) => ({ id: "", name, about }))),
   ];
   const passedOver = report.skipped.filter((file) => !file.failed).map(({ name, reason }) =>
@@ -30,6 +36,10 @@ export function ImportReport({ report, close }: { report: Schema["Imported"]; cl
   function open(id: string) {
     openChat(id);
     close();
+  }
+  function meet(character: string) {
+    close();
+    newChatWith(character);
   }
   return (
     <Dialog title="Import" onClose={close}>
@@ -56,6 +66,15 @@ export function ImportReport({ report, close }: { report: Schema["Imported"]; cl
         {chats[0]?.id && (
           <Button kind="primary" autofocus onClick={() => open(chats[0]!.id!)}>
             {chats.length > 1 ? "Open the first" : "Open it"}
+          </Button>
+        )}
+        {!chats.length && characters[0] && (
+          <Button
+            kind="primary"
+            autofocus
+            onClick={() => meet(characters[0]!.name)}
+          >
+            Start a chat
           </Button>
         )}
       </div>

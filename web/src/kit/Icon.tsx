@@ -27,6 +27,7 @@ const PATHS = {
   panel: "M2.5 4h15v12h-15zM12.5 4v12",
   pause: "M7 4.5v11M13 4.5v11",
   person: `${ring(10, 6.5, 3)}M4 17c.5-6 11.5-6 12 0`,
+  picture: `M3 4h14v12H3zM3 14l4.5-4.5 4 4 2-2L17 15${ring(13, 7.5, 0.8)}`,
   pin: "M7 3h6M8 3v5l-3 4h10l-3-4V3M10 12v5.5",
   play: "M6 4v12l10-6z",
   plug: "M7.5 2.5V6M12.5 2.5V6M5 6h10v3a5 5 0 0 1-10 0zM10 14v3.5",

@@ -8,8 +8,8 @@ export function saveFile(name: string, content: Blob) {
 }
 
 /** The files that a person picks; none if they cancel. */
-export function pickFiles(): Promise<File[]> {
-  const input = Object.assign(document.createElement("input"), { type: "file", multiple: true });
+export function pickFiles(accept = ""): Promise<File[]> {
+  const input = Object.assign(document.createElement("input"), { type: "file", multiple: true, accept });
   input.click();
   return new Promise((resolve) => input.onchange = input.oncancel = () => resolve([...input.files ?? []]));
 }

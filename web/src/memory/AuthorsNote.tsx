@@ -26,7 +26,7 @@ export function AuthorsNote({ chatId }: { chatId: string }) {
   return (
     <section class="authors-note">
       <Heading
-        title="Author's note"
+        title="Author's Note"
         about={note.text ? placeOf(note) : "A standing word to the model, such as the tone to keep."}
       >
         <Button small kind="quiet" icon="edit" onClick={() => editNote(chatId, note)}>
@@ -40,7 +40,7 @@ export function AuthorsNote({ chatId }: { chatId: string }) {
 
 function editNote(chatId: string, note: Note) {
   return edit({
-    title: "Author's note",
+    title: "Author's Note",
     values: { ...note, depth: String(note.depth), interval: String(note.interval) },
     Body: ({ text, values }) => (
       <>

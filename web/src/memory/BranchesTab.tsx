@@ -2,6 +2,7 @@ import { api, got, ofChat } from "../api/client.ts";
 import type { Chat, Schema } from "../api/types.ts";
 import { useRead } from "../api/useRead.ts";
 import { chatEntries } from "../chat/actions.ts";
+import { titleOf } from "../chat/titles.ts";
 import { Button } from "../kit/Button.tsx";
 import { Dialog, showDialog } from "../kit/Dialog.tsx";
 import { Icon } from "../kit/Icon.tsx";
@@ -11,6 +12,7 @@ import { count, when } from "../kit/wording.ts";
 import { Prose } from "../prose/Prose.tsx";
 import { openChat } from "../shell/route.ts";
 import { jumpTo } from "../transcript/jumps.ts";
+import { checkpointEntry } from "./Checkpoint.tsx";
 
 type Relative = Schema["ChatSummary"];
 
@@ -63,6 +65,7 @@ function Tree({ chat, byParent, parent, depth }: TreeProps) {
       icon: "copy",
       run: () => showDialog((close) => <Comparison ours={chat} theirs={other} close={() => close()} />),
     },
+    other.kind === "checkpoint" && checkpointEntry(other),
     ...chatEntries(other),
   ];
   return (
@@ -81,7 +84,7 @@ function Tree({ chat, byParent, parent, depth }: TreeProps) {
               </span>
               <span class="grow">
                 <span class="item-title">
-                  {relative.title}
+                  {titleOf(relative)}
                   {relative.id === chat.id && <span class="badge accent">You are here</span>}
                 </span>
                 <span class="item-about">
@@ -92,7 +95,7 @@ function Tree({ chat, byParent, parent, depth }: TreeProps) {
             <Menu
               small
               class="on-hover"
-              label={`Actions for ${relative.title}`}
+              label={`Actions for ${titleOf(relative)}`}
               items={() => entries(relative)}
             />
           </div>
@@ -135,8 +138,8 @@ function Comparison({ ours, theirs, close }: { ours: Chat; theirs: Relative; clo
               )}
             </div>
             <div class="comparison">
-              <Way title={ours.title} messages={parting.ours} />
-              <Way title={theirs.title} messages={parting.theirs} />
+              <Way title={titleOf(ours)} messages={parting.ours} />
+              <Way title={titleOf(theirs)} messages={parting.theirs} />
             </div>
           </>
         )}

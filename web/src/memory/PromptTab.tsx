@@ -18,7 +18,7 @@ const KINDS: Record<Block["kind"], string> = {
   lore: "Lore",
   lorebook: "Lorebook",
   passages: "Recalled messages",
-  authors_note: "Author's note",
+  authors_note: "Author's Note",
 };
 
 export function PromptTab({ chat }: { chat: Chat }) {

@@ -11,6 +11,7 @@ import { TextArea, TextField } from "../kit/Field.tsx";
 import { pickFiles } from "../kit/files.ts";
 import { SearchBox } from "../kit/lists.tsx";
 import type { MenuEntry } from "../kit/Menu.tsx";
+import { shrunk } from "../kit/pictures.ts";
 import { attempt } from "../kit/toasts.tsx";
 import { Empty, Heading } from "../kit/views.tsx";
 import { deletion, named, Row, saveJson } from "./Row.tsx";
@@ -92,8 +93,8 @@ function Card({ values, set, text, fresh }: Fields<typeof BLANK> & { fresh: bool
   const greetings = values.alternate_greetings;
 
   async function choosePicture() {
-    const [file] = await pickFiles();
-    if (file) set({ picture: await thumbnail(file) });
+    const [file] = await pickFiles("image/*");
+    if (file) set({ picture: await shrunk(file, PICTURE, "webp") });
   }
 
   return (
@@ -148,16 +149,4 @@ function Card({ values, set, text, fresh }: Fields<typeof BLANK> & { fresh: bool
       </details>
     </>
   );
-}
-
-async function thumbnail(file: File): Promise<string> {
-  const picture = await createImageBitmap(file).catch(() => {
-    throw new Error(`${file.name} is not a picture that this browser can read.`);
-  });
-  const scale = Math.min(1, PICTURE.width / picture.width, PICTURE.height / picture.height);
-  const size = { width: Math.ceil(picture.width * scale), height: Math.ceil(picture.height * scale) };
-  const canvas = Object.assign(document.createElement("canvas"), size);
-  const context = Object.assign(canvas.getContext("2d")!, { imageSmoothingQuality: "high" });
-  context.drawImage(picture, 0, 0, size.width, size.height);
-  return canvas.toDataURL("image/webp", 0.8);
 }

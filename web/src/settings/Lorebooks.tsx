@@ -4,28 +4,44 @@ import type { Chat, Schema } from "../api/types.ts";
 import { useRead } from "../api/useRead.ts";
 import { pickAndImport } from "../files/importing.tsx";
 import { Button } from "../kit/Button.tsx";
-import { edit, listed } from "../kit/editing.tsx";
-import { Checkbox, TextArea, TextField } from "../kit/Field.tsx";
-import { Pager, SearchBox, usePaging } from "../kit/lists.tsx";
+import { edit } from "../kit/editing.tsx";
+import { Checkbox, TextField } from "../kit/Field.tsx";
 import type { MenuEntry } from "../kit/Menu.tsx";
 import { attempt } from "../kit/toasts.tsx";
 import { Empty, Heading, Loaded } from "../kit/views.tsx";
 import { count } from "../kit/wording.ts";
 import { chooseCast } from "./castChoice.tsx";
+import { Book, readBook } from "./Book.tsx";
 import { deletion, named, Row, saveJson, useOpenChat } from "./Row.tsx";
 
 type Summary = Schema["LorebookSummary"];
-type Entry = Schema["LorebookEntryView"];
-
-const PAGE = 50;
-
-const readBook = (name: string) => got(api.GET("/api/lorebooks/book", named(name)));
 
 export function Lorebooks() {
   const opened = useSignal<string | null>(null);
   const read = useRead("library", () => got(api.GET("/api/lorebooks")));
   const chat = useOpenChat();
   if (opened.value) return <Book name={opened.value} back={() => opened.value = null} />;
+
+  const create = () =>
+    edit({
+      title: "New lorebook",
+      submit: "Make it",
+      values: { name: "", attached: chat !== undefined },
+      Body: ({ text, flag }) => (
+        <>
+          <TextField label="Name" required autofocus {...text("name")} />
+          {chat && <Checkbox label="Attach it to this chat" {...flag("attached")} />}
+        </>
+      ),
+      save: async ({ name, attached }) => {
+        const book = await got(api.POST("/api/lorebooks", { body: { name } }));
+        if (attached) {
+          await api.PUT("/api/lorebooks/attachment", { body: { name: book.name, chat_id: chat?.id } });
+        }
+        opened.value = book.name;
+      },
+    });
+
   return (
     <div class="view">
       <Heading
@@ -33,11 +49,12 @@ export function Lorebooks() {
         about="Facts that people wrote. The model gets an entry when the chat mentions one of its keys."
       >
         <Button small onClick={() => attempt(pickAndImport)}>Import…</Button>
+        <Button small icon="plus" onClick={() => attempt(create)}>New lorebook</Button>
       </Heading>
       <Loaded read={read}>
         {(books) =>
           !books.length
-            ? <Empty icon="book">Import a lorebook, or a card that has one.</Empty>
+            ? <Empty icon="book">Write a lorebook, or import one, or a card that has one.</Empty>
             : (
               <ul class="bare things">
                 {books.map((book) => (
@@ -101,62 +118,4 @@ function entries(
       () => api.DELETE("/api/lorebooks/book", named(name)),
     ),
   ];
-}
-
-function Book({ name, back }: { name: string; back: () => void }) {
-  const read = useRead("library", () => readBook(name));
-  const words = useSignal("");
-  const page = useSignal(0);
-  const wanted = words.value.trim().toLowerCase();
-  const offset = usePaging(page, [wanted]);
-  const found = [...read.data?.entries.entries() ?? []]
-    .filter(([, { title, keys, text }]) =>
-      [title, ...keys, text].some((part) => part.toLowerCase().includes(wanted))
-    );
-  return (
-    <div class="view">
-      <Button small kind="quiet" class="back" icon="left" onClick={back}>All lorebooks</Button>
-      <Heading title={name} />
-      <SearchBox label="Find an entry" words={words} />
-      <Loaded read={read}>
-        {() => (
-          <ul class="bare things">
-            {found.slice(offset, offset + PAGE).map(([index, entry]) => (
-              <li key={index}>
-                <button type="button" class="item" onClick={() => editEntry(name, index, entry)}>
-                  <span class="grow">
-                    <span class="item-title">
-                      {entry.title || entry.keys.join(", ") || "Untitled"}
-                      {entry.enabled && entry.constant && <span class="badge accent">Always sent</span>}
-                      {!entry.enabled && <span class="badge warn">Never sent</span>}
-                    </span>
-                    <span class="item-about" dir="auto">{entry.text}</span>
-                  </span>
-                </button>
-              </li>
-            ))}
-          </ul>
-        )}
-      </Loaded>
-      <Pager offset={page} size={PAGE} total={found.length} />
-    </div>
-  );
-}
-
-function editEntry(name: string, index: number, entry: Entry) {
-  return edit({
-    title: "Edit the entry",
-    values: { ...entry, keys: entry.keys.join(", ") },
-    Body: ({ text, flag }) => (
-      <>
-        <TextField label="Title" {...text("title")} />
-        <TextField label="Keys" hint="The words that call it up, with commas between." {...text("keys")} />
-        <TextArea label="Text" {...text("text")} />
-        <Checkbox label="Enabled" {...flag("enabled")} />
-        <Checkbox label="Always sent, whatever is mentioned" {...flag("constant")} />
-      </>
-    ),
-    save: (_, changed) =>
-      api.PATCH("/api/lorebooks/entry", { body: { ...changed, name, index, keys: listed(changed.keys) } }),
-  });
 }

@@ -25,7 +25,7 @@ export function Row({ name, about, badge, picture, open, entries }: Props) {
         {picture}
         <span class="grow">
           <span class="item-title">{name}{badge && <span class="badge accent">{badge}</span>}</span>
-          {about && <span class="item-about">{about}</span>}
+          {about && <span class="item-about" dir="auto">{about}</span>}
         </span>
       </button>
       <Menu small label={`Actions for ${name}`} items={entries} />

@@ -2,6 +2,7 @@ import { useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 import { useRead } from "../api/useRead.ts";
 import { Portrait } from "../chat/Portrait.tsx";
+import { titleOf } from "../chat/titles.ts";
 import { Button } from "../kit/Button.tsx";
 import { Menu } from "../kit/Menu.tsx";
 import { Notice } from "../kit/Notice.tsx";
@@ -61,11 +62,11 @@ function ChatRow({ row }: { row: Row }) {
       >
         <Portrait name={row.character || row.title} />
         <span class="grow">
-          <span class="title clip">{row.title}</span>
+          <span class="title clip">{titleOf(row)}</span>
           <span class="about clip">{row.preview.replaceAll("*", "") || "No messages yet"}</span>
         </span>
       </Tag>
-      <Menu small label={`Actions for ${row.title}`} items={() => rowEntries(row)} />
+      <Menu small label={`Actions for ${titleOf(row)}`} items={() => rowEntries(row)} />
     </li>
   );
 }

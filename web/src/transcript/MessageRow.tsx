@@ -22,7 +22,8 @@ const MARKS: [mark: "pinned" | "hidden" | "forgotten", icon: IconName, label: st
   ["forgotten", "memory", "Forgotten", "It is left out of memory"],
 ];
 
-const UNNAMED = { user: "You", assistant: "Assistant", system: "System", tool: "Tool" };
+/** As memory and the model know them. */
+const UNNAMED = { user: "User", assistant: "Assistant", system: "System", tool: "Tool" };
 
 interface Props {
   chatId: string;

@@ -1,5 +1,6 @@
 import type { Chat } from "../api/types.ts";
 import { Portrait } from "../chat/Portrait.tsx";
+import { titleOf } from "../chat/titles.ts";
 import { openChat } from "../shell/route.ts";
 
 const NAMES = new Intl.ListFormat("en");
@@ -10,7 +11,7 @@ export function Opening({ chat }: { chat: Chat }) {
   return (
     <div class="opening">
       <Portrait name={chat.character || chat.title} />
-      <h2>{chat.title}</h2>
+      <h2>{titleOf(chat)}</h2>
       <p class="soft">{NAMES.format([...others, chat.user].filter(Boolean))}</p>
       {chat.parent_id && (
         <button type="button" class="small" onClick={() => openChat(chat.parent_id)}>

@@ -2,6 +2,7 @@ import { useSignal } from "@preact/signals";
 import { config } from "../api/config.ts";
 import { useRead } from "../api/useRead.ts";
 import { newChat } from "../chat/NewChat.tsx";
+import { titleOf } from "../chat/titles.ts";
 import { openExample, pickAndImport } from "../files/importing.tsx";
 import { Icon, type IconName } from "../kit/Icon.tsx";
 import { attempt } from "../kit/toasts.tsx";
@@ -28,7 +29,7 @@ export function Welcome() {
           <ul class="ways-in bare">
             {latest && (
               <WayIn icon="continue" title="Go on where you left off" run={() => openRow(latest)}>
-                {`${latest.title} · ${when(latest.updated_at)}`}
+                {`${titleOf(latest)} · ${when(latest.updated_at)}`}
               </WayIn>
             )}
             <WayIn icon="book" title="Open the example story" run={openExample}>

@@ -5,7 +5,8 @@ from typing import Any
 from fastapi import APIRouter
 
 from hitherto.chat.library_lorebooks import Lorebook
-from hitherto.formats.lorebook_edits import with_entry_changed
+from hitherto.errors import InvalidValueError, NotFoundError
+from hitherto.formats.lorebook_edits import with_entry_added, with_entry_changed, without_entry
 from hitherto.server.access import OwnChat, OwnLibrary
 from hitherto.server.api.shapes import Body, View
 from hitherto.settings.base import Position, PromptRole
@@ -41,21 +42,28 @@ class WholeLorebook(View):
     """In SillyTavern's shape, with every field that it came with."""
 
 
+class EmptyLorebook(Body):
+    name: str
+
+
 class NewLorebook(Body):
     name: str
     data: dict[str, Any]
 
 
-class LorebookEntryChange(Body):
+class NewLorebookEntry(Body):
     name: str
     """The book's."""
-    index: int
-    """The entry's place in `entries`."""
     title: str | None = None
     keys: list[str] | None = None
     text: str | None = None
     constant: bool | None = None
     enabled: bool | None = None
+
+
+class LorebookEntryChange(NewLorebookEntry):
+    index: int
+    """The entry's place in `entries`."""
 
 
 class Attachment(Body):
@@ -89,6 +97,15 @@ def list_lorebooks(library: OwnLibrary) -> list[LorebookSummary]:
     return [_summary(book) for book in library.lorebooks()]
 
 
+@router.post("/lorebooks", status_code=201)
+def start_lorebook(library: OwnLibrary, new: EmptyLorebook) -> LorebookSummary:
+    try:
+        taken = library.lorebook(new.name)
+    except NotFoundError:
+        return _summary(library.save_lorebook(new.name, {"entries": {}}))
+    raise InvalidValueError(f"There is a lorebook {taken.name!r} already.")
+
+
 @router.get("/lorebooks/book")
 def get_lorebook(library: OwnLibrary, name: str) -> WholeLorebook:
     book = library.lorebook(name)
@@ -101,6 +118,12 @@ def save_lorebook(library: OwnLibrary, new: NewLorebook) -> LorebookSummary:
     return _summary(library.save_lorebook(new.name, new.data))
 
 
+@router.post("/lorebooks/entry", status_code=204)
+def add_lorebook_entry(library: OwnLibrary, new: NewLorebookEntry) -> None:
+    book, fields = library.lorebook(new.name), new.model_dump(exclude_none=True, exclude={"name"})
+    library.save_lorebook(book.name, with_entry_added(book.data(), fields))
+
+
 @router.patch("/lorebooks/entry", status_code=204)
 def change_lorebook_entry(library: OwnLibrary, change: LorebookEntryChange) -> None:
     """The entry keeps its other fields, and the book its shape."""
@@ -109,6 +132,12 @@ def change_lorebook_entry(library: OwnLibrary, change: LorebookEntryChange) -> N
         change.model_dump(exclude_none=True, exclude={"name", "index"}),
     )
     library.save_lorebook(book.name, with_entry_changed(book.data(), change.index, fields))
+
+
+@router.delete("/lorebooks/entry", status_code=204)
+def delete_lorebook_entry(library: OwnLibrary, name: str, index: int) -> None:
+    book = library.lorebook(name)
+    library.save_lorebook(book.name, without_entry(book.data(), index))
 
 
 @router.delete("/lorebooks/book", status_code=204)
