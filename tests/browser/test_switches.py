@@ -1,4 +1,4 @@
-"""What the page shows of the save mode, the memory switch and the profile that a chat loads."""
+"""What the page shows of the save mode, and of the switch, profile and memory that each chat has."""
 
 import re
 
@@ -42,3 +42,20 @@ def test_each_chat_opens_with_its_own_switch_and_profile_and_a_toggle_scrolls_to
     switch.click()
     expect(last).to_be_in_viewport()
     assert not on.memory_enabled
+
+
+def test_a_checkpoint_shows_its_own_scene_recap_version_and_lore(open_tab, server):
+    chat = server.library.create_chat("Ferry")
+    end = add_turns(chat, 2, scene_size=2)[-1]
+    chat.rename_scene(end.id, "The quay")
+    checkpoint = chat.checkpoint("Dusk")
+    before = len(checkpoint.lore())
+    add_turns(chat, 2, scene_size=2)
+    chat.auto_lorebook.write("Oar", "Made of ash")
+
+    tab = open_tab(f"/#/chat/{chat.id}?memory=branches")
+    tab.button("Actions for Dusk", tab.page.get_by_role("complementary", name="Memory")).click()
+    tab.choose("What it remembers…")
+    expect(tab.dialog.get_by_role("listitem")).to_contain_text(
+        ["Last scene: The quay", "Story so far: 1 version", f"Lore of its own: {before} entr"]
+    )
