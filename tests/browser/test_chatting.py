@@ -96,6 +96,16 @@ def test_a_group_answers_in_turn_or_as_chosen_and_commands_complete(server, chat
     expect(tab.box).to_have_value("/nonsense")
     expect(tab.messages).to_have_count(4)
 
+    tab.send('/sendas name="Old Wick" Evening.')
+    expect(tab.messages.last.locator(".speaker")).to_have_text("Old Wick")
+    with tab.page.expect_file_chooser() as chooser:
+        tab.button("Attach a picture").click()
+    chooser.value.set_files({"name": "view.png", "mimeType": "image/png", "buffer": tab.page.screenshot()})
+    expect(tab.button("Remove picture 1")).to_be_visible()
+    tab.say("Look.")
+    expect(tab.page.get_by_alt_text("Picture 1 of this message")).to_have_js_property("naturalWidth", 1280)
+    assert "data:image/jpeg" in str(chat_model.replies[-1].body["messages"])
+
 
 def test_a_chats_text_stays_text_and_loads_nothing(tab, server):
     elsewhere = f"{server.url}/static/tracker.png"

@@ -50,13 +50,14 @@ def test_scrolling_slides_a_small_window_without_moving_what_is_read(server, ope
 
 def test_the_sidebar_finds_a_message_and_renames_and_deletes_chats(server, open_tab):
     long_chat(server.library, 300)
-    other = server.library.create_chat("The lamp")
+    other = server.library.create_chat("Mara - 2024-03-09@21h05m31s018ms - Branch #1")
     tab = open_tab(f"/#/chat/{other.id}")
     rows = tab.page.locator(".chat-row")
     expect(rows).to_have_count(2)
     tab.page.get_by_label("Search the chats").fill("mile 42.")
     expect(rows).to_have_count(1)
-    rows.get_by_role("link").click()
+    tab.page.keyboard.press("ArrowDown")
+    tab.page.keyboard.press("Enter")
     expect(tab.page.locator(".highlighted")).to_contain_text("Mile 42.")
     expect(tab.texts.get_by_text("Mile 42.")).to_be_in_viewport()
 
@@ -67,10 +68,16 @@ def test_the_sidebar_finds_a_message_and_renames_and_deletes_chats(server, open_
     tab.page.keyboard.press("Enter")
     expect(tab.title).to_have_text("<i>Dust</i>")
     tab.page.go_back()
-    expect(tab.title).to_have_text("The lamp")
+    expect(tab.title).to_contain_text("Mara · Branch #1 · Mar 9, 2024")
 
     tab.button("This chat").click()
     tab.choose("Delete…")
     with tab.page.expect_response(lambda response: response.request.method == "DELETE"):
         tab.button("Delete", tab.dialog).click()
     assert [chat.title for chat in server.library.chats()] == ["<i>Dust</i>"]
+
+    tab.button("More").click()
+    tab.choose("Delete all chats…")
+    tab.button("Delete 1 chat").click()
+    expect(tab.page.get_by_text("Deleted 1 chat.")).to_be_visible()
+    assert not server.library.chats()

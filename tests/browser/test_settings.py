@@ -119,11 +119,15 @@ def test_the_cast_and_lorebooks_are_edited_and_exported(open_tab, every_mode, tm
     walk.press("Done")
     walk.menu("Actions for Coast", "Attach to all chats")
     dialog.get_by_role("button", name="attached to all chats").click()
-    dialog.get_by_role("button", name="Ferry").click()
+    walk.menu("Actions for Ferry", "Edit…")
     walk.audit()
     walk.submit({"Text": "It is blue."})
+    walk.press("New entry")
+    walk.submit({"Title": "Gull", "Text": "It steals."})
+    walk.menu("Actions for Gull", "Delete…")
+    walk.submit({}, "Delete")
     walk.press("All lorebooks")
-    entry = json.loads(exported(walk, "Coast", "Export").read_text())["entries"]["0"]
+    (entry,) = json.loads(exported(walk, "Coast", "Export").read_text())["entries"].values()
     assert entry == {**BOOK["entries"]["0"], "content": "It is blue."}
     walk.menu("Actions for Coast", "Delete…")
     walk.submit({}, "Delete")

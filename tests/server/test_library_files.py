@@ -37,6 +37,12 @@ def test_an_entry_is_added_in_the_shape_of_its_book_and_removed_without_a_trace(
     assert book.data() == BOOKS[app]
 
 
+def test_a_new_entry_writes_its_keys_as_the_others_do(server):
+    book = server.library.save_lorebook("Coast", {"type": "risu", "data": [{"key": "a", "content": "Old."}]})
+    server.post("/api/lorebooks/entry", json={"name": "Coast", "keys": ["b", "c"]}).raise_for_status()
+    assert book.data()["data"][1]["key"] == "b, c"
+
+
 def test_a_new_lorebook_does_not_replace_its_namesake(server):
     book = server.library.save_lorebook("Coast", BOOKS["card"])
     assert "already" in server.post("/api/lorebooks", json={"name": " Coast"}).json()["error"]["message"]

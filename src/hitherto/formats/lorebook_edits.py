@@ -31,8 +31,9 @@ def with_entry_added(data: dict[str, Any], fields: Mapping[str, Any]) -> dict[st
     held, foreign = variant(data := deepcopy(data))
     numbers = [*(entry.uid for entry in entries(data, "")), *(held if isinstance(held, dict) else ())]
     number = 1 + max((used for used in map(as_index, numbers) if used is not None), default=-1)
-    # Another app's entry starts empty, since changing a field finds that app's name for it.
-    blank = {} if foreign else _blank_entry(number, in_card=isinstance(held, list))
+    blank = (
+        _blank_like(_raw_entries(data)) if foreign else _blank_entry(number, in_card=isinstance(held, list))
+    )
     if isinstance(held, dict):
         held[str(number)] = blank
     else:
@@ -60,6 +61,13 @@ def _blank_entry(number: int, *, in_card: bool) -> dict[str, Any]:
     if in_card:
         return {"id": number, "keys": [], "enabled": True, "insertion_order": 100, "extensions": {}, **both}
     return {"uid": number, "key": [], "keysecondary": [], "disable": False, "order": 100, **both}
+
+
+def _blank_like(others: list[dict[str, Any]]) -> dict[str, Any]:
+    """For another app's book, whose own entries show what it calls the words, and whether keys are a list."""
+    worded = _NAMES["title"] + _NAMES["keys"] + _NAMES["text"]
+    blank = {name: type(item[name])() for item in others for name in worded if name in item}
+    return blank | {"enabled": True}
 
 
 def _with_field(data: dict[str, Any], index: int, field: str, value: Any) -> dict[str, Any]:

@@ -1,3 +1,4 @@
+import { signal } from "@preact/signals";
 import { api, got, READ_ONLY } from "../api/client.ts";
 import { config } from "../api/config.ts";
 import type { Schema } from "../api/types.ts";
@@ -7,7 +8,7 @@ import { edit } from "../kit/editing.tsx";
 import { Checkbox, TextField } from "../kit/Field.tsx";
 import type { MenuEntry } from "../kit/Menu.tsx";
 import { Notice } from "../kit/Notice.tsx";
-import { toast } from "../kit/toasts.tsx";
+import { attempt, toast } from "../kit/toasts.tsx";
 import { Empty, Heading, Loaded } from "../kit/views.tsx";
 import { connectModel } from "../welcome/ConnectModel.tsx";
 import { deletion, named, Row } from "./Row.tsx";
@@ -66,15 +67,18 @@ export function Connections() {
   );
 }
 
+/** Resolves with the models that its server lists. */
+async function test(name: string): Promise<string[]> {
+  toast(`Testing ${name}…`);
+  const { ok, message, models } = await got(
+    api.POST("/api/connections/test", { body: { name }, ...READ_ONLY }),
+  );
+  toast(message, ok ? {} : { kind: "error" });
+  return models;
+}
+
 function entries(connection: Connection): MenuEntry[] {
   const { name } = connection;
-
-  async function test() {
-    toast(`Testing ${name}…`);
-    const { ok, message } = await got(api.POST("/api/connections/test", { body: { name }, ...READ_ONLY }));
-    toast(message, ok ? {} : { kind: "error" });
-  }
-
   return [
     !connection.current &&
     {
@@ -82,7 +86,7 @@ function entries(connection: Connection): MenuEntry[] {
       icon: "check",
       run: () => api.PATCH("/api/connections", { body: { name, use: true } }),
     },
-    { label: "Test", icon: "plug", run: test },
+    { label: "Test", icon: "plug", run: () => test(name) },
     { label: "Edit…", icon: "edit", run: () => editConnection(connection) },
     deletion(name, "Its key is deleted with it.", () => api.DELETE("/api/connections", named(name))),
   ];
@@ -92,6 +96,7 @@ function editConnection(connection: Connection) {
   const { name, base_url, model, prefill, key_stored, key_env } = connection;
   const numbers = Object.fromEntries(NUMBERS.map((field) => [field, String(connection[field] ?? "")]));
   const keyless = key_env ? `Read from ${key_env}` : "None";
+  const models = signal<string[]>([]);
   return edit({
     title: `Edit ${name}`,
     values: {
@@ -116,8 +121,17 @@ function editConnection(connection: Connection) {
         />
         {key_stored && <Checkbox label="Remove the stored key" {...flag("keyless")} />}
         <div class="pairs">
-          <TextField label="Model" {...text("model")} />
+          <TextField label="Model" suggestions={models.value} {...text("model")} />
           <TextField label="Context, in tokens" type="number" {...text("context_size")} />
+        </div>
+        <div class="row">
+          <Button
+            small
+            disabled={values.base_url !== base_url}
+            onClick={() => attempt(async () => models.value = await test(name))}
+          >
+            Test, and list its models
+          </Button>
         </div>
         <details class="more-fields">
           <summary>Sampling and limits</summary>

@@ -54,7 +54,7 @@ export function Lorebooks() {
       <Loaded read={read}>
         {(books) =>
           !books.length
-            ? <Empty icon="book">Write a lorebook, or import one, or a card that has one.</Empty>
+            ? <Empty icon="book">Import a lorebook or a card that has one, or write your own.</Empty>
             : (
               <ul class="bare things">
                 {books.map((book) => (

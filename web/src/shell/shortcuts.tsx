@@ -7,7 +7,7 @@ const APPLE = /Mac|iP/.test(navigator.platform);
 /** `Mod` is Command on Apple's keyboards, and Ctrl elsewhere. */
 const SHORTCUTS = {
   stop: ["Escape", "Stop the reply"],
-  search: ["Mod+K", "Search the chats"],
+  search: ["Mod+K", "Search the chats; ↓ and Enter open one"],
   newChat: ["Alt+N", "New chat"],
   sidebar: ["Alt+S", "Show or hide the chats"],
   memory: ["Alt+M", "Show or hide the memory"],

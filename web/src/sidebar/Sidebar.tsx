@@ -5,7 +5,10 @@ import { pickAndImport } from "../files/importing.tsx";
 import { Button, IconButton } from "../kit/Button.tsx";
 import { Icon } from "../kit/Icon.tsx";
 import { Menu } from "../kit/Menu.tsx";
+import { rove } from "../kit/roving.ts";
+import { attempt } from "../kit/toasts.tsx";
 import { LibraryMenu } from "../save/LibraryMenu.tsx";
+import { listRows, openRow } from "../save/rows.ts";
 import { openSettings } from "../settings/Settings.tsx";
 import { appearanceChoices } from "../shell/appearance.ts";
 import { showSidebar, sidebarShown, touch } from "../shell/layout.ts";
@@ -25,12 +28,30 @@ export function Sidebar() {
     if (drawerOpen.value) frame.current?.querySelector("button")?.focus();
   }, [drawerOpen.value]);
   if (!sidebarShown.value) return null;
+
+  /** The arrows go through the search box and the chats. */
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key === "Escape") drawerOpen.value = false;
+    const stops = [...frame.current!.querySelectorAll<HTMLElement>(".search input, .chat-row > .open")];
+    const at = stops.indexOf(event.target as HTMLElement);
+    if (at < 0 || event.isComposing) return;
+    if (event.key === "Enter" && at === 0 && !touch.value) attempt(openFirstMatch);
+    if (event.key !== "ArrowUp" && event.key !== "ArrowDown") return;
+    event.preventDefault();
+    stops[rove(event.key, at, stops.length, "down")!]!.focus();
+  }
+
+  async function openFirstMatch() {
+    const [first] = await listRows(search.value.trim(), 0, 1);
+    if (first) await openRow(first);
+  }
+
   return (
     <nav
       ref={frame}
       class={drawerOpen.value ? "sidebar drawer" : "sidebar"}
       aria-label="Chats"
-      onKeyDown={(event) => event.key === "Escape" && (drawerOpen.value = false)}
+      onKeyDown={onKeyDown}
     >
       <header class="row">
         <button type="button" class="wordmark" title="To the start" onClick={() => openChat(null)}>
