@@ -21,6 +21,7 @@ PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(PROGRAMS / "python")
 WEB = ROOT / "web"
 OLDEST_PYTHON = (3, 11)
+IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"]
 EXTENSION = "src/hitherto/companion/extension"
 
 
@@ -71,7 +72,7 @@ def test(arguments: list[str]) -> int:
             for check in (["check"], ["lint"], ["fmt", "--check"])
         ),
         [PYTHON, "scripts/check_wheel.py"],
-        [PYTHON, "-m", "pytest", "--quiet", *(arguments or ["--numprocesses=auto", "--maxprocesses=4"])],
+        [PYTHON, "-m", "pytest", "--quiet", *(arguments or IN_PARALLEL)],
     ]
     failed = [check for check in checks if subprocess.call(check, cwd=ROOT)]
     for check in failed:

@@ -10,8 +10,9 @@ import typer
 
 import hitherto
 from hitherto.cli.output import confirmed, say
-from hitherto.commands.wording import HOLD_CAUSES, counted, describe_spending
+from hitherto.commands.wording import HOLD_CAUSES, describe_spending
 from hitherto.errors import HithertoError
+from hitherto.text.counting import counted
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Go ahead with a large amount of paid work.")]
 

@@ -10,8 +10,8 @@ import hitherto
 from hitherto.cli.home import ChatName, find_chat, open_chat, open_library
 from hitherto.cli.messages import message_json, show_message
 from hitherto.cli.output import Json, confirmed, say, show, show_json, show_table
-from hitherto.commands.wording import counted
 from hitherto.errors import HithertoError
+from hitherto.text.counting import counted
 
 app = typer.Typer()
 

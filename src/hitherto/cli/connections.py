@@ -13,11 +13,11 @@ import typer
 import hitherto
 from hitherto.cli.home import open_library, read_text
 from hitherto.cli.output import Json, say, show, show_json, show_table
-from hitherto.commands.wording import counted
 from hitherto.errors import HithertoError, InvalidValueError
 from hitherto.settings.connection import TEXT_FIELDS
 from hitherto.settings.connection_profile import FIELDS, revised
 from hitherto.settings.presets import PRESETS, preset_for
+from hitherto.text.counting import counted
 
 app = typer.Typer(help="Store, choose and test connections to model servers.")
 

@@ -8,8 +8,8 @@ from typing import Any
 import hitherto
 from hitherto.cli.building import status_line
 from hitherto.cli.output import say, show, show_json
-from hitherto.commands.wording import counted
 from hitherto.errors import FileError
+from hitherto.text.counting import counted
 
 _MOST_LEFT_OUT = 12
 

@@ -10,8 +10,8 @@ import hitherto
 from hitherto.cli.files import Force, check_output
 from hitherto.cli.home import ChatName, find_chat, library_file, open_chat, open_library, read_text
 from hitherto.cli.output import Json, say, show, show_json, show_table
-from hitherto.commands.wording import counted
 from hitherto.errors import HithertoError, NotFoundError
+from hitherto.text.counting import counted
 
 app = typer.Typer()
 books = typer.Typer(help="List, attach, export or delete the lorebooks that you imported.")

@@ -10,8 +10,9 @@ from hitherto.cli.home import ChatName, MessageId, find_chat, open_chat, open_li
 from hitherto.cli.messages import message_json, show_message
 from hitherto.cli.output import Json, say, show, show_json
 from hitherto.commands.lines import all_pins, find_line, pin_words, unpin_words
-from hitherto.commands.wording import counted, describe_spending
+from hitherto.commands.wording import describe_spending
 from hitherto.settings.budgets import CONTEXT_BUDGET
+from hitherto.text.counting import counted
 
 app = typer.Typer()
 

@@ -11,8 +11,8 @@ from hitherto.cli.files import Force, check_output
 from hitherto.cli.home import find_chat, library_file, open_library, read_text
 from hitherto.cli.output import Json, say, show, show_json, show_table
 from hitherto.cli.settings import State, parse_assignments
-from hitherto.commands.wording import counted
 from hitherto.errors import InvalidValueError
+from hitherto.text.counting import counted
 
 app = typer.Typer()
 group = typer.Typer(help="Keep several sets of settings, and choose one by chat or character.")

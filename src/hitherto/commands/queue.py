@@ -3,8 +3,9 @@
 from collections.abc import Collection
 
 from hitherto.commands.command import Call, Command, CommandResult, Text
-from hitherto.commands.wording import HOLD_CAUSES, counted, describe_spending
+from hitherto.commands.wording import HOLD_CAUSES, describe_spending
 from hitherto.jobs.status import Job, QueueStatus
+from hitherto.text.counting import counted
 
 _MOST_LISTED = 20
 _REMEDIES = {

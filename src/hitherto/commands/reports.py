@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator
 
 from hitherto.chat import Chat
 from hitherto.commands.command import Call, Command, CommandResult, Text
-from hitherto.commands.wording import HOLD_CAUSES, counted
+from hitherto.commands.wording import HOLD_CAUSES
 from hitherto.context.blocks import Block
 from hitherto.errors import InvalidValueError
 from hitherto.memory.story import LoreEntry
 from hitherto.settings.budgets import CONTEXT_BUDGET, PROMPT_BUDGET
+from hitherto.text.counting import counted
 from hitherto.timeline.messages import Message
 
 _PAGE = 500

@@ -1,6 +1,7 @@
 """Sentences that slash commands and the command line share. Importing it loads nothing."""
 
 import hitherto
+from hitherto.text.counting import counted
 
 HOLD_CAUSES = {
     "memory off": "Memory is off for this chat.",
@@ -12,10 +13,6 @@ HOLD_CAUSES = {
     "rate limit": "The model's server has asked for a pause. Try again later.",
 }
 RESET_NOTICE = "The settings and memory switches are back at their defaults."
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def describe_spending(spending: "hitherto.Spending") -> str:

@@ -6,9 +6,10 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup, escape
 
-from hitherto.formats.outline import Outline, count
+from hitherto.formats.outline import Outline
 from hitherto.memory.recaps import Source
 from hitherto.memory.story import Story
+from hitherto.text.counting import counted
 
 _SPEAKER = re.compile(r'([^:"“*]{1,60}:) ')
 _EMPHASIS = re.compile(r"(?<![\w*])(\*\*?)(?=[^\s*])([^*\n]+)(?<!\s)\1(?![\w*])")
@@ -20,7 +21,7 @@ def render(story: Story) -> str:
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters.update(
-        prose=_prose, quote=_quote, counted=count, said=lambda message: Source.of(message).text
+        prose=_prose, quote=_quote, counted=counted, said=lambda message: Source.of(message).text
     )
     template = environment.from_string((folder / "story.html").read_text("utf-8"))
     style = Markup((folder / "story.css").read_text("utf-8"))

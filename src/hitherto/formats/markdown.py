@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from hitherto.formats.outline import Outline, Part, count
+from hitherto.formats.outline import Outline, Part
 from hitherto.memory.condense import DESCRIPTION
 from hitherto.memory.recaps import Line, Source
 from hitherto.memory.story import LoreEntry, RunningRecap, Story
 from hitherto.text.clean import one_line
+from hitherto.text.counting import counted
 from hitherto.timeline.messages import Message
 
 # Role-play is written with *emphasis*, which stays. Tags, links, images, headings and fences become text.
@@ -34,7 +35,7 @@ def render(story: Story) -> str:
 def _document(story: Story, outline: Outline, **headed: list[str]) -> str:
     blocks = [
         f"# {_inline(story.title)}",
-        f"{count(len(story.messages), 'message')}, {count(len(story.scenes), 'scene')}",
+        f"{counted(len(story.messages), 'message')}, {counted(len(story.scenes), 'scene')}",
     ]
     for heading, under in {
         "The story so far": list(_running_recap(story.running_recap, outline)),

@@ -55,7 +55,3 @@ class Outline:
 
 def _span(first: int, last: int) -> str:
     return f"Message {first}" if first == last else f"Messages {first}–{last}"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,5 +1,6 @@
 """Static vectors of English words, from the data files of the WordLlama package."""
 
+import threading
 from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import distribution
@@ -14,6 +15,7 @@ DIMENSIONS = 256
 SKETCH_DIMENSIONS = 64
 _USUAL_LENGTH = 14.0
 _LONGEST_WORD = 30
+_loading = threading.Lock()  # Or each of a new server's first requests would load a copy.
 
 
 def word_vectors(words: Sequence[str]) -> tuple[Array, Array]:
@@ -25,7 +27,8 @@ def word_vectors(words: Sequence[str]) -> tuple[Array, Array]:
     weights = np.ones(len(words), np.float32)
     known = [at for at, w in enumerate(words) if w.isascii() and w.isalpha() and len(w) <= _LONGEST_WORD]
     if known:
-        tokenizer, table = _model()
+        with _loading:
+            tokenizer, table = _model()
         pieces = [tokenizer.encode(words[at], add_special_tokens=False).ids for at in known]
         sums = np.zeros((len(known), DIMENSIONS), np.float32)
         for nth in range(max(map(len, pieces))):

@@ -22,7 +22,7 @@ Kind = Literal["send", "regenerate", "continue", "impersonate"]
 
 LEASE_SECONDS = 10.0
 _LEASE, _TAKEN = "reply", "turns"
-_TURNS_REMEMBERED = 50
+TURNS_REMEMBERED = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +96,7 @@ def begin(chat: Chat, turn: Turn, *, with_reply: bool = True) -> Reply | None:
         if turn.message_id is not None and (last is None or last.id != turn.message_id):
             raise InvalidValueError("That is not the last message. Branch from it first.")
         _end_lease(opened)  # If there is one, its server died.
-        opened.documents.put(_TAKEN, [*taken, turn.id][-_TURNS_REMEMBERED:])
+        opened.documents.put(_TAKEN, [*taken, turn.id][-TURNS_REMEMBERED:])
         if turn.kind == "send" and (turn.text.strip() or turn.images):
             said = changes.new_message("user", changes.new_swipe(turn.text, images=turn.images), None)
             opened.append(cast.with_default_names(opened, [said], appended=True))

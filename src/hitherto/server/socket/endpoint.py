@@ -12,6 +12,7 @@ from starlette.concurrency import run_in_threadpool
 from hitherto.accounts.callers import Caller
 from hitherto.errors import HithertoError, StorageError
 from hitherto.library import Library
+from hitherto.replies.turn import TURNS_REMEMBERED
 from hitherto.server.access import StoredLibrary, TheHub
 from hitherto.server.errors import FAULT, RefusedError, classify, first_complaint
 from hitherto.server.hub import Hub
@@ -23,7 +24,6 @@ from hitherto.text.faults import log_fault
 router = APIRouter()
 
 _MOST_UNSENT = 10_000
-_TURNS_REMEMBERED = 50
 _POLICY_VIOLATION, _TRY_AGAIN_LATER = 1008, 1013
 _SECONDS_BETWEEN_CHECKS = 10.0
 
@@ -42,7 +42,7 @@ class _Visit:
         self._library = library
         self._stored: Room | None = None
         self._private: PrivateRoom | None = None
-        self._stored_turns = deque[str](maxlen=_TURNS_REMEMBERED)
+        self._stored_turns = deque[str](maxlen=TURNS_REMEMBERED)
         self._unsent: asyncio.Queue[protocol.Outgoing] = asyncio.Queue()
 
     async def run(self) -> None:
