@@ -8,6 +8,7 @@ import { Select, TextField } from "../kit/Field.tsx";
 import { Form } from "../kit/Form.tsx";
 import { Notice } from "../kit/Notice.tsx";
 import { messageOf, toast } from "../kit/toasts.tsx";
+import { count } from "../kit/wording.ts";
 
 const SPELLINGS: Record<string, string> = {
   anthropic: "Anthropic",
@@ -105,7 +106,9 @@ function ConnectModel({ close }: { close: () => void }) {
         <div class="model-fields">
           <TextField
             label="Model"
-            placeholder="Test lists them"
+            placeholder={models.value.length
+              ? `Click for ${count(models.value.length, "model")}`
+              : "Test lists them"}
             suggestions={models.value}
             {...field("model")}
           />
