@@ -35,7 +35,11 @@ def build_with_progress(chat: "hitherto.Chat", *, yes: bool) -> "hitherto.BuildR
         say(status.notice)
     if status.expected.calls and status.hold in (None, "needs approval", "refused"):
         say(f"{chat.title}: expect about {describe_spending(status.expected)}.")
-    agreed = yes or status.hold != "needs approval"
+    agreed = (
+        yes
+        or status.hold != "needs approval"
+        or status.expected.input_tokens <= chat.settings.approval_tokens
+    )
     if not (agreed or confirmed("Go ahead?")):
         raise HithertoError("That much paid work needs your go-ahead. Pass --yes to give it.")
     with _progress() as progress:

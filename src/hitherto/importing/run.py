@@ -20,13 +20,16 @@ from hitherto.importing.batch import Batch
 from hitherto.importing.contents import Content, contents, is_folder_in_a_zip, turn_of
 from hitherto.importing.report import ImportProgress, ImportReport, Reporter, Skipped
 from hitherto.importing.sources import File, Folder, Source
+from hitherto.jobs.schedule import wait_for_go_ahead
 from hitherto.jobs.workspace import Workspace
 from hitherto.operations.imported_books import adopt_lorebook, generated
 from hitherto.operations.imported_records import Arrivals, Claims
 from hitherto.operations.importing import import_chats
 from hitherto.operations.kinship import origin_named
+from hitherto.operations.sync import Synced
 from hitherto.store.chats import ChatList
 from hitherto.store.lorebooks import Lorebooks, store_lorebook
+from hitherto.text.tokens import estimate_tokens
 
 MAX_ZIP_DEPTH = 2
 
@@ -47,7 +50,7 @@ class Run:
         self._reporter = Reporter(workspace, dry=dry)
         self._claims: Claims = {}
         self._origins: set[str] = set()
-        self._done = self._total = 0
+        self._done = self._total = self._backlog_tokens = 0
 
     def take(self, given: Iterable[Source]) -> ImportReport:
         on_disk, uploads = [], []
@@ -159,11 +162,22 @@ class Run:
     def _add_chats(self, family: Sequence[ChatFile], file: File, batch: Batch) -> None:
         with self._writing() as transaction:
             imported = import_chats(self._workspace, transaction, family, self._origins)
+            for chat, outcome in zip(family, imported, strict=True):
+                self._count_backlog(chat, outcome.synced)
         for chat, outcome in zip(family, imported, strict=True):
             self._reporter.chat(chat, outcome)
             self._warn(file, chat.warnings)
             if not chat.source_id:
                 batch.note_chat(outcome.synced.chat.row.public_id, chat, file)
+
+    def _count_backlog(self, file: ChatFile, synced: Synced) -> None:
+        """Years of short chats cost as much as one long one, so past the threshold each waits for a go-ahead."""
+        if synced.added:
+            if self._backlog_tokens > synced.chat.settings.approval_tokens:
+                wait_for_go_ahead(synced.chat)
+            self._backlog_tokens += sum(
+                estimate_tokens(message.text) for message in file.messages[-synced.added :]
+            )
 
     @contextmanager
     def _writing(self) -> Iterator[Transaction]:

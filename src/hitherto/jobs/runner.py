@@ -17,7 +17,16 @@ from hitherto.errors import HithertoError, ModelError, NotFoundError
 from hitherto.jobs.models import ModelAccess
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.planning import Spending, steps_for
-from hitherto.jobs.schedule import Hold, InLine, Wait, hold_on, next_step, record_failure, record_success
+from hitherto.jobs.schedule import (
+    Hold,
+    InLine,
+    Wait,
+    go_ahead,
+    hold_on,
+    next_step,
+    record_failure,
+    record_success,
+)
 from hitherto.jobs.tasks import Task, read_task
 from hitherto.jobs.workspace import Workspace
 from hitherto.memory.plan import Intent
@@ -51,6 +60,7 @@ def claim(workspace: Workspace, chat_id: str, *, approved: bool) -> Claim | Wait
         hold = hold_on(chat, access, steps, approved=approved)
         if hold is not None or access is None:
             return hold
+        go_ahead(chat)
         queue, now = chat.queue.get(), time.time()
         step = next_step(chat, steps, access, now)
         if step is None and queue.approved:

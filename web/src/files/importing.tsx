@@ -32,7 +32,10 @@ export async function importFiles(files: File[]) {
 export async function openExample() {
   const story = await (await fetch("/static/example.jsonl")).blob();
   const { chats: [chat], warnings } = await upload([new File([story], "The Salt Road.jsonl")]);
-  if (!chat) throw new Error(warnings[0]);
+  if (!chat?.id) throw new Error(warnings[0]);
+  // Or connecting a model would spend money on a story that is not the user's.
+  const path = { chat_id: chat.id, action: "pause" } as const;
+  await got(api.POST("/api/chats/{chat_id}/queue/{action}", { params: { path } }));
   openChat(chat.id);
   if (!narrow.value) memoryTab.value = "story";
 }
