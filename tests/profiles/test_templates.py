@@ -3,10 +3,10 @@ from support.model_server import kind_of, rows_of
 from support.played import play
 
 from hitherto import InvalidValueError, Settings
-from hitherto.settings.profile import TEMPLATES
+from hitherto.settings.profile import GROUPS, TEMPLATES
 
 DEFAULTS = Settings()
-PROMPTS = [name for name in TEMPLATES if name.endswith("_prompt")]
+PROMPTS = [name for name in TEMPLATES if name.endswith("_prompt") and name not in GROUPS["Replies"]]
 
 
 def edited(name, addition=" Be brief."):

@@ -14,6 +14,7 @@ from support.played import PATIENCE, play, texts
 from support.postgres import PASSWORD, run_sql
 
 import hitherto
+from hitherto.accounts.users import Users
 from hitherto.store import copying
 from hitherto.store.database import Database
 
@@ -102,6 +103,7 @@ def file(tmp_path):
     with closing(sqlite3.connect(file := tmp_path / "old.db")) as connection:
         connection.executescript(Path(__file__).with_name("library-0001.sql").read_text("utf-8"))
     with hitherto.open(file) as library:
+        Users(library).addresses(allow=["http://127.0.0.1/v1"])
         ada = library._of("ada")
         ada.connections.add("Main", base_url="http://127.0.0.1/v1", model="m", api_key="sk-ada")
         chat = ada.create_chat("Nul\x00")

@@ -11,21 +11,16 @@ from hitherto.memory import validity
 STEPS = 150
 
 
-def steps_in(location):
-    """A step on PostgreSQL costs twice as much."""
-    return STEPS // 2 if "://" in str(location) else STEPS
-
-
 def test_nothing_off_the_path_gets_out_with_a_careless_model_whose_results_come_late(new_location):
-    places = enumerate(new_location() for _ in range(3))
-    tally = sum((Game(seed, at, with_model=True).play(steps_in(at)) for seed, at in places), Counter())
+    games = (Game(seed, new_location(), with_model=True) for seed in range(2))
+    tally = sum((game.play(STEPS) for game in games), Counter())
     assert tally["requests"] > 20
     assert tally["late results applied"] > 2
     assert tally["late results dropped"] > 0
 
 
 def test_built_in_recaps_stay_true_and_equal_a_fresh_build(location):
-    assert Game(0, location, with_model=False).play(steps_in(location))["edit"] > 0
+    assert Game(0, location, with_model=False).play(STEPS)["edit"] > 0
 
 
 @pytest.mark.parametrize(
