@@ -82,6 +82,21 @@ def test_the_button_cycles_other_tabs_follow_and_a_chat_goes_along_only_when_ask
 
 
 @in_local_mode
+def test_a_question_that_was_put_in_one_mode_is_not_answered_in_another(tab, open_tab, server):
+    tab.new_chat()
+    switch(tab, "Saved to Server", "Take it along")
+    expect(rows(tab)).to_have_count(1)
+    switch(tab, "Saved Locally", "Leave it here")
+    tab.button("Actions for Mara").click()
+    tab.choose("Delete…")
+    open_tab().button("Saved Locally").click()
+    expect(tab.page.get_by_text("Another tab has switched")).to_be_attached()
+    tab.button("Delete", tab.dialog).click()
+    expect(rows(tab)).to_have_count(0)
+    assert (len(server.library.chats()), records(tab)) == (1, [])
+
+
+@in_local_mode
 def test_two_tabs_write_one_chat_in_turn_and_a_closed_tab_keeps_its_half_reply(tab, open_tab, chat_model):
     tab.new_chat()
     tab.say("One.")

@@ -50,6 +50,10 @@ async function followOtherTab() {
   if (privateLibrary.value?.unsavedChats().length) {
     return toast(`${news} This one stays as it is, to keep its chat.`, LONG_ENOUGH);
   }
+  // What a dialog saves or deletes would land in the other library, where a chat may have the same id.
+  if (document.querySelector("dialog[open]")) {
+    return toast(`${news} This one stays as it is, since a dialog is open.`, LONG_ENOUGH);
+  }
   await enter(mode);
   toast(news, LONG_ENOUGH);
 }
