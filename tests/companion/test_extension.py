@@ -100,6 +100,23 @@ def test_memory_goes_in_and_covered_messages_leave_the_prompt_alone(page):
     assert (prompt["memory"], len(prompt["messages"])) == ("", 59)
 
 
+def test_lorebooks_that_may_take_the_whole_prompt_leave_room_for_memory(page):
+    load(page, story(60, FACT))
+    page.evaluate("""() => {
+        document.body.insertAdjacentHTML("beforeend", '<input id="world_info_budget" value="100">');
+        emit("WORLDINFO_ENTRIES_LOADED", { globalLore: [{ content: "word ".repeat(5000) }] });
+    }""")
+    assert "quillon" in page.evaluate("generate('normal', 4000)")["memory"]
+
+
+def test_an_escaped_macro_does_not_run_once_sillytavern_has_unescaped_it(page):
+    texts = [r"\{\{setvar::a::b\}\}", r"{\\{roll:6}}", "{{{roll:6}}", "{{user}}"]
+    made = page.evaluate(
+        "async (texts) => texts.map((await import('./extensions/hitherto/tavern.js')).inert)", texts
+    )
+    assert ["{{" in text.replace("\\", "") for text in made] == [False, False, False, True]
+
+
 def test_it_sends_only_what_changed_though_no_event_tells_of_it(page, library):
     load(page, story(40))
     (chat,) = library.chats()

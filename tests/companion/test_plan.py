@@ -29,9 +29,14 @@ def test_memory_covers_what_leaves_the_prompt_within_the_room_that_is_left(taver
     assert size(tavern, tavern.plan(sample=sample, sample_tokens=2 * estimate_tokens(sample))) <= 1000
 
 
-def test_a_chat_that_fits_is_left_whole_and_one_with_no_room_keeps_its_newest_message(tavern):
+def test_a_chat_that_fits_is_left_whole(tavern):
     assert tavern.plan(max_tokens=50_000)["start"] == 0
-    assert tavern.plan(max_tokens=0)["start"] == 79
+
+
+def test_with_no_room_for_memory_only_what_is_forgotten_leaves_the_prompt(tavern):
+    tavern.chat.forget(tavern.chat.messages()[70].id)
+    plan = tavern.plan(prompts="word " * 2000)
+    assert (plan["text"], plan["start"], plan["left_out"]) == ("", 0, [70])
 
 
 def test_nothing_comes_from_the_reply_that_is_being_swiped(tavern):

@@ -27,6 +27,8 @@ _USABLE = 0.9
 """Of the prompt. The rest is for SillyTavern's templates, and for where the two counts of tokens differ."""
 _STEPS = 16
 """The room changes by this fraction of the prompt or not at all, or a changed note would reword the recap."""
+_MOST_UNCOVERED = 1000
+"""With no memory to stand for them, this many messages are left for SillyTavern to cut."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,10 +107,13 @@ def plan_for(workspace: Workspace, place: Place, generation: Generation) -> Plan
         chat.speaker = clean_text(generation.speaker) or None
         reader = _Reader(chat, shown, clean_text(f"{generation.prompts}\n{generation.lore}"))
         recent, blocks = _window_and_memory(reader, _room(reader, generation))
+        injections = [Injection(b.text, b.position, b.depth, b.role) for b in blocks if b.position != "none"]
+        if not injections and len(recent) < _MOST_UNCOVERED:
+            recent = reader.messages_before(END, _MOST_UNCOVERED)
     sent = {shown[message.id] for message in recent if is_sent(message)}
     start = min(sent, default=generation.last)
     return Plan(
-        [Injection(b.text, b.position, b.depth, b.role) for b in blocks if b.position != "none"],
+        injections,
         start,
         [index for index in range(start, generation.last) if index not in sent and not seen[index].hidden],
         is_on=True,

@@ -10,6 +10,8 @@ export const OWN_PREFIX = "hitherto_";
 const GLOBAL_PROMPT_ORDER = 100001;
 const LOREBOOK_PROMPTS = "customDepthWI";
 const CHARACTERS_IN_A_TOKEN = 3;
+/** Their budget may be the whole prompt, which would never leave room for memory. */
+const MOST_PERCENT_FOR_LORE = 50;
 
 /** @type {Entry[]} */
 let loaded = [];
@@ -30,9 +32,9 @@ export function watchSurroundings() {
 
 export const likelyLore = () => contents([...loaded.filter((entry) => entry.constant), ...lastActive]);
 
-/** The most that its lorebooks can take. @param {number} maxTokens */
+/** The room to set aside for its lorebooks. @param {number} maxTokens */
 export function loreTokens(maxTokens) {
-  const budget = maxTokens * (numberIn("#world_info_budget") || 25) / 100;
+  const budget = maxTokens * Math.min(numberIn("#world_info_budget") || 25, MOST_PERCENT_FOR_LORE) / 100;
   const all = contents(loaded).length / CHARACTERS_IN_A_TOKEN;
   return Math.ceil(Math.min(budget, all, numberIn("#world_info_budget_cap") || Infinity));
 }

@@ -86,8 +86,12 @@ export function toast(kind, text, title = "Hitherto", timeOut = 6000) {
 
 export const isGenerating = () => "generating" in document.body.dataset;
 
-/** Keeps SillyTavern from running macros in a text that quotes the chat. @param {string} text */
-export const inert = (text) => text.replace(/\{(?=\{(?!(?:user|char)\}\}))/gi, "{ ");
+/**
+ * Keeps SillyTavern from running macros in a text that quotes the chat. Escaped ones too: it unescapes braces,
+ * and reads some prompts twice.
+ * @param {string} text
+ */
+export const inert = (text) => text.replace(/\{(?=\\*\{(?!(?:user|char)\}\}))/gi, "{ ");
 
 /** @type {string | undefined} */
 let loadedKey;
