@@ -89,6 +89,7 @@ export function MessageBox({ chatId, draft, placeholder, readOnly, onSubmit, whe
         </ul>
       )}
       <textarea
+        autocomplete="off" // Or the browser keeps an Incognito draft on disk, to restore the tab.
         ref={box}
         rows={1}
         dir="auto"

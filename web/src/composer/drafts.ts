@@ -1,5 +1,6 @@
 import { effect, type Signal, signal } from "@preact/signals";
 import { on } from "../api/socket.ts";
+import { transport } from "../api/transport.ts";
 import { replies } from "../chat/replies.ts";
 import { chatId as openChatId } from "../shell/route.ts";
 
@@ -8,14 +9,19 @@ const pictures = new Map<string, Signal<string[]>>();
 
 /** What is typed in a chat and not yet sent. It lasts as long as the tab, and is stored nowhere. */
 export function draftOf(chatId: string): Signal<string> {
-  if (!drafts.has(chatId)) drafts.set(chatId, signal(""));
-  return drafts.get(chatId)!;
+  return kept(drafts, chatId, "");
 }
 
 /** The pictures that go with the draft. */
 export function picturesOf(chatId: string): Signal<string[]> {
-  if (!pictures.has(chatId)) pictures.set(chatId, signal([]));
-  return pictures.get(chatId)!;
+  return kept(pictures, chatId, []);
+}
+
+/** A chat that was taken into Incognito has the id of its stored copy, which must not get its draft. */
+function kept<T>(all: Map<string, Signal<T>>, chatId: string, empty: T): Signal<T> {
+  const key = transport.peek().saveMode === "none" ? `incognito ${chatId}` : chatId;
+  if (!all.has(key)) all.set(key, signal(empty));
+  return all.get(key)!;
 }
 
 /** Has the model's words for the user flow into the draft, after whatever was typed there. */

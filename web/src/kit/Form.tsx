@@ -31,7 +31,7 @@ export function Form({ submit, onSubmit, actions, children }: Props) {
   }
 
   return (
-    <form class="stack" onSubmit={send}>
+    <form class="stack" autocomplete="off" onSubmit={send}>
       {children}
       {error.value && <Notice kind="error">{error.value}</Notice>}
       <div class="row end wrap">

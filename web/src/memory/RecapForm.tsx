@@ -41,6 +41,7 @@ export function RecapForm({ recap }: { recap: Recap }) {
     <div class="recap-form">
       <Form submit="Save" onSubmit={save} actions={<Button kind="quiet" onClick={close}>Cancel</Button>}>
         <textarea
+          autocomplete="off"
           ref={box}
           class="input"
           aria-label="Recap"

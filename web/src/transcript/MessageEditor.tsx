@@ -47,6 +47,7 @@ export function MessageEditor({ message, actions }: { message: Message; actions:
     <div class="message-editor" onKeyDown={onKeyDown}>
       <Form submit="Save" onSubmit={save} actions={beside}>
         <textarea
+          autocomplete="off"
           ref={box}
           class="input"
           aria-label="Message text"
