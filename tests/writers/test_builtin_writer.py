@@ -252,7 +252,9 @@ def test_any_markup_gives_balanced_lines_of_the_message_s_own_words(messages, to
 
 
 def test_the_example_is_quoted_faithfully_in_order_and_within_budget(example):
-    sources = [Source(at, at, m.role, m.name, m.text) for at, m in enumerate(read(example.read_bytes(), "").messages)]
+    sources = [
+        Source(at, at, m.role, m.name, m.text) for at, m in enumerate(read(example.read_bytes(), "").messages)
+    ]
     for start in range(0, len(sources), 20):
         draft = recap_scene(sources[start : start + 20], 200)
         assert 0 < cost(draft.lines) <= 200
