@@ -11,6 +11,7 @@ import os
 import subprocess
 import sys
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import programs
@@ -55,12 +56,19 @@ def run(arguments: list[str]) -> int:
     return hand_over(PYTHON, "-m", "hitherto", *(arguments or ["serve", "--open"]))
 
 
+def passes(check: list[str]) -> bool:
+    """Its output is held back until it ends, since others run beside it."""
+    done = subprocess.run(check, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    sys.stdout.buffer.write(done.stdout)
+    sys.stdout.flush()
+    return not done.returncode
+
+
 def test(arguments: list[str]) -> int:
     install("[dev]")
     programs.require_all(PYTHON)
-    os.environ.pop(
-        "PYTHONDONTWRITEBYTECODE", None
-    )  # Or each of the tests' processes compiles the source anew.
+    # With this set, each of the tests' processes would compile the source anew.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     checks = [
         [PYTHON, "-m", "ruff", "check"],
         [PYTHON, "-m", "ruff", "format", "--check"],
@@ -72,9 +80,12 @@ def test(arguments: list[str]) -> int:
             for check in (["check"], ["lint"], ["fmt", "--check"])
         ),
         [PYTHON, "scripts/check_wheel.py"],
-        [PYTHON, "-m", "pytest", "--quiet", *(arguments or IN_PARALLEL)],
     ]
-    failed = [check for check in checks if subprocess.call(check, cwd=ROOT)]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        failed = [check for check, passed in zip(checks, pool.map(passes, checks), strict=True) if not passed]
+    tests = [PYTHON, "-m", "pytest", "--quiet", *(arguments or IN_PARALLEL)]
+    if subprocess.call(tests, cwd=ROOT):
+        failed.append(tests)
     for check in failed:
         print("Failed:", " ".join(check), file=sys.stderr)
     return 1 if failed else 0

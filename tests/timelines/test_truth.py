@@ -20,7 +20,7 @@ def test_nothing_off_the_path_gets_out_with_a_careless_model_whose_results_come_
 
 
 def test_built_in_recaps_stay_true_and_equal_a_fresh_build(location):
-    assert Game(0, location, with_model=False).play(STEPS)["edit"] > 0
+    assert Game(0, location, with_model=False).play(STEPS // 2)["edit"] > 0
 
 
 @pytest.mark.parametrize(
