@@ -59,6 +59,13 @@ def test_metrics_are_the_operators_and_name_no_chat(house):
     assert chat.id not in metrics
 
 
+def test_metrics_count_the_libraries_in_memory(house):
+    assert "hitherto_private_libraries 0.0" in house.server.get("/metrics").text
+    with house.server.socket() as socket:
+        socket.play(None, "Hello", save_mode="none")
+        assert "hitherto_private_libraries 1.0" in house.server.get("/metrics").text
+
+
 def test_a_server_without_its_database_is_alive_but_not_ready(house):
     assert house.server.get("/ready").status_code == 200
     house.server.library.close()

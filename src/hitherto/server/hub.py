@@ -22,3 +22,5 @@ class Hub:
     def __post_init__(self) -> None:
         self.rooms = Rooms(self.library)
         self.door = Door(self.library, self.options)
+        # Over a copy, since a scrape runs in another thread than the sockets.
+        self.metrics.private_libraries.set_function(lambda: self.rooms.private_count.copy().total())
