@@ -17,7 +17,6 @@ from hitherto.chat.messages import ChatMessages, read_wire
 from hitherto.chat.profile import ChatProfile
 from hitherto.chat.recall import ChatRecall
 from hitherto.jobs.workspace import Workspace
-from hitherto.memory.spans import END
 from hitherto.operations import branches
 from hitherto.operations.cast import with_default_names
 from hitherto.operations.imported_books import take_lorebook
@@ -108,7 +107,7 @@ class Chat(ChatMessages, ChatMemory, ChatCast, ChatChoices, ChatLore, ChatLorebo
 
     def _branch(self, kind: ChatKind, at: int | None, swipe: int | None, title: str | None) -> "Chat":
         with self._workspace.writing(self._id) as chat:
-            cut = next(iter(chat.path.before(END, 1)), None) if at is None else chat.path.get(at)
+            cut = chat.path.last() if at is None else chat.path.get(at)
             new = branches.branch(chat, cut, kind, title and checked_title(title), swipe)
             return Chat(self._workspace, new.row.public_id)
 

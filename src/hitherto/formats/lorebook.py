@@ -61,12 +61,12 @@ class LorebookFile:
 def is_lorebook(value: Any) -> bool:
     if not isinstance(variant(as_dict(value))[0], dict | list):
         return False
-    items = [item for _, item in _items(value)]
+    items = [item for _, item in items_by_id(value)]
     return not items or any("content" in as_dict(item) for item in items)
 
 
 def read(data: dict[str, Any], name: str) -> LorebookFile:
-    odd = [uid for uid, item in _items(data) if not isinstance(item, dict)]
+    odd = [uid for uid, item in items_by_id(data) if not isinstance(item, dict)]
     warning = (
         f"Lorebook {name} has items that are not entries, and are kept but not used: {', '.join(odd):.80}."
     )
@@ -82,7 +82,7 @@ def from_picture(data: bytes, name: str) -> LorebookFile | None:
 def for_card(data: dict[str, Any]) -> dict[str, Any]:
     """The book as a card's `character_book`. One that came from a card is that already."""
     book = as_dict(data.get("data")) if data.get("spec") == "lorebook_v3" else data
-    items = [item for _, item in _items(book) if isinstance(item, dict)]
+    items = [item for _, item in items_by_id(book) if isinstance(item, dict)]
     if (
         isinstance(book.get("entries"), list)
         and not variant(book)[1]
@@ -126,10 +126,10 @@ def render(data: dict[str, Any]) -> str:
 
 def entries(data: dict[str, Any], book: str) -> list[Entry]:
     """A field that is missing or makes no sense has its default."""
-    return [_entry(book, uid, _Fields(item)) for uid, item in _items(data) if isinstance(item, dict)]
+    return [_entry(book, uid, _Fields(item)) for uid, item in items_by_id(data) if isinstance(item, dict)]
 
 
-def _items(data: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+def items_by_id(data: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     found, renamed = variant(data)
     if isinstance(found, dict):
         # JavaScript goes through an object's numeric keys in ascending order, and then through the others.

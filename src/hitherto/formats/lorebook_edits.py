@@ -6,7 +6,7 @@ from typing import Any
 
 from hitherto.errors import InvalidValueError, NotFoundError
 from hitherto.formats.loose import as_index, as_text
-from hitherto.formats.lorebook import _items, entries
+from hitherto.formats.lorebook import entries, items_by_id
 from hitherto.formats.lorebook_variants import variant
 
 _NAMES = {
@@ -89,7 +89,7 @@ def _with_field(data: dict[str, Any], index: int, field: str, value: Any) -> dic
 
 
 def _raw_entries(data: dict[str, Any]) -> list[dict[str, Any]]:
-    return [item for _, item in _items({"entries": variant(data)[0]}) if isinstance(item, dict)]
+    return [item for _, item in items_by_id({"entries": variant(data)[0]}) if isinstance(item, dict)]
 
 
 def _read(data: dict[str, Any], index: int, field: str) -> Any:

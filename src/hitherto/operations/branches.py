@@ -78,7 +78,7 @@ def copy_memory(chat: OpenChat, new: OpenChat, through: int) -> None:
 
 def sequel(chat: OpenChat, title: str | None) -> OpenChat:
     """A branch from the end with every message hidden: an empty window, and all the memory."""
-    last = next(iter(chat.path.before(chat.row.last_position + 1, 1)), None)
+    last = chat.path.last()
     new = branch(chat, last, "sequel", title)
     new.path.hide_all()
     if last:

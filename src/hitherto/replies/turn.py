@@ -7,14 +7,13 @@ The lease also marks the text as last stored, so that after a failed commit it i
 
 import time
 from dataclasses import dataclass, replace
-from hashlib import blake2b
 from typing import Literal
 
 from hitherto.chat import Chat
 from hitherto.errors import InvalidValueError
 from hitherto.jobs.open_chat import OpenChat
-from hitherto.memory.spans import END
 from hitherto.operations import cast
+from hitherto.text.hashing import digest
 from hitherto.timeline import changes
 from hitherto.timeline.messages import Message, Swipe
 
@@ -72,12 +71,12 @@ class Reply:
             _end_lease(chat)
             chat.update()
 
-    def _store(self, chat: OpenChat, mark: str, text: str, reasoning: str) -> bool:
+    def _store(self, chat: OpenChat, mark: int, text: str, reasoning: str) -> bool:
         if self.message_id is None:
             return True
         found = chat.path.find([self.message_id])
         swipes = list(found[0].swipes) if found else []
-        if self.swipe >= len(swipes) or _mark_of(swipes[self.swipe].text) != mark:
+        if self.swipe >= len(swipes) or digest(swipes[self.swipe].text) != mark:
             return False  # A person has edited or deleted it meanwhile.
         swipes[self.swipe] = replace(swipes[self.swipe], text=changes.checked_text(text), reasoning=reasoning)
         chat.replace(found[0], replace(found[0], swipes=tuple(swipes)))
@@ -92,7 +91,7 @@ def begin(chat: Chat, turn: Turn, *, with_reply: bool = True) -> Reply | None:
             return None
         if is_replying(opened):
             raise InvalidValueError("A reply is being written in this chat. Stop it or wait for it.")
-        last = _last_message(opened)
+        last = opened.path.last()
         if turn.message_id is not None and (last is None or last.id != turn.message_id):
             raise InvalidValueError("That is not the last message. Branch from it first.")
         _end_lease(opened)  # If there is one, its server died.
@@ -121,11 +120,7 @@ def ask_to_stop(chat: Chat) -> None:
 
 
 def _renewal(text: str) -> dict[str, object]:
-    return {"until": time.time() + LEASE_SECONDS, "mark": _mark_of(text)}
-
-
-def _mark_of(text: str) -> str:
-    return blake2b(text.encode(), digest_size=8).hexdigest()
+    return {"until": time.time() + LEASE_SECONDS, "mark": digest(text)}
 
 
 def _end_lease(chat: OpenChat) -> None:
@@ -138,7 +133,7 @@ def _end_lease(chat: OpenChat) -> None:
 
 
 def _place_for(chat: Chat, opened: OpenChat, turn: Turn) -> Reply:
-    last = _last_message(opened)
+    last = opened.path.last()
     own = last if last and last.role == "assistant" else None
     if turn.kind == "impersonate":
         return Reply(chat, turn.id, turn.kind, opened.names["user"])
@@ -153,10 +148,6 @@ def _place_for(chat: Chat, opened: OpenChat, turn: Turn) -> Reply:
         name = opened.speaker or opened.row.character
         message = opened.append([changes.new_message("assistant", changes.new_swipe(""), name)])[0]
     return Reply(chat, turn.id, turn.kind, message.name, message.id, message.selected)
-
-
-def _last_message(chat: OpenChat) -> Message | None:
-    return next(iter(chat.path.before(END, 1)), None)
 
 
 def drop_if_blank(chat: OpenChat, message: Message, swipe: int) -> None:

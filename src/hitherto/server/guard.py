@@ -14,6 +14,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, HTTPConnection
+from starlette.status import WS_1008_POLICY_VIOLATION
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hitherto.accounts.callers import Caller
@@ -38,7 +39,6 @@ OPEN_TO_ALL = ("/", "/health", "/ready", "/api/session")
 
 _log = logging.getLogger("hitherto")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
-_POLICY_VIOLATION = 1008
 _POSTS_THAT_READ = ("/context", "/prompt", "/completions", "/token-count", "/profile-notice", "/test")
 _HEADERS = {
     "Content-Security-Policy": (
@@ -140,7 +140,7 @@ def _answering(app: ASGIApp) -> ASGIApp:
             if answer.status:
                 return
             if scope["type"] == "websocket":
-                await send({"type": "websocket.close", "code": _POLICY_VIOLATION})
+                await send({"type": "websocket.close", "code": WS_1008_POLICY_VIOLATION})
             else:
                 response = (
                     answer_to(error) if isinstance(error, HithertoError) else problem(500, "fault", FAULT)

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, Table, bindparam, delete, insert, select
 
+from hitherto.store.batches import in_batches
 from hitherto.store.chats import ChatRow
 from hitherto.store.pointers import ChatTable, mine
 from hitherto.store.schema import (
@@ -22,7 +23,6 @@ from hitherto.store.schema import (
 
 Row = tuple[Any, ...]
 
-_BATCH = 500
 _LARGEST_KEPT_ID = 2**31
 """Keeping an id moves the library's counter up to it, and no file may use the counter up."""
 
@@ -106,7 +106,7 @@ def claim_message_ids(
         statement = insert(messages).returning(messages.c.id, sort_by_parameter_order=True)
         new = list(connection.scalars(statement, rows))
     given = dict(zip(old, new, strict=True))
-    for batch in _batches([given[id_] for id_ in old if id_ not in positions]):
+    for batch in in_batches([given[id_] for id_ in old if id_ not in positions]):
         connection.execute(delete(messages).where(messages.c.id.in_(batch)))
     return given
 
@@ -115,12 +115,8 @@ def _can_keep(connection: Connection, ids: Sequence[int]) -> bool:
     # PostgreSQL's counter does not step over ids that were given explicitly.
     if connection.dialect.name != "sqlite" or ids[-1] > _LARGEST_KEPT_ID:
         return False
-    taken = (select(messages.c.id).where(messages.c.id.in_(batch)).limit(1) for batch in _batches(ids))
+    taken = (select(messages.c.id).where(messages.c.id.in_(batch)).limit(1) for batch in in_batches(ids))
     return not any(map(connection.scalar, taken))
-
-
-def _batches(ids: Sequence[int]) -> Iterable[Sequence[int]]:
-    return (ids[start : start + _BATCH] for start in range(0, len(ids), _BATCH))
 
 
 def is_taken(connection: Connection, column: Literal["public_id", "family"], value: str) -> bool:

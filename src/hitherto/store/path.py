@@ -8,13 +8,13 @@ from sqlalchemy import BigInteger, Executable, bindparam, delete, exists, func, 
 
 from hitherto.errors import InvalidValueError, NotFoundError
 from hitherto.memory.spans import END
+from hitherto.store.batches import in_batches
 from hitherto.store.chats import ChatRow
 from hitherto.store.codec import Codec
 from hitherto.store.pointers import ChatTable, mine, release
 from hitherto.store.schema import messages, path, revisions
 from hitherto.timeline.messages import Message, Role, Swipe
 
-_BATCH = 500
 _NO_LIMIT = 2**31 - 1
 
 
@@ -96,6 +96,9 @@ class Path(ChatTable):
         """The last messages before a position, in order."""
         return self._load(_LAST, after=after, through=position - 1, limit=limit)[::-1]
 
+    def last(self) -> Message | None:
+        return next(iter(self.before(END, 1)), None)
+
     def hidden_after(self, position: int) -> list[Message]:
         return self._load(_HIDDEN, after=position - 1, through=END)
 
@@ -121,8 +124,7 @@ class Path(ChatTable):
         return [ids[position] for position in positions]
 
     def add(self, new: Sequence[Message]) -> None:
-        for start in range(0, len(new), _BATCH):
-            batch = new[start : start + _BATCH]
+        for batch in in_batches(new):
             stored = self._store(batch)
             rows = [
                 {"chat": self._chat, "position": m.position, "revision": stored[m.id], **_flags(m)}
@@ -201,6 +203,6 @@ def _flags(message: Message) -> dict[str, bool]:
     return {"hidden": message.hidden, "forgotten": message.forgotten}
 
 
-def _id_batches(message_ids: Iterable[object]) -> Iterator[list[int]]:
+def _id_batches(message_ids: Iterable[object]) -> Iterator[Sequence[int]]:
     ids = list({id_ for id_ in message_ids if type(id_) is int and 0 < id_ < END})
-    return (ids[start : start + _BATCH] for start in range(0, len(ids), _BATCH))
+    return in_batches(ids)

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from sqlalchemy import bindparam, delete, exists, func, insert, select
 
 from hitherto.memory.spans import SCENE
+from hitherto.store.batches import in_batches
 from hitherto.store.pointers import ChatTable, mine
 from hitherto.store.schema import path, revisions, spans, vectors
-
-_BATCH = 500
 
 _remembered = (mine(path), ~path.c.forgotten)
 _with_revisions = path.join(revisions, revisions.c.id == path.c.revision)
@@ -46,8 +45,8 @@ class RecallTables(ChatTable):
         return [(at, revision) for at, revision in self._run(_REVISIONS, after=after, through=through).all()]
 
     def vectors(self, model: str, positions: Sequence[int]) -> Iterator[tuple[int, bytes]]:
-        for start in range(0, len(positions), _BATCH):
-            rows = self._run(_VECTORS, model=model, positions=positions[start : start + _BATCH])
+        for batch in in_batches(positions):
+            rows = self._run(_VECTORS, model=model, positions=batch)
             yield from ((row.position, row.body) for row in rows)
 
     def unembedded(self, model: str, limit: int) -> dict[int, int]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from sqlalchemy import Connection, bindparam, select, text
 
+from hitherto.store.batches import in_batches
 from hitherto.store.schema import owners
 
 _BATCH = 5000
@@ -25,8 +26,7 @@ def advance_stamp(connection: Connection, owner: str) -> None:
 
 def read_stamps(connection: Connection, names: Iterable[str]) -> dict[str, int]:
     stamps = dict.fromkeys(names, 0)
-    asked = list(stamps)
-    for start in range(0, len(asked), _BATCH):
-        rows = connection.execute(_READ, {"names": asked[start : start + _BATCH]})
+    for batch in in_batches(list(stamps), _BATCH):
+        rows = connection.execute(_READ, {"names": batch})
         stamps.update((row.owner, row.stamp) for row in rows)
     return stamps

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
+from starlette.status import WS_1008_POLICY_VIOLATION, WS_1013_TRY_AGAIN_LATER
 
 from hitherto.accounts.callers import Caller
 from hitherto.errors import HithertoError, StorageError
@@ -24,7 +25,6 @@ from hitherto.text.faults import log_fault
 router = APIRouter()
 
 _MOST_UNSENT = 10_000
-_POLICY_VIOLATION, _TRY_AGAIN_LATER = 1008, 1013
 _SECONDS_BETWEEN_CHECKS = 10.0
 
 
@@ -71,7 +71,8 @@ class _Visit:
         with suppress(WebSocketDisconnect, RuntimeError):
             while self._unsent.qsize() <= _MOST_UNSENT:
                 await self._websocket.send_text((await self._unsent.get()).model_dump_json())
-            await self._websocket.close(_TRY_AGAIN_LATER)  # It reads everything afresh when it is back.
+            # It reads everything afresh when it is back.
+            await self._websocket.close(WS_1013_TRY_AGAIN_LATER)
 
     async def _answer(self, frame: str | bytes, *, in_pieces: bool = False) -> None:
         try:
@@ -113,7 +114,7 @@ class _Visit:
             try:
                 self._require_owner(await run_in_threadpool(self._hub.door.identify, self._websocket))
             except RefusedError:
-                await self._websocket.close(_POLICY_VIOLATION)
+                await self._websocket.close(WS_1008_POLICY_VIOLATION)
                 return
             except StorageError:
                 continue

@@ -9,7 +9,6 @@ from hitherto.jobs.models import LentModels
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
 from hitherto.library import Library
-from hitherto.memory.spans import END
 from hitherto.operations.branches import delete_chat
 from hitherto.operations.cast import with_default_names
 from hitherto.replies.turn import drop_if_blank
@@ -108,7 +107,7 @@ class PrivateLibrary:
 
 def _end_broken_reply(chat: OpenChat, broken_off: Mapping[str, protocol.Words]) -> None:
     """A page has seen more of a reply than the parts hold, which get its text only every few seconds."""
-    if (last := next(iter(chat.path.before(END, 1)), None)) is None:
+    if (last := chat.path.last()) is None:
         return
     words = broken_off.get(chat.row.public_id)
     if words and last.role == "assistant" and words.text.startswith(last.text):
