@@ -11,7 +11,7 @@ from support.tavern import as_json, card, chat_file, conversation, turns, writte
 
 from hitherto import FileError, InvalidValueError
 from hitherto.importing import layout, sources
-from hitherto.operations import importing
+from hitherto.operations.imported import chats
 
 CHAT = chat_file(turns(4))
 EXPORT = as_json([conversation(title, {"q": None, title: "q"}, title) for title in ("Tides", "Moons")])
@@ -53,7 +53,7 @@ def test_a_file_that_fails_while_it_is_stored_leaves_nothing_and_stops_nothing(l
             raise InvalidValueError("It broke.")
         return []
 
-    monkeypatch.setattr(importing, "adopt_memory", adopt_memory)
+    monkeypatch.setattr(chats, "adopt_memory", adopt_memory)
     report = library.import_files(
         [("bad.jsonl", CHAT), ("empty.jsonl", b""), ("e.json", EXPORT), ("ok.jsonl", CHAT)]
     )

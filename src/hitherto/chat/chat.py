@@ -19,7 +19,7 @@ from hitherto.chat.recall import ChatRecall
 from hitherto.jobs.workspace import Workspace
 from hitherto.operations import branches
 from hitherto.operations.cast import with_default_names
-from hitherto.operations.imported_books import take_lorebook
+from hitherto.operations.imported.books import take_lorebook
 from hitherto.operations.sync import Synced, sync
 from hitherto.store.chats import ChatKind, ChatRow
 

@@ -13,7 +13,7 @@ from sqlalchemy import Connection as Transaction
 from hitherto.errors import HithertoError
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
-from hitherto.operations.kinship import origin_named
+from hitherto.operations.imported.kinship import origin_named
 from hitherto.operations.sync import last_seen
 from hitherto.store.chats import ChatList
 from hitherto.text.clean import clean_text

@@ -11,10 +11,10 @@ from hitherto.errors import InvalidValueError
 from hitherto.formats.chat_file import ChatFile
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
-from hitherto.operations import imported_memory
 from hitherto.operations.branches import branch
-from hitherto.operations.importing import import_chats
-from hitherto.operations.kinship import origin_named
+from hitherto.operations.imported.chats import import_chats
+from hitherto.operations.imported.kinship import origin_named
+from hitherto.operations.imported.memory import copy_to_branch
 from hitherto.operations.sync import keep_seen, last_seen
 from hitherto.store.chats import ChatList
 from hitherto.store.clues import chats_with_clue, leave_clues
@@ -99,7 +99,7 @@ def _fork(workspace: Workspace, transaction: Transaction, file: ChatFile) -> Non
             fork = branch(parent, cut, file.kind, file.title)
             fork.update(origin=origin_named(file.title))
             keep_seen(fork, inherited)
-            imported_memory.copy_to_branch(parent, fork)
+            copy_to_branch(parent, fork)
             return
 
 

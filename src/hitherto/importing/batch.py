@@ -12,9 +12,9 @@ from hitherto.formats.lorebook import LorebookFile
 from hitherto.formats.lorebook_metadata import book_in, note_in, with_note_and_book
 from hitherto.formats.tavern_folder import GroupFile, SettingsFile
 from hitherto.importing.sources import File
-from hitherto.operations.imported_books import books_of
-from hitherto.operations.imported_records import Arrivals
-from hitherto.operations.imported_settings import adopt_settings
+from hitherto.operations.imported.books import books_of
+from hitherto.operations.imported.records import Arrivals
+from hitherto.operations.imported.settings import adopt_settings
 from hitherto.store.cast import Records, default_persona, set_default_persona
 from hitherto.store.chats import ChatList
 from hitherto.store.lorebooks import lorebook_name

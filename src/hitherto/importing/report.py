@@ -11,8 +11,8 @@ from hitherto.errors import FileError
 from hitherto.formats.chat_file import ChatFile
 from hitherto.formats.lorebook import entries
 from hitherto.jobs.workspace import Workspace
-from hitherto.operations.importing import ImportedChat
-from hitherto.operations.kinship import origin_of
+from hitherto.operations.imported.chats import ImportedChat
+from hitherto.operations.imported.kinship import origin_of
 from hitherto.store.chats import ChatRow
 from hitherto.text.hashing import digest
 

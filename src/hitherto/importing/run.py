@@ -22,10 +22,10 @@ from hitherto.importing.report import ImportProgress, ImportReport, Reporter, Sk
 from hitherto.importing.sources import File, Folder, Source
 from hitherto.jobs.schedule import wait_for_go_ahead
 from hitherto.jobs.workspace import Workspace
-from hitherto.operations.imported_books import adopt_lorebook, generated
-from hitherto.operations.imported_records import Arrivals, Claims
-from hitherto.operations.importing import import_chats
-from hitherto.operations.kinship import origin_named
+from hitherto.operations.imported.books import adopt_lorebook, generated
+from hitherto.operations.imported.chats import import_chats
+from hitherto.operations.imported.kinship import origin_named
+from hitherto.operations.imported.records import Arrivals, Claims
 from hitherto.operations.sync import Synced
 from hitherto.store.chats import ChatList
 from hitherto.store.lorebooks import Lorebooks, store_lorebook

@@ -16,8 +16,9 @@ from hitherto.memory.recaps import join_lines
 from hitherto.memory.spans import RUNNING, SCENE
 from hitherto.memory.story import Story
 from hitherto.memory.validity import holds
-from hitherto.operations import imported_books, reading
+from hitherto.operations import reading
 from hitherto.operations.branches import FOREIGN
+from hitherto.operations.imported.books import generated, is_hand_written_part, owns
 from hitherto.operations.story import story
 from hitherto.operations.sync import last_seen
 from hitherto.settings.budgets import RECAP_BUDGET
@@ -26,17 +27,17 @@ from hitherto.store.lorebooks import Lorebooks, lorebook_name
 
 def bundle(chat: OpenChat) -> Bundle:
     books, foreign = Lorebooks(chat.connection, chat.row.owner), chat.documents.get(FOREIGN, {})
-    found = ((name, imported_books.generated(books, lorebook_name(name))) for name in books_in(foreign))
+    found = ((name, generated(books, lorebook_name(name))) for name in books_in(foreign))
     source, book = next(((name, book) for name, book in found if book), ("", None))
     data = books.data(lorebook_name(source)) if book else {}
     whole = story(chat, RECAP_BUDGET)
     changes = _chapters(chat, whole)
     # A generated book is not attached to its chat, but its file must go on naming it.
-    if (source and source == book_in(foreign)) or imported_books.is_hand_written_part(book_in(whole.foreign)):
+    if (source and source == book_in(foreign)) or is_hand_written_part(book_in(whole.foreign)):
         changes["world_info"] = book_in(foreign)
     whole = replace(whole, foreign=with_changes(whole.foreign, changes))
     lines, standing = _imported_lines(chat, whole)
-    owned = imported_books.owns(chat, lorebook_name(source))
+    owned = owns(chat, lorebook_name(source))
     imported = Imported(book or GeneratedBook({}), _hand_written(chat, books), owned, lines, standing)
     fork = _fork(chat, foreign)
     # Where the book itself was never imported, its name still stands in the file.
@@ -75,7 +76,7 @@ def _fork(chat: OpenChat, foreign: dict[str, Any]) -> lineage.Fork | None:
 
 
 def _hand_written(chat: OpenChat, books: Lorebooks) -> Entries:
-    names = filter(imported_books.is_hand_written_part, books.of_chat(chat.row.id).names())
+    names = filter(is_hand_written_part, books.of_chat(chat.row.id).names())
     name = next((name for name in names if books.version(name) is not None), None)
     return generated_book.read(books.data(name)).entries if name else {}
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hitherto.errors import InvalidValueError, NotFoundError
 from hitherto.formats.auto_recap_settings import RecapSettings
-from hitherto.operations.imported_records import Arrivals
+from hitherto.operations.imported.records import Arrivals
 from hitherto.settings.profile import DEFAULT_PROFILE, Settings
 from hitherto.settings.switch import MemorySwitch
 from hitherto.store.chats import ChatList, ChatRow

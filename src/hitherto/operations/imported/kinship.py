@@ -17,8 +17,8 @@ from hitherto.jobs.lore_view import forget_lore
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
 from hitherto.memory.spans import SCENE
-from hitherto.operations import imported_memory
 from hitherto.operations.branches import copy_memory, copy_path
+from hitherto.operations.imported.memory import copy_to_branch
 from hitherto.operations.sync import Synced, apply, last_seen
 from hitherto.store.chats import ChatList, ChatRow
 from hitherto.store.clues import chats_with_clue, has_clue, leave_clues
@@ -64,7 +64,7 @@ def create_in_family(
     if any(link.artifact.provenance.writer == "model" for link in relative.links.between(SCENE, 0, through)):
         # What was paid for here is not paid for again.
         copy_memory(relative, chat, through)
-        imported_memory.copy_to_branch(relative, chat)
+        copy_to_branch(relative, chat)
     ours = chat.path.between()
     synced = apply(chat, _difference(ours, shared, file.messages), ours, file.messages)
     if file.source_id and not file.parent:  # The conversation has taken another turn since the last export.

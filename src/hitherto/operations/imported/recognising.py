@@ -15,7 +15,7 @@ from hitherto.formats.sillytavern import lineage
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
 from hitherto.operations.branches import FOREIGN
-from hitherto.operations.kinship import first_words, origin_named, origin_of
+from hitherto.operations.imported.kinship import first_words, origin_named, origin_of
 from hitherto.operations.sync import last_seen
 from hitherto.store.chats import ChatList
 from hitherto.store.clues import chats_with_clue

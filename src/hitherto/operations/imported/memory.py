@@ -8,9 +8,16 @@ from collections.abc import Sequence
 from hitherto.formats.chat_file import ChatFile
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.memory.message_recaps import own_line
-from hitherto.operations import imported_books, imported_recaps
-from hitherto.operations.imported_lore import SceneLore
-from hitherto.operations.imported_recaps import FilePath, Marks
+from hitherto.operations.imported.books import await_books
+from hitherto.operations.imported.lore import SceneLore
+from hitherto.operations.imported.recaps import (
+    FilePath,
+    Marks,
+    adopt_notes,
+    adopt_scene,
+    adopt_summaries,
+    cover_recapped_scenes,
+)
 from hitherto.operations.sync import Synced
 from hitherto.timeline.messages import Message
 
@@ -25,11 +32,11 @@ def adopt_memory(synced: Synced, file: ChatFile, *, seen_in: OpenChat) -> list[s
         path = FilePath(chat, synced.ids, lambda index, ours: _says_the_same(ours, file.messages[index]))
         _adopt_scenes(path, file, Marks(seen_in.documents.get(_SCENES_SEEN, [])))
         marks = Marks(seen_in.documents.get(_MEMORY_SEEN, []))
-        imported_recaps.adopt_summaries(path, memory.summaries, marks)
-        imported_recaps.adopt_notes(path, memory.notes, marks)
+        adopt_summaries(path, memory.summaries, marks)
+        adopt_notes(path, memory.notes, marks)
         _adopt_message_recaps(path, recapped, marks)
         chat.documents.put(_MEMORY_SEEN, marks.now)
-    imported_books.await_books(chat, file)
+    await_books(chat, file)
     return [f"{file.title}: {warning}" for warning in memory.warnings]
 
 
@@ -49,11 +56,7 @@ def _adopt_scenes(path: FilePath, file: ChatFile, marks: Marks) -> None:
         facts = lore.news(scene.entities)
         last = path.at(scene.last_index)
         told = (scene.title, scene.selected, *scene.recaps, *scene.notes)
-        if (
-            last
-            and marks.is_new(last.identity, *told)
-            and imported_recaps.adopt_scene(path, start, scene, facts)
-        ):
+        if last and marks.is_new(last.identity, *told) and adopt_scene(path, start, scene, facts):
             lore.choose(scene.entities, last)
         start = scene.last_index + 1
     lore.save(path.chat)
@@ -67,4 +70,4 @@ def _adopt_message_recaps(path: FilePath, indexes: Sequence[int], marks: Marks) 
         if line and marks.is_new("pin", line.text):
             path.chat.pins.add_line(message.position, line)
     if messages and marks.is_new("message recaps", len(messages), messages[-1].position):
-        imported_recaps.cover_recapped_scenes(path.chat, messages[-1])
+        cover_recapped_scenes(path.chat, messages[-1])

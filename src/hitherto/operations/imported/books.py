@@ -23,10 +23,10 @@ from hitherto.formats.sillytavern.memory_books import Memory
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
 from hitherto.operations.branches import FOREIGN
-from hitherto.operations.imported_lore import take_as_notes
-from hitherto.operations.imported_memory_books import adopt_memories
-from hitherto.operations.imported_recaps import FilePath, Marks
-from hitherto.operations.imported_records import Arrivals
+from hitherto.operations.imported.lore import take_as_notes
+from hitherto.operations.imported.memory_books import adopt_memories
+from hitherto.operations.imported.recaps import FilePath, Marks
+from hitherto.operations.imported.records import Arrivals
 from hitherto.operations.sync import last_seen
 from hitherto.store.chats import ChatList, ChatRow
 from hitherto.store.documents import Documents, user_documents

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from hitherto.formats.chat_file import FileScene, FileSummary
 from hitherto.formats.sillytavern.memory_books import Memory
 from hitherto.memory.spans import SCENE
-from hitherto.operations import imported_recaps
 from hitherto.operations.breaks import end_scene
-from hitherto.operations.imported_recaps import FilePath, Marks
+from hitherto.operations.imported.recaps import FilePath, Marks, adopt_notes, adopt_scene, adopt_summaries
 
 
 def adopt_memories(path: FilePath, memories: Sequence[Memory], marks: Marks) -> None:
@@ -26,10 +25,10 @@ def adopt_memories(path: FilePath, memories: Sequence[Memory], marks: Marks) -> 
             if marks.is_new(first, last, memory.text) and path.as_told(first, last):
                 if before := path.at(first - 1):
                     end_scene(path.chat, before)
-                imported_recaps.adopt_scene(path, first, FileScene(last, memory.title, (memory.text,)))
+                adopt_scene(path, first, FileScene(last, memory.title, (memory.text,)))
     if arcs:
-        imported_recaps.adopt_summaries(path, [FileSummary(arcs_end, "\n".join(arcs), selected=True)], marks)
-    imported_recaps.adopt_notes(path, notes, marks)
+        adopt_summaries(path, [FileSummary(arcs_end, "\n".join(arcs), selected=True)], marks)
+    adopt_notes(path, notes, marks)
 
 
 def _is_divided(path: FilePath, first: int, last: int) -> bool:

@@ -10,12 +10,12 @@ from hitherto.formats.chat_file import ChatFile
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
 from hitherto.memory.spans import SCENE
-from hitherto.operations import recognising
 from hitherto.operations.branches import FOREIGN, branch
 from hitherto.operations.cast import adopt_speakers
-from hitherto.operations.exported_memory import without_exported_memory
-from hitherto.operations.imported_memory import adopt_memory, copy_to_branch
-from hitherto.operations.kinship import create_in_family, origin_of, remember_kin
+from hitherto.operations.imported import recognising
+from hitherto.operations.imported.exported_memory import without_exported_memory
+from hitherto.operations.imported.kinship import create_in_family, origin_of, remember_kin
+from hitherto.operations.imported.memory import adopt_memory, copy_to_branch
 from hitherto.operations.lorebooks_files import adopt_metadata
 from hitherto.operations.sync import Synced, last_seen, sync
 from hitherto.store.chats import ChatList, ChatRow
