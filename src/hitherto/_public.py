@@ -3,8 +3,8 @@
 from hitherto.cast.records import Character, Group, Persona
 from hitherto.chat.chat import Chat, Relative, SyncReport
 from hitherto.chat.history import History
-from hitherto.chat.library_lorebooks import Attachments, Lorebook, LorebookEntry
 from hitherto.chat.lore import AutoLorebook
+from hitherto.chat.lorebooks import Attachments, Lorebook, LorebookEntry
 from hitherto.chat.queue import Queue
 from hitherto.commands.command import CommandResult
 from hitherto.commands.interpreter import Commands

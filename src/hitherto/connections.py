@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+from sqlalchemy import Connection as Transaction
+
 from hitherto.errors import InvalidValueError, NotFoundError
 from hitherto.jobs.permit import check_connection
 from hitherto.jobs.workspace import Workspace
@@ -49,7 +51,7 @@ class Connections:
             record.current = stored.current() is None
             _give_key(stored, record, api_key, key_env)
             stored.records.append(record)
-            self._check(stored, record)
+            _check(self._workspace, stored.transaction, record)
         return record.profile()
 
     def change(
@@ -77,7 +79,7 @@ class Connections:
                     f"The key of {record.name!r} was given for another server. With the new address,"
                     " give a new key, remove the key, or say that it may go there (keep_key, --keep-key)."
                 )
-            self._check(stored, record)
+            _check(self._workspace, stored.transaction, record)
         return record.profile()
 
     def rename(self, name: str, new_name: str) -> ConnectionProfile:
@@ -112,7 +114,7 @@ class Connections:
             record = stored.current() if name is None else stored.get(name)
             if record is None:
                 raise NotFoundError("There is no current connection to test. Add one, or name one.")
-            self._check(stored, record)
+            _check(self._workspace, stored.transaction, record)
             connection, missing_key = stored.resolve(record)
         report = try_connection(connection)
         return replace(report, message=f"{missing_key} {report.message}".strip())
@@ -128,15 +130,6 @@ class Connections:
                 if key:
                     stored.set_key(record, key)
                 stored.records.append(record)
-
-    def _try_unsaved(self, api_key: str, fields: dict[str, Any]) -> ConnectionReport:
-        record = Record("", revised({}, fields))
-        with self._reading() as stored:
-            self._check(stored, record)
-        return try_connection(record.profile().with_key(checked_key(api_key, record.values)))
-
-    def _check(self, stored: StoredConnections, record: Record) -> None:
-        check_connection(stored.transaction, self._workspace.owner, record.values["base_url"], record.key_env)
 
     @contextmanager
     def _reading(self) -> Iterator[StoredConnections]:
@@ -156,6 +149,18 @@ class Connections:
         finally:
             with database.writing() as transaction:
                 StoredConnections(transaction, owner, keys).erase_unused_keys()
+
+
+def try_unsaved(workspace: Workspace, api_key: str, fields: dict[str, Any]) -> ConnectionReport:
+    """As `Connections.test`, of a connection that is still being filled in."""
+    record = Record("", revised({}, fields))
+    with workspace.database.reading() as transaction:
+        _check(workspace, transaction, record)
+    return try_connection(record.profile().with_key(checked_key(api_key, record.values)))
+
+
+def _check(workspace: Workspace, transaction: Transaction, record: Record) -> None:
+    check_connection(transaction, workspace.owner, record.values["base_url"], record.key_env)
 
 
 def _give_key(stored: StoredConnections, record: Record, api_key: str, key_env: str) -> None:

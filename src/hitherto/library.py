@@ -19,6 +19,7 @@ from hitherto.importing.library import LibraryImports
 from hitherto.jobs.background import Background, start_background
 from hitherto.jobs.models import ModelFunction, Models
 from hitherto.jobs.workspace import Workspace
+from hitherto.lorebooks import LibraryLorebooks
 from hitherto.operations import cast
 from hitherto.operations.branches import delete_chat
 from hitherto.profiles import Profiles
@@ -37,7 +38,7 @@ _BACKGROUND_THREADS = 4
 _SECONDS_TO_STOP = 1.0
 
 
-class Library(LibraryImports, LibraryBackups):
+class Library(LibraryLorebooks, LibraryImports, LibraryBackups):
     """Get one from `hitherto.open`. Any thread may use it, and several processes may open one database."""
 
     def __init__(self, workspace: Workspace, *, borrowed: bool = False) -> None:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Generic
+from typing import Any, Generic, NamedTuple
 
-from hitherto.cast.records import Persona, R, changed_record, new_record
+from hitherto.cast.records import Character, Persona, R, changed_record, new_record
+from hitherto.formats import cards
 from hitherto.jobs.workspace import Workspace
 from hitherto.store.cast import Records, default_persona, set_default_persona
+from hitherto.store.lorebooks import Lorebooks
 
 
 class Roster(Generic[R]):
@@ -69,3 +71,18 @@ class Personas(Roster[Persona]):
         with self._workspace.database.writing() as transaction:
             stored = None if name is None else Records(transaction, owner, Persona).get(name).name
             set_default_persona(transaction, owner, stored)
+
+
+class CardFile(NamedTuple):
+    text: str
+    books_left_out: list[str]
+
+
+def card_file(workspace: Workspace, name: str) -> CardFile:
+    """A character's card as JSON. It has room for one lorebook, and takes the character's first by name."""
+    with workspace.database.reading() as transaction:
+        character = Records(transaction, workspace.owner, Character).get(name)
+        books = Lorebooks(transaction, workspace.owner)
+        attached = books.of_character(character.name).names()
+        names = [book for book in books.names() if book in attached]
+        return CardFile(cards.render(character, books.data(names[0]) if names else None), names[1:])

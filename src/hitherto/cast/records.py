@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from difflib import get_close_matches
 from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import (
@@ -17,6 +16,7 @@ from pydantic import (
 )
 
 from hitherto.errors import InvalidValueError
+from hitherto.settings.refusals import bad_value, did_you_mean
 from hitherto.text.clean import clean_json, clean_text, one_line
 
 LONGEST_NAME = 200
@@ -138,8 +138,7 @@ def _parsed(kind: type[R], values: Mapping[str, object]) -> R:
     clean = {}
     for field, value in values.items():
         if field not in kind.model_fields:
-            close = get_close_matches(field[:80], kind.model_fields, n=1)
-            hint = f" Did you mean {close[0]}?" if close else ""
+            hint = did_you_mean(field, kind.model_fields)
             raise InvalidValueError(f"A {kind.kind} has no field {field!r:.80}.{hint}")
         try:
             clean[field] = clean_json(value)
@@ -148,9 +147,7 @@ def _parsed(kind: type[R], values: Mapping[str, object]) -> R:
     try:
         return kind.model_validate(clean)
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = "Input should be a list" if first["type"] == "tuple_type" else first["msg"]
-        raise InvalidValueError(f"Bad {first['loc'][0]}: {cause.removeprefix('Value error, ')}.") from None
+        raise bad_value(error, kind.kind) from None
 
 
 def _check_strangers(new: Record, old: Record | None) -> None:

@@ -74,6 +74,7 @@ class ChatChoices(ChatBase):
                 chat.pins.remove_message(chat.path.get(what).position)
 
     def pins(self) -> list[Line | Message]:
-        """The pinned lines that hold, then the pinned messages."""
-        with self._workspace.reading(self._id) as chat:
-            return [*pins.pinned_lines(chat), *pins.pinned_messages(chat)]
+        """The pinned lines that hold, those of the lore first; then the pinned messages."""
+        with self._workspace.settled(self._id) as chat:
+            facts = pins.pinned_facts(chat)
+            return [*(fact.line for fact in facts), *pins.pinned_lines(chat), *pins.pinned_messages(chat)]

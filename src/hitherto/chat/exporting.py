@@ -15,6 +15,7 @@ from hitherto.formats.file_names import Names, candidates, safe_name
 from hitherto.formats.lorebook_metadata import book_in
 from hitherto.formats.sillytavern.bundle import Bundle
 from hitherto.formats.writing import FORMATS, SUFFIXES, is_stream, render, write_file, write_files
+from hitherto.handles import reading, settled, workspace_of
 from hitherto.operations import archiving
 from hitherto.operations.exporting import bundle
 from hitherto.operations.story import story
@@ -51,7 +52,7 @@ def export_folders(chats: Sequence[ChatBase]) -> list[ExportedFile]:
     names, folders = {}, {}
     groups: dict[str, tuple[Group, list[str]]] = {}
     for chat in chats:
-        with chat._workspace.reading(chat.id) as opened:
+        with reading(chat) as opened:
             row, group = opened.row, opened.group
         folders[chat.id] = "group chats" if group else f"chats/{safe_name(row.character or 'Assistant')}"
         names[chat.id] = chat_names.take(row.title, folders[chat.id])
@@ -60,7 +61,7 @@ def export_folders(chats: Sequence[ChatBase]) -> list[ExportedFile]:
     files, plain_books = [], {}
     for chat in chats:
         both, name = _bundle(chat), names[chat.id]
-        with chat._workspace.reading(chat.id) as opened:
+        with reading(chat) as opened:
             if both.fork and opened.row.parent_id in names:
                 both = replace(both, fork=replace(both.fork, parent=names[opened.row.parent_id]))
             books, named = Lorebooks(opened.connection, opened.row.owner), book_in(both.story.foreign)
@@ -75,8 +76,10 @@ def export_folders(chats: Sequence[ChatBase]) -> list[ExportedFile]:
 
 
 def relatives(chat: ChatBase) -> list[ChatBase]:
-    with chat._workspace.reading(chat.id) as opened:
-        return [type(chat)(chat._workspace, row.public_id) for row in opened.chats.family(opened.row.family)]
+    with reading(chat) as opened:
+        return [
+            type(chat)(workspace_of(chat), row.public_id) for row in opened.chats.family(opened.row.family)
+        ]
 
 
 def write_chat(
@@ -112,14 +115,14 @@ def _check(format: str, family: bool) -> None:
 
 
 def _render(chat: ChatBase, format: str, family: bool) -> str:
-    with chat._workspace.settled(chat.id) as opened:
+    with settled(chat) as opened:
         whole = story(opened, RECAP_BUDGET)
         parts = archiving.parts_of(opened, family=family) if format == "json" else None
     return render(whole, format) if parts is None else hitherto_json.render(whole, parts)
 
 
 def _bundle(chat: ChatBase) -> Bundle:
-    with chat._workspace.settled(chat.id) as opened:
+    with settled(chat) as opened:
         return bundle(opened)
 
 

@@ -2,30 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Protocol
 
 from hitherto.chat.base import checked_count
-from hitherto.errors import InvalidValueError, NotFoundError
+from hitherto.errors import NotFoundError
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
-from hitherto.memory.plan import Intent, Place
 from hitherto.memory.versions import Version
-
-
-class _Versions(Protocol):
-    def __len__(self) -> int: ...
-    def version(self, index: int) -> Version: ...
-    def in_use(self) -> str: ...
-    def select(self, index: int) -> None: ...
-    def edit(self, text: str) -> None: ...
-    def delete(self, index: int) -> None: ...
-    def places_to_regenerate(self) -> list[Place]: ...
+from hitherto.operations.versions import Versions, regenerate
 
 
 class History:
     """The versions of one recap. Get it from `Chat.message_recap`, `Chat.scene_recap` or `Chat.running_recap`."""
 
-    def __init__(self, workspace: Workspace, chat_id: str, read: Callable[[OpenChat], _Versions]) -> None:
+    def __init__(self, workspace: Workspace, chat_id: str, read: Callable[[OpenChat], Versions]) -> None:
         self._workspace = workspace
         self._chat_id = chat_id
         self._read = read
@@ -64,23 +53,16 @@ class History:
     def regenerate(self) -> None:
         """Put a new version at the head of the queue. It is selected once it is written."""
         with self._changing() as (chat, stored):
-            require_model(self._workspace, chat)
-            for place in stored.places_to_regenerate():
-                chat.jobs.put(place, Intent(regenerate=True))
+            regenerate(self._workspace, chat, stored)
 
     @contextmanager
-    def _changing(self) -> Iterator[tuple[OpenChat, _Versions]]:
+    def _changing(self) -> Iterator[tuple[OpenChat, Versions]]:
         with self._workspace.settled(self._chat_id) as chat:
             yield chat, self._read(chat)
             chat.update()
 
 
-def require_model(workspace: Workspace, chat: OpenChat) -> None:
-    if workspace.model_for(chat) is None:
-        raise InvalidValueError("Regenerating needs a model: the built-in writer would say the same again.")
-
-
-def _existing(stored: _Versions, number: int) -> int:
+def _existing(stored: Versions, number: int) -> int:
     if type(number) is not int or not 0 <= number < len(stored):
         have = f"versions 0 to {len(stored) - 1}" if len(stored) else "no stored version"
         raise NotFoundError(f"This recap has {have}, so no version {number!r:.20}.")

@@ -8,7 +8,7 @@ from typing import Any
 from hitherto.chat.base import ChatBase, checked_count
 from hitherto.errors import InvalidValueError, NotFoundError
 from hitherto.memory.spans import END
-from hitherto.operations import message_data
+from hitherto.operations import message_data, transcript
 from hitherto.operations.cast import with_default_names
 from hitherto.timeline import changes
 from hitherto.timeline.messages import Message, Role
@@ -72,7 +72,7 @@ class ChatMessages(ChatBase):
 
     def index_of(self, message_id: int) -> int:
         with self._workspace.reading(self._id) as chat:
-            return chat.path.count(0, chat.path.get(message_id).position) - 1
+            return transcript.index_of(chat, chat.path.get(message_id))
 
     def edit(self, message_id: int, text: str, *, minor: bool = False) -> Message:
         """Reword the selected swipe. Memory that cites it goes at once, unless the edit is `minor`."""

@@ -86,17 +86,17 @@ def export(
     force: Force = False,
 ) -> None:
     """Write a character's card as JSON, with the first of its lorebooks in it."""
-    from hitherto.formats import cards
     from hitherto.formats.writing import write_file
+    from hitherto.handles import workspace_of
+    from hitherto.rosters import card_file
 
     check_output(output, source=library_file(), force=force)
     with open_library() as library:
-        character = library.characters.get(name)
-        books = [book for book in library.lorebooks() if character.name in book.attachments().characters]
-        write_file(output, cards.render(character, books[0].data() if books else None), overwrite=force)
+        card = card_file(workspace_of(library), name)
+    write_file(output, card.text, overwrite=force)
     say(f"Wrote {output}.")
-    for book in books[1:]:
-        say(f"A card holds one lorebook, so {book.name} is not in it. `hitherto lorebook export` writes it.")
+    for book in card.books_left_out:
+        say(f"A card holds one lorebook, so {book} is not in it. `hitherto lorebook export` writes it.")
 
 
 @_personas.command()

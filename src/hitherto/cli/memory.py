@@ -9,7 +9,7 @@ from hitherto.cli.building import HOLDS, INTERRUPTED, Yes, build_with_progress, 
 from hitherto.cli.home import ChatName, MessageId, find_chat, open_chat, open_library
 from hitherto.cli.messages import message_json, show_message
 from hitherto.cli.output import Json, say, show, show_json
-from hitherto.commands.lines import all_pins, find_line, pin_words, unpin_words
+from hitherto.commands.lines import find_line, pin_words, unpin_words
 from hitherto.commands.wording import describe_spending
 from hitherto.settings.budgets import CONTEXT_BUDGET
 from hitherto.text.counting import counted
@@ -94,7 +94,7 @@ def pin(
             (chat.unpin if undo else chat.pin)(int(what))
         elif what is not None:
             (unpin_words if undo else pin_words)(chat, what)
-        for pinned in all_pins(chat):
+        for pinned in chat.pins():
             label = "line" if isinstance(pinned, hitherto.Line) else f"message {pinned.id}"
             show(f"{label}: {pinned.text}")
 

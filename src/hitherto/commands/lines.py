@@ -6,16 +6,8 @@ import hitherto
 from hitherto.errors import NotFoundError
 
 
-def all_pins(chat: "hitherto.Chat") -> list["hitherto.Line | hitherto.Message"]:
-    from hitherto.operations.pins import pinned_facts
-
-    with chat._workspace.settled(chat.id) as opened:
-        facts = pinned_facts(opened)
-    return [*(fact.line for fact in facts), *chat.pins()]
-
-
 def pinned_lines(chat: "hitherto.Chat") -> list["hitherto.Line"]:
-    return [pinned for pinned in all_pins(chat) if isinstance(pinned, hitherto.Line)]
+    return [pinned for pinned in chat.pins() if isinstance(pinned, hitherto.Line)]
 
 
 def pin_words(chat: "hitherto.Chat", words: str) -> "hitherto.Line":

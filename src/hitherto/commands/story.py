@@ -1,7 +1,7 @@
 """Commands for scenes, branches and pins."""
 
 from hitherto.commands.command import Call, Command, CommandResult, Text
-from hitherto.commands.lines import all_pins, pin_words, pinned_lines, unpin_words
+from hitherto.commands.lines import pin_words, pinned_lines, unpin_words
 from hitherto.errors import InvalidValueError
 from hitherto.memory.recaps import Line
 from hitherto.text.clean import one_line
@@ -54,7 +54,7 @@ def _names_a_line(call: Call) -> bool:
 def _pins(call: Call) -> CommandResult:
     rows = [
         pin.text if isinstance(pin, Line) else f"#{call.chat.index_of(pin.id)} {pin.speaker}: {pin.text}"
-        for pin in all_pins(call.chat)
+        for pin in call.chat.pins()
     ]
     return CommandResult("\n".join(map(one_line, rows)), "" if rows else "Nothing is pinned.")
 

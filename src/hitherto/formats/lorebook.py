@@ -9,12 +9,11 @@ from typing import Any, TypeVar
 from unicodedata import normalize
 
 from hitherto.context.activation.entries import Entry, Logic, Place
-from hitherto.context.activation.note import MAX_DEPTH
 from hitherto.formats import png
 from hitherto.formats.cards_containers import json_in
 from hitherto.formats.loose import as_dict, as_index, as_list, as_text, without
 from hitherto.formats.lorebook_variants import variant
-from hitherto.settings.base import PromptRole
+from hitherto.settings.base import MAX_DEPTH, PromptRole
 from hitherto.settings.lorebooks import MAX_SCAN_DEPTH
 
 T = TypeVar("T")
@@ -33,20 +32,10 @@ _SOURCES = {
 _OTHER_NAMES = {"uid": "id", "key": "keys", "keysecondary": "secondarykeys", "order": "insertionorder"}
 _NAMED_PLACES = {"before_char": Place.BEFORE_CARD, "after_char": Place.AFTER_CARD}
 _LARGEST = 10**15
-_OUTSIDE_EXTENSIONS = frozenset(
-    (
-        "uid",
-        "key",
-        "keysecondary",
-        "selective",
-        "comment",
-        "content",
-        "constant",
-        "disable",
-        "enabled",
-        "order",
-    )
-) | {"extensions"}
+_OUTSIDE_EXTENSIONS = {
+    *("uid", "key", "keysecondary", "selective", "comment", "content", "constant", "disable", "enabled"),
+    *("order", "extensions"),
+}
 _CAMEL_IN_CARDS = ("selectiveLogic", "useProbability")
 
 

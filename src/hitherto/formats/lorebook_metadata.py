@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from hitherto.context.activation.note import MAX_DEPTH, AuthorsNote
+from hitherto.context.activation.note import AuthorsNote
 from hitherto.formats.loose import as_dict, as_index, as_text
 from hitherto.formats.lorebook import ROLES
 from hitherto.formats.sillytavern import FORMAT, lineage
-from hitherto.settings.base import Position
+from hitherto.settings.base import MAX_DEPTH, Position
 
 _POSITIONS: dict[str, Position] = {"-1": "none", "0": "in_prompt", "1": "in_chat", "2": "before_prompt"}
 _DEFAULT = AuthorsNote()

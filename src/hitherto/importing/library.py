@@ -3,14 +3,16 @@
 import os
 from collections.abc import Callable, Iterable
 
-from hitherto.chat.library_lorebooks import LibraryLorebooks
 from hitherto.errors import InvalidValueError
 from hitherto.importing.report import ImportProgress, ImportReport, check_not_empty
 from hitherto.importing.run import Run
 from hitherto.importing.sources import Source
+from hitherto.jobs.workspace import Workspace
 
 
-class LibraryImports(LibraryLorebooks):
+class LibraryImports:
+    _workspace: Workspace
+
     def import_file(self, path: str | os.PathLike[str]) -> ImportReport:
         """Read a file, folder or zip, in any known format. If nothing in it can be read, that is a FileError."""
         report = self.import_files([path])

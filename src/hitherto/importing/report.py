@@ -6,7 +6,7 @@ from typing import Any
 
 from hitherto.cast.records import Character, Group, Persona, Record
 from hitherto.chat.chat import Chat, SyncReport, sync_report
-from hitherto.chat.library_lorebooks import Lorebook
+from hitherto.chat.lorebooks import Lorebook
 from hitherto.errors import FileError
 from hitherto.formats.chat_file import ChatFile
 from hitherto.formats.lorebook import entries

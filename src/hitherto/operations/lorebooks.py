@@ -14,8 +14,8 @@ from hitherto.context.blocks import Block, Offer, Turn
 from hitherto.context.window import MESSAGE_OVERHEAD
 from hitherto.formats import lorebook
 from hitherto.jobs.open_chat import OpenChat
+from hitherto.operations.authors_note import authors_note, note_for_turn, set_authors_note
 from hitherto.operations.cast import scanned_texts
-from hitherto.operations.lorebooks_note import authors_note, note_for_turn, set_authors_note
 from hitherto.settings.budgets import PROMPT_BUDGET
 from hitherto.settings.lorebooks import LorebooksSettings
 from hitherto.store.lorebooks import Lorebooks

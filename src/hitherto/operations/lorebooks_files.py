@@ -3,19 +3,19 @@
 from dataclasses import asdict
 from typing import Any
 
+from hitherto.store.document_names import METADATA_SEEN
 from hitherto.context.activation.note import AuthorsNote
 from hitherto.formats.lorebook_metadata import book_in, note_in, with_note_and_book
 from hitherto.jobs.open_chat import OpenChat
-from hitherto.operations.lorebooks_note import authors_note, set_authors_note
+from hitherto.operations.authors_note import authors_note, set_authors_note
 from hitherto.store.lorebooks import Attached, Lorebooks, lorebook_name
 
-_SEEN = "lorebook_metadata_seen"
 
 
 def adopt_metadata(chat: OpenChat, foreign: dict[str, Any]) -> None:
     """Only what is new in the file, so that importing it again does not undo what was changed here."""
     book, note = lorebook_name(book_in(foreign)), note_in(foreign)
-    seen_book, seen_note = chat.documents.get(_SEEN, ("", {}))
+    seen_book, seen_note = chat.documents.get(METADATA_SEEN, ("", {}))
     if (book, note) == (seen_book, AuthorsNote(**seen_note)):
         return
     if book != seen_book:
@@ -24,7 +24,7 @@ def adopt_metadata(chat: OpenChat, foreign: dict[str, Any]) -> None:
             _attached(chat).add(book)
     if note != AuthorsNote(**seen_note):
         set_authors_note(chat, note)
-    chat.documents.put(_SEEN, (book, asdict(note)))
+    chat.documents.put(METADATA_SEEN, (book, asdict(note)))
 
 
 def with_metadata(chat: OpenChat, foreign: dict[str, Any]) -> dict[str, Any]:

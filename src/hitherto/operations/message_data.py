@@ -10,7 +10,7 @@ from hitherto.memory.message_recaps import DESCRIBING_KEYS, choose_recap, is_exc
 from hitherto.memory.recaps import join_lines
 from hitherto.memory.spans import END, MESSAGE, SCENE, Part
 from hitherto.operations.breaks import draw_break
-from hitherto.operations.message_versions import recap_from_scene
+from hitherto.operations.message_versions import recap_from_scene, recap_in_use
 from hitherto.operations.reading import scene_at
 from hitherto.operations.scene_versions import SceneVersions
 from hitherto.text.clean import clean_json
@@ -27,9 +27,8 @@ RESERVED_KEYS = frozenset(
 def all_data(chat: OpenChat, message: Message) -> dict[str, Any]:
     """Of a settled chat. A value that was set goes before a view."""
     scene = scene_at(chat, message)
-    recap = own_recap(message.swipe) or recap_from_scene(chat, message, scene)
     views = _error(chat, message, scene) | _scene_data(chat, message, scene)
-    return views | stored_data(message, recap)
+    return views | stored_data(message, recap_in_use(chat, message, scene))
 
 
 def stored_data(message: Message, recap: MessageRecap | None) -> dict[str, Any]:
@@ -92,13 +91,12 @@ def _with_recap(swipe: Swipe, data: dict[str, Any]) -> Swipe:
 
 
 def _error(chat: OpenChat, message: Message, scene: Part) -> dict[str, Any]:
-    intents = chat.jobs.all()
-    places = [(MESSAGE, message.position)] + [(SCENE, scene.span.end)] * (
-        scene.recap.extent.last_id == message.id
-    )
-    return next(
-        ({"error": intents[place].error} for place in places if place in intents and intents[place].error), {}
-    )
+    """Its own job's; or its scene's, if it is the last of that."""
+    intents, places = chat.jobs.all(), [(MESSAGE, message.position)]
+    if scene.recap.extent.last_id == message.id:
+        places.append((SCENE, scene.span.end))
+    errors = (intents[place].error for place in places if place in intents)
+    return next(({"error": error} for error in errors if error), {})
 
 
 def _scene_data(chat: OpenChat, message: Message, scene: Part) -> dict[str, Any]:
@@ -119,33 +117,25 @@ def _scene_data(chat: OpenChat, message: Message, scene: Part) -> dict[str, Any]
 
 def _set_scene_data(chat: OpenChat, message: Message, data: Mapping[str, Any]) -> set[str]:
     """A scene's name or recap ends a scene here. Gives the keys that it took; other shapes are plain data."""
-    name, text, texts, index = (
-        data.get(key) for key in (_SCENE_NAME, _SCENE_TEXT, _SCENE_VERSIONS, _SCENE_INDEX)
-    )
-    taken = {key for key, value in ((_SCENE_NAME, name), (_SCENE_TEXT, text)) if _is_text(value)}
+    taken = {key: data[key] for key in (_SCENE_NAME, _SCENE_TEXT) if _is_text(data.get(key))}
+    texts, index = data.get(_SCENE_VERSIONS), data.get(_SCENE_INDEX)
     if isinstance(texts, list) and texts and all(map(_is_text, texts)):
-        taken.add(_SCENE_VERSIONS)
+        taken[_SCENE_VERSIONS] = texts
     if taken:
-        draw_break(chat, message, name if _SCENE_NAME in taken else None)
-    wanted = [
-        *(texts if _SCENE_VERSIONS in taken and texts else ()),
-        *([text] if _SCENE_TEXT in taken else ()),
-    ]
-    # An index that comes with versions counts among those, not among all that the scene has.
-    if (
-        _SCENE_VERSIONS in taken
-        and _SCENE_TEXT not in taken
-        and type(index) is int
-        and 0 <= index < len(wanted)
-    ):
+        draw_break(chat, message, taken.get(_SCENE_NAME))
+    wanted = list(taken.get(_SCENE_VERSIONS, ()))
+    if _SCENE_TEXT in taken:
+        wanted.append(taken[_SCENE_TEXT])
+    elif type(index) is int and 0 <= index < len(wanted):
+        # An index that comes with versions counts among those, not among all that the scene has.
         SceneVersions(chat, message).adopt(wanted, index)
-        return taken | {_SCENE_INDEX}
+        return {*taken, _SCENE_INDEX}
     if wanted:
         SceneVersions(chat, message).adopt(wanted, len(wanted) - 1)
     if type(index) is int and 0 <= index < len(versions := SceneVersions(chat, message)):
         versions.select(index)
-        taken.add(_SCENE_INDEX)
-    return taken
+        return {*taken, _SCENE_INDEX}
+    return set(taken)
 
 
 def _is_text(value: object) -> bool:

@@ -36,14 +36,17 @@ def recap_from_scene(chat: OpenChat, message: Message, scene: Part) -> MessageRe
     return recap and replace(recap, fingerprint=message.swipe.fingerprint)
 
 
+def recap_in_use(chat: OpenChat, message: Message, scene: Part) -> MessageRecap | None:
+    return own_recap(message.swipe) or recap_from_scene(chat, message, scene)
+
+
 def combined_recap(chat: OpenChat, after: int, through: int) -> str:
     texts, scene = [], None
     for message in chat.path.between(after, through):
         if scene is None or message.position > scene.span.end:
             scene = scene_at(chat, message)
         if chat.remembers(message) and not is_excluded(message):
-            recap = own_recap(message.swipe) or recap_from_scene(chat, message, scene)
-            texts.append(_text(recap) if recap else "")
+            texts.append(recap_text(recap_in_use(chat, message, scene)))
     return "\n".join(text for text in texts if text)
 
 
@@ -62,7 +65,7 @@ class MessageVersions:
     def version(self, index: int) -> Version:
         recap = self._all[index]
         current = recap.fingerprint == self._message.swipe.fingerprint
-        line = Line(_text(recap), (self._message.id,), (self._message.key,), flagged=not current)
+        line = Line(recap_text(recap), (self._message.id,), (self._message.key,), flagged=not current)
         return describe(
             index,
             [line],
@@ -73,7 +76,7 @@ class MessageVersions:
         )
 
     def in_use(self) -> str:
-        return _text(self._in_use) if self._in_use else ""
+        return recap_text(self._in_use)
 
     def select(self, index: int) -> None:
         recap = self._all[index]
@@ -106,5 +109,6 @@ class MessageVersions:
         self._chat.replace(self._message, with_swipe(self._message, swipe))
 
 
-def _text(recap: MessageRecap) -> str:
-    return recap.value if isinstance(recap.value, str) else ""
+def recap_text(recap: MessageRecap | None) -> str:
+    """Another program may have left any JSON value as a recap."""
+    return recap.value if recap and isinstance(recap.value, str) else ""

@@ -7,6 +7,7 @@ from typing import Literal
 from hitherto.errors import InvalidValueError
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.upkeep import upkeep_step
+from hitherto.jobs.workspace import Workspace
 from hitherto.memory.message_recaps import is_excluded
 from hitherto.memory.plan import Intent
 from hitherto.memory.recaps import Line
@@ -16,6 +17,7 @@ from hitherto.operations.message_data import set_data
 from hitherto.operations.message_versions import MessageVersions
 from hitherto.operations.recap_rows import MessageRow, indexes_of, recaps_of
 from hitherto.operations.scene_versions import SceneVersions
+from hitherto.operations.versions import Versions, regenerate
 from hitherto.timeline.messages import Message
 
 Of = Literal["scene", "message"]
@@ -64,27 +66,34 @@ def find_messages(chat: OpenChat, only: Filter | None, offset: int, limit: int) 
     return len(marked), _message_rows(chat, marked[offset : offset + limit])
 
 
-def act(chat: OpenChat, of: Of, action: Action, message_ids: Sequence[int]) -> None:
-    """On the recap of each message, or of the scene that it lies in."""
+def act(workspace: Workspace, chat_id: str, of: Of, action: Action, message_ids: Sequence[int]) -> None:
+    """On the recap of each message, or of the scene that it lies in; all or none."""
     if of == "scene" and action in ("exclude", "include"):
         raise InvalidValueError("Only the recaps of messages can be excluded.")
-    for message_id in message_ids:
-        message = chat.path.get(message_id)
-        match action:
-            case "regenerate":
-                versions = SceneVersions(chat, message) if of == "scene" else MessageVersions(chat, message)
-                for place in versions.places_to_regenerate():
-                    chat.jobs.put(place, Intent(regenerate=True))
-            case "revert":
-                _revert(chat, of, message_id)
-            case "exclude" | "include":
-                set_data(chat, message, {"exclude": action == "exclude"})
-            case _ if of == "message":
-                (chat.pins.add_message if action == "pin" else chat.pins.remove_message)(message.position)
-            case _:
-                for line in reading.scene_at(chat, message).recap.draft.lines:
-                    pins.pin_line(chat, line) if action == "pin" else chat.pins.remove_line(line)
-    chat.update()
+    with workspace.settled(chat_id) as chat:
+        for message in map(chat.path.get, message_ids):
+            match action:
+                case "regenerate":
+                    regenerate(workspace, chat, _versions(chat, of, message))
+                case "revert":
+                    _revert(chat, of, message.id)
+                case "exclude" | "include":
+                    set_data(chat, message, {"exclude": action == "exclude"})
+                case "pin" if of == "message":
+                    chat.pins.add_message(message.position)
+                case "unpin" if of == "message":
+                    chat.pins.remove_message(message.position)
+                case "pin":
+                    for line in reading.scene_at(chat, message).recap.draft.lines:
+                        pins.pin_line(chat, line)
+                case "unpin":
+                    for line in reading.scene_at(chat, message).recap.draft.lines:
+                        chat.pins.remove_line(line)
+        chat.update()
+
+
+def _versions(chat: OpenChat, of: Of, message: Message) -> Versions:
+    return SceneVersions(chat, message) if of == "scene" else MessageVersions(chat, message)
 
 
 def _revert(chat: OpenChat, of: Of, message_id: int) -> None:
@@ -92,7 +101,7 @@ def _revert(chat: OpenChat, of: Of, message_id: int) -> None:
     while True:
         while not upkeep_step(chat):
             pass
-        versions = (SceneVersions if of == "scene" else MessageVersions)(chat, chat.path.get(message_id))
+        versions = _versions(chat, of, chat.path.get(message_id))
         own = [index for index in range(len(versions)) if versions.version(index).writer == "person"]
         if not own:
             return

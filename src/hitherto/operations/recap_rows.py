@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hitherto.jobs.open_chat import OpenChat
-from hitherto.memory.message_recaps import is_excluded, own_recap
+from hitherto.memory.message_recaps import is_excluded
 from hitherto.memory.spans import END, MESSAGE, Part
 from hitherto.memory.story import Scene
 from hitherto.operations import reading
-from hitherto.operations.message_versions import recap_from_scene
+from hitherto.operations.message_versions import recap_in_use, recap_text
 from hitherto.timeline.messages import Message
 
 
@@ -31,9 +31,9 @@ def recaps_of(chat: OpenChat, messages: Sequence[Message]) -> tuple[list[Message
     for message in messages:
         if not parts or message.position > parts[-1].span.end:
             parts.append(reading.scene_at(chat, message))
-        recap = own_recap(message.swipe) or recap_from_scene(chat, message, parts[-1])
+        recap = recap_in_use(chat, message, parts[-1])
         intent = intents.get((MESSAGE, message.position))
-        text = recap.value if recap and isinstance(recap.value, str) and chat.remembers(message) else ""
+        text = recap_text(recap) if chat.remembers(message) else ""
         if text or (intent and intent.error):
             rows.append(
                 MessageRow(

@@ -11,7 +11,7 @@ from hitherto.jobs.open_chat import OpenChat
 from hitherto.memory.notes import edited_lines
 from hitherto.memory.plan import Place
 from hitherto.memory.recaps import Artifact, Draft, Line, join_lines
-from hitherto.memory.spans import RUNNING, SCENE
+from hitherto.memory.spans import RUNNING, SCENE, Part
 from hitherto.memory.validity import Link
 from hitherto.memory.versions import Coverage, Version, describe
 from hitherto.operations import reading
@@ -93,11 +93,7 @@ class RunningVersions:
 
     def _lines_in_use(self) -> list[Line]:
         parts = reading.coarsest_parts(self._chat, self._ends[-1]) if self._ends else []
-        return [
-            line
-            for section in reading.recap_of(self._chat, parts, self._budget).sections
-            for line in section.lines
-        ]
+        return self._within_budget(parts)
 
     def _lines(self, position: int, link: Link | None) -> list[Line]:
         if link and link.artifact.provenance.writer == "imported":
@@ -106,7 +102,10 @@ class RunningVersions:
         if link:
             base = reading.base_part(self._chat, link)
             return list(base.recap.draft.lines) if base else []
-        recap = reading.recap_of(self._chat, reading.written_parts(self._chat, 0, position), self._budget)
+        return self._within_budget(reading.written_parts(self._chat, 0, position))
+
+    def _within_budget(self, parts: list[Part]) -> list[Line]:
+        recap = reading.recap_of(self._chat, parts, self._budget)
         return [line for section in recap.sections for line in section.lines]
 
     def _provenance(self, end: int) -> Provenance:

@@ -39,7 +39,7 @@ class SceneVersions:
         )
 
     def in_use(self) -> str:
-        return "\n".join(line.text for line in scene_at(self._chat, self._message).recap.draft.lines)
+        return join_lines(scene_at(self._chat, self._message).recap.draft.lines)
 
     def select(self, index: int) -> None:
         self._chat.jobs.remove((SCENE, self._bounds[1]))  # This choice is newer than a request to regenerate.

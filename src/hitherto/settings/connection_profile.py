@@ -3,13 +3,13 @@
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
-from difflib import get_close_matches
 from typing import Any
 from urllib.parse import urlsplit
 
 from hitherto.errors import InvalidValueError
 from hitherto.settings.connection import SHORTEST_SECRET, Connection, ConnectionFields
 from hitherto.settings.presets import preset_for
+from hitherto.settings.refusals import did_you_mean
 from hitherto.text.clean import clean_text, one_line
 
 FIELDS = tuple(field.name for field in fields(ConnectionFields) if field.name != "name")
@@ -35,9 +35,8 @@ class ConnectionProfile(ConnectionFields):
 def revised(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """The values after the changes, checked. A new preset brings its address and limits; None unsets."""
     for name in changes.keys() - set(FIELDS):
-        close = get_close_matches(name, FIELDS, n=1)
-        hint = f"Did you mean {close[0]}?" if close else f"It has {', '.join(FIELDS)}."
-        raise InvalidValueError(f"A connection has no such field. {hint}")
+        hint = did_you_mean(name, FIELDS) or f" It has {', '.join(FIELDS)}."
+        raise InvalidValueError(f"A connection has no such field.{hint}")
     merged = dict(values)
     preset = preset_for(changes.get("preset") or "")
     if preset.base_url and preset != preset_for(values.get("preset", "")):

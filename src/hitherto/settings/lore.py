@@ -2,7 +2,7 @@
 
 from pydantic import Field, field_validator
 
-from hitherto.settings.base import Position, PromptRole, SettingsGroup
+from hitherto.settings.base import Depth, Position, PromptRole, SettingsGroup, Template
 
 CHARACTER = "character"
 ANY_OTHER_TYPE = "lore"
@@ -44,11 +44,11 @@ class LoreSettings(SettingsGroup):
     """Where the lore that a turn calls up goes: before the system prompt, after it, in the chat, or nowhere."""
     lore_constant_position: Position = "in_prompt"
     """Where pinned and constant lore goes."""
-    lore_depth: int = Field(1, ge=0, le=10_000)
+    lore_depth: Depth = 1
     """With `in_chat`, how many messages follow the lore."""
     lore_role: PromptRole = "system"
     """The role that lore is sent with."""
-    lore_template: str = Field("[What is known]\n{{lore}}", max_length=4000)
+    lore_template: Template = "[What is known]\n{{lore}}"
     """The text around lore. It takes `{{lore}}`, `{{user}}` and `{{char}}`."""
     lore_name_template: str = Field("z-AutoLB-{{char}}-{{chat}}", pattern=r"\S", max_length=200)
     """The name of a chat's automatic lorebook. It takes `{{char}}`, `{{user}}` and `{{chat}}`."""

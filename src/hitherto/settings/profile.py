@@ -1,7 +1,6 @@
 """The settings of a profile, each with its default, its bounds, its group and a sentence of help."""
 
 from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
 
 from pydantic import ValidationError, ValidationInfo, field_validator
 
@@ -14,9 +13,9 @@ from hitherto.settings.macros import check_macros, macros_of
 from hitherto.settings.patterns import PatternsSettings
 from hitherto.settings.prompting import PromptsSettings
 from hitherto.settings.recall import RecallSettings
+from hitherto.settings.refusals import bad_value, did_you_mean
 from hitherto.settings.replies import RepliesSettings
 from hitherto.settings.writing import QueueSettings, ScenesSettings, WritingSettings
-from hitherto.text.clean import clean_text, one_line
 from hitherto.text.hashing import digest
 
 DEFAULT_PROFILE = "Default"
@@ -67,9 +66,9 @@ TEMPLATES = tuple(name for name, field in Settings.model_fields.items() if macro
 def check_setting_names(names: Iterable[str]) -> None:
     for name in names:
         if name not in Settings.model_fields:
-            close = get_close_matches(str(name)[:80], Settings.model_fields, n=1)
-            hint = f" Did you mean {close[0]}?" if close else ""
-            raise InvalidValueError(f"There is no setting {name!r:.80}.{hint}")
+            raise InvalidValueError(
+                f"There is no setting {name!r:.80}.{did_you_mean(name, Settings.model_fields)}"
+            )
 
 
 def parse_settings(values: Mapping[str, object]) -> Settings:
@@ -77,12 +76,4 @@ def parse_settings(values: Mapping[str, object]) -> Settings:
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
-        first = error.errors()[0]
-        name = str(first["loc"][0]) if first["loc"] else "settings"
-        cause = (
-            'Input should be a list, such as ["one", "two"]'
-            if first["type"] == "tuple_type"
-            else first["msg"]
-        )
-        cause = one_line(clean_text(cause.removeprefix("Value error, ")))
-        raise InvalidValueError(f"Bad {name}: {cause}.") from None
+        raise bad_value(error, "settings") from None

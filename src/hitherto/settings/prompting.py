@@ -1,13 +1,8 @@
 """What the model writer is told. The defaults are the text files in prompts/."""
 
 from importlib.resources import files
-from typing import Annotated
 
-from pydantic import Field
-
-from hitherto.settings.base import SettingsGroup
-
-_Prompt = Annotated[str, Field(max_length=20_000)]
+from hitherto.settings.base import Prompt, SettingsGroup
 
 
 def _default(name: str) -> str:
@@ -15,15 +10,15 @@ def _default(name: str) -> str:
 
 
 class PromptsSettings(SettingsGroup):
-    rules_prompt: _Prompt = _default("rules")
+    rules_prompt: Prompt = _default("rules")
     """The rules of language and truth that every kind of recap shares. It takes `{{user}}` and `{{char}}`."""
-    scene_prompt: _Prompt = _default("scene")
+    scene_prompt: Prompt = _default("scene")
     """How to recap a scene. It takes `{{rules}}`, `{{answer}}`, `{{types}}`, `{{user}}` and `{{char}}`."""
-    message_recaps_prompt: _Prompt = _default("message_recaps")
+    message_recaps_prompt: Prompt = _default("message_recaps")
     """Added when a scene's call recaps its messages too. It takes `{{user}}` and `{{char}}`."""
-    scene_end_prompt: _Prompt = _default("scene_end")
+    scene_end_prompt: Prompt = _default("scene_end")
     """Added when the break may move. It takes `{{detected}}`, `{{first}}`, `{{last}}`, `{{user}}` and `{{char}}`."""
-    chapter_prompt: _Prompt = _default("chapter")
+    chapter_prompt: Prompt = _default("chapter")
     """How to condense recaps into a chapter. It takes `{{rules}}`, `{{answer}}`, `{{user}}` and `{{char}}`."""
-    message_prompt: _Prompt = _default("message")
+    message_prompt: Prompt = _default("message")
     """How to recap one message in a call of its own. It takes `{{rules}}`, `{{answer}}`, `{{user}}` and `{{char}}`."""

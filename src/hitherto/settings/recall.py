@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from hitherto.settings.base import Position, PromptRole, SettingsGroup
+from hitherto.settings.base import Depth, Position, PromptRole, SettingsGroup, Template
 
 
 class RecallSettings(SettingsGroup):
@@ -15,11 +15,11 @@ class RecallSettings(SettingsGroup):
 
     passages_position: Position = "in_chat"
     """Where recalled passages go: before the system prompt, after it, among the messages, or nowhere."""
-    passages_depth: int = Field(1, ge=0, le=10_000)
+    passages_depth: Depth = 1
     """With `in_chat`, how many messages follow the recalled passages."""
     passages_role: PromptRole = "system"
     """The role that recalled passages are sent with."""
-    passages_template: str = Field("[Said earlier, oldest first]\n{{passages}}", max_length=4000)
+    passages_template: Template = "[Said earlier, oldest first]\n{{passages}}"
     """The text around recalled passages. It takes `{{passages}}`, `{{user}}` and `{{char}}`."""
 
     @property

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 from hitherto.settings.base import Position, PromptRole
 
-MAX_DEPTH = 10_000
-
 
 @dataclass(frozen=True, slots=True)
 class AuthorsNote:

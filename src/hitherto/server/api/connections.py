@@ -2,6 +2,8 @@
 
 from fastapi import APIRouter
 
+from hitherto.connections import try_unsaved
+from hitherto.handles import workspace_of
 from hitherto.server.access import StoredLibrary
 from hitherto.server.api.shapes import Body, View
 from hitherto.settings.presets import PRESETS
@@ -125,4 +127,4 @@ def try_a_connection(library: StoredLibrary, trial: Trial) -> TrialView:
     if trial.unsaved is None:
         return TrialView.model_validate(library.connections.test(trial.name))
     key, fields = trial.unsaved.api_key or "", trial.unsaved.given("api_key")
-    return TrialView.model_validate(library.connections._try_unsaved(key, fields))
+    return TrialView.model_validate(try_unsaved(workspace_of(library), key, fields))

@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from hitherto.chat.library_lorebooks import Lorebook
+from hitherto.chat.lorebooks import Lorebook
 from hitherto.errors import InvalidValueError, NotFoundError
 from hitherto.formats.lorebook_edits import with_entry_added, with_entry_changed, without_entry
 from hitherto.server.access import OwnChat, OwnLibrary

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
-from hitherto.commands.lines import all_pins, pin_words, unpin_words
+from hitherto.commands.lines import pin_words, unpin_words
 from hitherto.context.blocks import BlockKind, Slot
 from hitherto.jobs.workspace import Progress
 from hitherto.memory.recaps import Line
@@ -166,7 +166,7 @@ def get_next_prompt(library: ChatLibrary, chat: OwnChat) -> NextPrompt:
 
 @router.get("/pins")
 def list_pins(chat: OwnChat) -> Pins:
-    pins = all_pins(chat)
+    pins = chat.pins()
     return Pins(
         lines=[LineView.model_validate(pin) for pin in pins if isinstance(pin, Line)],
         messages=[Said.model_validate(pin) for pin in pins if not isinstance(pin, Line)],

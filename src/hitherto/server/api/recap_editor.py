@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from hitherto.chat.history import require_model
 from hitherto.errors import InvalidValueError
+from hitherto.handles import workspace_of
 from hitherto.memory.story import Writer
 from hitherto.operations import recap_editor
 from hitherto.operations.recap_editor import Action, Filter, Mark, Of
@@ -65,7 +65,4 @@ def find_recaps(
 @router.post("/recaps/{of}", status_code=204)
 def act_on_recaps(chat: OwnChat, of: Of, bulk: BulkAction) -> None:
     """All or none."""
-    with chat._workspace.settled(chat.id) as opened:
-        if bulk.action == "regenerate":
-            require_model(chat._workspace, opened)
-        recap_editor.act(opened, of, bulk.action, bulk.message_ids)
+    recap_editor.act(workspace_of(chat), chat.id, of, bulk.action, bulk.message_ids)

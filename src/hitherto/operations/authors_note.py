@@ -3,11 +3,11 @@
 from dataclasses import asdict, replace
 from typing import get_args
 
-from hitherto.context.activation.note import MAX_DEPTH, AuthorsNote
+from hitherto.context.activation.note import AuthorsNote
 from hitherto.errors import InvalidValueError
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.memory.spans import END
-from hitherto.settings.base import Position, PromptRole
+from hitherto.settings.base import MAX_DEPTH, Position, PromptRole
 from hitherto.store.path_counts import count_user_messages
 from hitherto.text.clean import clean_text
 

@@ -1,0 +1,38 @@
+"""A library's lorebooks."""
+
+from typing import Any
+
+from hitherto.chat.lorebooks import Lorebook, stored_lorebooks
+from hitherto.errors import InvalidValueError
+from hitherto.formats import lorebook as lorebook_format
+from hitherto.jobs.workspace import Workspace
+from hitherto.store.lorebooks import Lorebooks, lorebook_name, store_lorebook
+from hitherto.text.clean import clean_json
+
+
+class LibraryLorebooks:
+    _workspace: Workspace
+
+    def lorebooks(self) -> list[Lorebook]:
+        """In alphabetical order."""
+        with stored_lorebooks(self._workspace) as store:
+            return [Lorebook(self._workspace, name) for name in store.names()]
+
+    def lorebook(self, name: str) -> Lorebook:
+        with stored_lorebooks(self._workspace) as store:
+            store.require(name := lorebook_name(name))
+        return Lorebook(self._workspace, name)
+
+    def save_lorebook(self, name: str, data: dict[str, Any]) -> Lorebook:
+        """Add a book in SillyTavern's JSON shape. One of the same name is replaced, and stays attached."""
+        data = clean_json(data)
+        if not lorebook_format.is_lorebook(data):
+            raise InvalidValueError("A lorebook is a dict with 'entries', each with its 'key' and 'content'.")
+        with self._workspace.database.writing() as transaction:
+            return Lorebook(self._workspace, store_lorebook(transaction, self._workspace.owner, name, data))
+
+    def delete_lorebook(self, name: str) -> None:
+        """It is detached everywhere, and its text is erased from the file."""
+        with self._workspace.database.writing() as transaction:
+            Lorebooks(transaction, self._workspace.owner).delete(lorebook_name(name))
+        self._workspace.database.scrub()
