@@ -7,19 +7,25 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Array = NDArray[Any]
 
-_ROWS_IN_A_BLOCK = 16
-_ROWS_AT_ONCE = 64 * _ROWS_IN_A_BLOCK
+_MOST_PRODUCTS_IN_A_BLOCK = 2**18
+_ROWS_AT_ONCE = 4096
+"""So that rows of another type are never converted whole."""
 
 
 def products(rows: Array, vectors: Array) -> Array:
     """`rows @ vectors.T`, in blocks too small for BLAS to use threads, which on a busy machine wait for long."""
     result = np.empty((len(rows), len(vectors)), np.float32)
+    if not result.size:
+        return result
     columns = np.ascontiguousarray(vectors.T)
-    whole = len(rows) - len(rows) % _ROWS_IN_A_BLOCK
+    block = 16
+    while block < 256 and 2 * block * vectors.size <= _MOST_PRODUCTS_IN_A_BLOCK:
+        block *= 2
+    whole = len(rows) - len(rows) % block
     for start in range(0, whole, _ROWS_AT_ONCE):
-        some = rows[start : min(start + _ROWS_AT_ONCE, whole)].astype(np.float32, copy=False)
-        blocks = some.reshape(-1, _ROWS_IN_A_BLOCK, rows.shape[1]) @ columns
-        result[start : start + len(some)] = blocks.reshape(len(some), len(vectors))
+        stop = min(start + _ROWS_AT_ONCE, whole)
+        blocks = rows[start:stop].astype(np.float32, copy=False).reshape(-1, block, rows.shape[1])
+        np.matmul(blocks, columns, out=result[start:stop].reshape(-1, block, len(vectors)))
     result[whole:] = rows[whole:] @ columns
     return result
 

@@ -63,13 +63,13 @@ class Index:
         rows: Array = entries["first_row"] + entries["rows"] - (self.ends[owners] - places)
         return rows
 
-    def places(self, rows: Array) -> Array:
-        """Of some rows of the corpus, or -1 for one that is not on this path."""
+    def locate(self, rows: Array) -> tuple[Array, Array]:
+        """The places and owners of some rows of the corpus. One that is not on this path has the place -1."""
         positions = self.corpus.passages.values["position"][rows]
         owners = np.minimum(np.searchsorted(self.positions, positions), len(self.entries) - 1)
-        entries = self.entries.take(owners)
-        from_end = entries["first_row"] + entries["rows"] - rows
-        return np.where((from_end > 0) & (from_end <= entries["rows"]), self.ends[owners] - from_end, -1)
+        lengths = self.entries["rows"][owners]
+        from_end = self.entries["first_row"][owners] + lengths - rows
+        return np.where((from_end > 0) & (from_end <= lengths), self.ends[owners] - from_end, -1), owners
 
     @cached_property
     def positions(self) -> Array:

@@ -9,7 +9,7 @@ from hitherto.recall.arrays import Array, products
 from hitherto.recall.index import Index
 from hitherto.recall.query import Query
 from hitherto.recall.selection import Selection
-from hitherto.recall.word_vectors import sketched, word_vectors
+from hitherto.recall.word_vectors import sketched
 
 _MOST_TERMS = 48
 _TERM_WEIGHT_POWER = 0.8
@@ -35,6 +35,23 @@ class Match(NamedTuple):
     familiar: float
 
 
+class _Pairs(NamedTuple):
+    """The pairs of a term of the corpus and one of the query that are related: a few in a hundred."""
+
+    term_count: int
+    theirs: Array
+    own: Array
+    cosines: Array
+    """Infinite where the two have one stem."""
+    worth: Array
+
+    def best_worth(self, least_cosine: float = _RELATED) -> Array:
+        """For each term of the corpus."""
+        best = np.zeros(self.term_count, np.float32)
+        np.maximum.at(best, self.theirs, self.worth * (self.cosines >= least_cosine))
+        return best
+
+
 class Sought:
     """The terms of a query that can tell most, the best first. Hold the corpus's lock to use it."""
 
@@ -45,7 +62,7 @@ class Sought:
         given = np.array(
             [query.weights[t] * (_SPEAKER_TERM_WEIGHT if t.stem in names else 1) for t in terms], "f4"
         )
-        directions, says = word_vectors([term.spelling for term in terms])
+        directions, says = self._vocabulary.vectors(terms)
         weights, rarity = given * says**_TERM_WEIGHT_POWER, index.rarity(stems)
         findable = (index.passages_with(stems) > 0) | directions.any(axis=1)
         best = np.argsort(-weights * rarity * findable, kind="stable")[:_MOST_TERMS]
@@ -63,30 +80,38 @@ class Sought:
         telling = np.isin(stems, self._stems, kind="table")
         telling[np.flatnonzero(cosines >= _SYNONYM_BY_SKETCH) // max(cosines.shape[1], 1)] = True
         terms = np.flatnonzero(telling)
-        return terms, self._compared(terms)[2].max(axis=0, initial=0) ** _MATCH_POWER
+        return terms, self._related(terms, self._cosines(terms)).best_worth() ** _MATCH_POWER
 
     def match(self, selection: Selection) -> Match:
         """Each measure gives every word a value, and a passage the sum over its words."""
-        cosines, exact, worth = self._compared(selection.vocabulary)
+        terms = selection.vocabulary
+        cosines = self._cosines(terms)
+        says = self._vocabulary.weights.values[terms]
+        gist = selection.sum_over(np.einsum("tq,q", cosines, self._in_the_gist) * says) / selection.spread()
+        pairs = self._related(terms, cosines)
         lengths = selection.passages["terms"] / max(selection.mean(selection.passages["terms"]), 1)
-        words = selection.sum_over(worth.max(axis=0, initial=0) ** _MATCH_POWER)
+        words = selection.sum_over(pairs.best_worth() ** _MATCH_POWER)
         words /= 1 - _LENGTH_PENALTY + _LENGTH_PENALTY * lengths
-        says = self._vocabulary.weights.values[selection.vocabulary]
-        gist = (
-            selection.sum_over((self._in_the_gist[:, None] * cosines).sum(axis=0) * says) / selection.spread()
-        )
-        evidence = selection.sum_over((worth * (exact | (cosines >= _SYNONYM))).max(axis=0, initial=0))
-        same = exact | (cosines >= _NEARLY_THE_SAME)
-        known = same.any(axis=1) | (self._index.passages_with(self._stems) > 0)
+        evidence = selection.sum_over(pairs.best_worth(_SYNONYM))
+        same = pairs.cosines >= _NEARLY_THE_SAME
+        known = self._index.passages_with(self._stems) > 0
+        known[pairs.own[same]] = True
         familiar = float(self._weights * self._rarity @ known) / (float(self._weights @ self._rarity) or 1)
-        return Match(words, gist, evidence, selection.sum_over(same.sum(axis=0)) > 0, familiar)
+        direct = selection.sum_over(np.bincount(pairs.theirs[same], minlength=len(terms))) > 0
+        return Match(words, gist, evidence, direct, familiar)
 
-    def _compared(self, terms: Array) -> tuple[Array, Array, Array]:
-        """For each of its own terms and each of these: their cosine, whether they are one, and the match's worth."""
+    def _cosines(self, terms: Array) -> Array:
+        """A row for each of these terms, and a column for each of its own."""
+        return products(self._vocabulary.directions.values.take(terms, axis=0), self._directions)
+
+    def _related(self, terms: Array, cosines: Array) -> _Pairs:
+        """It overwrites `cosines`."""
         stems = self._vocabulary.stems.values[terms]
-        directions = self._vocabulary.directions.values.take(terms, axis=0)
-        cosines = np.ascontiguousarray(products(directions, self._directions).T)
-        exact = self._stems[:, None] == stems
-        worth = np.minimum(self._rarity[:, None], self._index.rarity(stems)) * self._weights[:, None]
-        worth *= np.maximum(np.clip((cosines - _RELATED) * _RELATED_SLOPE, 0, _MOST_FOR_RELATED), exact)
-        return cosines, exact, worth
+        shared = np.flatnonzero(np.isin(stems, self._stems, kind="table"))
+        cosines[shared] = np.where(stems[shared, None] == self._stems, np.inf, cosines[shared])
+        found = np.flatnonzero(cosines > _RELATED)
+        close = cosines.take(found)
+        theirs, own = np.divmod(found, max(len(self._stems), 1))
+        worth = np.minimum(self._rarity[own], self._index.rarity(stems)[theirs]) * self._weights[own]
+        worth *= np.where(close == np.inf, 1, np.minimum((close - _RELATED) * _RELATED_SLOPE, _MOST_FOR_RELATED))
+        return _Pairs(len(terms), theirs, own, close, worth)

@@ -47,7 +47,5 @@ def _by_words(index: Index, sought: Sought, favour: Array, count: int) -> Array:
     read = np.searchsorted(np.cumsum(lengths), _MOST_ROWS_READ) + 1
     rows, numbers = np.unique(np.frombuffer(b"".join(lists[:read]), np.intc), return_inverse=True)
     sums = np.bincount(numbers, np.repeat(worths[order[:read]], lengths[:read]))
-    places = index.places(rows)
-    on_path = np.flatnonzero(places >= 0)
-    places, sums = places[on_path], sums[on_path]
-    return places[highest(sums * favour[index.owners(places)], count)]
+    places, owners = index.locate(rows)
+    return places[highest(sums * favour[owners] * (places >= 0), count)]

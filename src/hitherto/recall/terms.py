@@ -1,13 +1,13 @@
 """The terms of a text, and the vocabulary that numbers them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from hitherto.recall.arrays import Growing
+from hitherto.recall.arrays import Array, Growing
 from hitherto.recall.word_vectors import DIMENSIONS, SKETCH_DIMENSIONS, sketched, word_vectors
 from hitherto.text.words import HAN, content_words
 
@@ -69,6 +69,15 @@ class Vocabulary:
         words = map(self._by_chunk.__getitem__, text.encode().translate(_GAPS_TO_SPACES).split())
         names = [self._number(Term(name, "")) for name in _NAME_OR_NUMBER.findall(text)]
         return list(dict.fromkeys(chain(*words, names)))
+
+    def vectors(self, terms: Sequence[Term]) -> tuple[Array, Array]:
+        """As `word_vectors`, looked up where it has the term."""
+        numbers = np.array([self._numbers.get(term, -1) for term in terms], np.intp)
+        known = numbers >= 0
+        directions, weights = word_vectors(["" if has else t.spelling for t, has in zip(terms, known, strict=True)])
+        directions[known] = self.directions.values[numbers[known]]
+        weights[known] = self.weights.values[numbers[known]]
+        return directions, weights
 
     def complete(self) -> None:
         directions, weights = word_vectors([term.spelling for term in self._new])
