@@ -9,6 +9,7 @@ from support.archives import occupied, seen
 from support.played import open_library, play, texts
 
 import hitherto
+from hitherto.accounts.users import library_of
 
 
 @pytest.fixture
@@ -24,7 +25,7 @@ def run_sql(file, statement):
 
 
 def test_every_owner_comes_back_without_keys(library, story, location, tmp_path):
-    library._of("bo").create_chat("Of Bo")
+    library_of(library, "bo").create_chat("Of Bo")
     library.connections.add("Paid", base_url="http://127.0.0.1:9/v1", model="m", api_key="sk-secret-1234")
     gone = story.append("user", "Gone.").id
     story.delete(gone)
@@ -36,7 +37,7 @@ def test_every_owner_comes_back_without_keys(library, story, location, tmp_path)
         last.restore(second)
         for restored in (between, last):
             assert seen(restored.chat(story.id)) == seen(story)
-            assert [chat.title for chat in restored._of("bo").chats()] == ["Of Bo"]
+            assert [chat.title for chat in library_of(restored, "bo").chats()] == ["Of Bo"]
             assert restored.chat(story.id).append("user", "New.").id > gone
     assert b"sk-secret" not in first.read_bytes() + second.read_bytes()
 
@@ -93,6 +94,16 @@ def test_a_running_process_answers_from_the_restored_library(backup, story, tmp_
         assert seen(server.chat(story.id)) == wanted
 
 
+def test_a_library_that_is_named_by_a_link_is_restored_with_its_latest_writes(tmp_path):
+    with hitherto.open(file := tmp_path / "library.db") as library:
+        library.create_chat("Earlier")
+    (link := tmp_path / "link.db").symlink_to(file)
+    with hitherto.open(file) as library, hitherto.open() as restored:
+        library.create_chat("Only in the log")
+        restored.restore(link)
+        assert {chat.title for chat in restored.chats()} == {"Earlier", "Only in the log"}
+
+
 @pytest.mark.parametrize(
     ("harm", "cause"),
     [
@@ -136,4 +147,4 @@ def test_a_library_of_the_first_release_can_be_restored_and_stays_as_it_was(tmp_
 def test_one_user_cannot_back_up_or_restore_everyone(library, backup, tmp_path):
     for act in (lambda bo: bo.backup(tmp_path / "all.db"), lambda bo: bo.restore(backup, replace=True)):
         with pytest.raises(hitherto.InvalidValueError, match="operator"):
-            act(library._of("bo"))
+            act(library_of(library, "bo"))

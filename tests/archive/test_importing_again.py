@@ -1,5 +1,8 @@
 from support.archives import row_count, seen, tree
 from support.played import open_library, play, texts
+from support.tavern import chat_file, turns
+
+from hitherto.accounts.users import library_of
 
 
 def test_the_same_archive_adds_nothing_and_undoes_nothing(story, other, exported):
@@ -35,6 +38,16 @@ def test_a_newer_export_brings_the_family_up_to_date(library, story, other, expo
     assert (len(other.chats()), row_count(other, "revisions")) == (chats + 1, revisions + 6)
 
 
+def test_a_chat_that_has_only_followed_its_file_is_the_same_chat_in_both_directions(library, other, exported):
+    [chat] = library.import_files([("Ferry.jsonl", chat_file(turns(4)))]).chats
+    [copy] = other.import_file(older := exported(chat)).chats
+    library.import_files([("Ferry.jsonl", chat_file(turns(6)))])
+    for report in (library.import_file(older), other.import_file(exported(chat))):
+        assert ([one.id for one in report.chats], report.warnings) == ([chat.id], [])
+    other.import_files([("Ferry.jsonl", chat_file(turns(7)))])
+    assert (chat.message_count, copy.message_count) == (6, 7)
+
+
 def test_a_chat_that_is_brought_up_to_date_keeps_its_title_and_lorebooks(story, other, exported):
     [copy] = other.import_file(exported(story)).chats
     copy.rename("My name for it")
@@ -61,7 +74,7 @@ def test_another_owners_chat_of_the_same_id_is_left_alone(story, exported):
     story.branch()
     file = exported(story, family=True)
     with open_library() as shared:
-        ada, bo = shared._of("ada"), shared._of("bo")
+        ada, bo = library_of(shared, "ada"), library_of(shared, "bo")
         for library in (ada, bo, bo):
             library.import_file(file)
         assert len(bo.chats()) == 2

@@ -31,16 +31,16 @@ def opened(url):
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("coding-sensei-v2.png", ("Coding Sensei", "chara_card_v2", 0, 0, 120, 140)),
-        ("seraphina-v3.png", ("Seraphina", "chara_card_v3", 4, 0, 2844, 785)),
-        ("seraphina-v2.json", ("Seraphina", "chara_card_v2", 4, 0, 2851, 785)),
+        ("coding-sensei-v2.png", ("Coding Sensei", 0, 0, 120, 140)),
+        ("seraphina-v3.png", ("Seraphina", 4, 0, 2844, 785)),
+        ("seraphina-v2.json", ("Seraphina", 4, 0, 2851, 785)),
     ],
 )
 def test_a_real_card_gives_its_known_counts(shared, name, expected):
     file = read((shared / "samples/public/cards" / name).read_bytes())
     one, entries = file.character, lorebook.entries(file.lorebook.data, "") if file.lorebook else []
     lengths = map(len, (entries, one.alternate_greetings, one.description, one.first_mes))
-    assert (one.name, file.spec, *lengths) == expected
+    assert (one.name, *lengths) == expected
     assert (bool(one.picture), file.warnings) == (name.endswith(".png"), ())
 
 
@@ -72,7 +72,7 @@ def test_unknown_and_odd_fields_go_back_out():
 def test_a_v1_card_reads_and_leaves_as_v2(old):
     file = read(png_with(chara=old))
     again = read(cards.render(file.character).encode())
-    assert (file.spec, again.spec) == ("chara_card_v1", "chara_card_v2")
+    assert json.loads(cards.render(file.character))["spec"] == "chara_card_v2"
     for one in (file.character, again.character):
         assert (one.name, one.description, one.first_mes) == ("Mara", "Dry.", "Hello")
 

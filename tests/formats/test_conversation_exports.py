@@ -181,6 +181,14 @@ def test_one_odd_conversation_is_named_and_the_rest_are_read(damage, reason, mon
     assert reason in found[1].reason
 
 
+@pytest.mark.parametrize("around", ["```json\n{}\n```\n", "// Saved in May\r\n```\r\n{}```", "# Mine\n{}"])
+@pytest.mark.parametrize("value", [THREE, THREE[0], local(RECORD)], ids=["list", "one", "envelope"])
+def test_an_export_in_a_code_fence_or_under_a_comment_reads_like_the_clean_one(value, around):
+    clean = json.dumps(value, indent=2)
+    pasted = around.format(clean).encode()
+    assert (export_format(pasted), read(pasted)) == (export_format(clean.encode()), read(value))
+
+
 def test_an_item_that_is_no_conversation_is_named_by_its_place():
     data = json.dumps([None, *THREE]).encode()
     assert (export_format(data), titles(read(data))[:2]) == ("chatgpt", ["skipped Conversation 1", "One"])

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from support.chat_files import HEADER, jsonl, line, scene, story_of
 
-from hitherto.formats.recap_output import recap_markdown
+from hitherto.formats.markdown import recap_markdown
 from hitherto.memory.recaps import Fact, Line
 from hitherto.memory.story import LoreEntry
 

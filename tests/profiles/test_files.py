@@ -43,6 +43,13 @@ def test_a_file_from_an_editor_is_read_and_gives_its_name(profiles, file, encodi
     assert (profile.name, profile.settings.recap_depth) == ("Mine", 9)
 
 
+def test_a_profile_pasted_in_a_code_fence_with_a_trailing_comma_is_read(profiles, tmp_path):
+    pasted = profile_file(name="Mine,}", settings={"recap_depth": 9}).replace("9}", "9,}")
+    (file := tmp_path / "pasted.json").write_text(f"```json\n{pasted}\n```\n")
+    profile = profiles.import_file(file)
+    assert (profile.name, profile.settings.recap_depth) == ("Mine,}", 9)
+
+
 BAD_FILES = {
     "JSON breaks at line 1": profile_file()[:-5],
     '"format"': "[]",

@@ -14,6 +14,7 @@ from sqlalchemy import Connection as Transaction
 from sqlalchemy import delete
 
 from hitherto.errors import FileError, StorageError
+from hitherto.formats.writing import explaining_write_errors
 from hitherto.store import schema
 from hitherto.store.database import Database
 from hitherto.store.replacing import replace_rows
@@ -26,7 +27,7 @@ _SEAL = slice(60, 64)
 
 def write_backup(source: Transaction, path: Path, *, overwrite: bool) -> None:
     """Whatever happens, `path` holds either what it held before or a whole backup."""
-    try:
+    with explaining_write_errors(path):
         real = Path(os.path.realpath(path))
         if real.exists() and not real.is_file():
             raise FileError(f"{path} is not a file; name a file to write.")
@@ -46,10 +47,6 @@ def write_backup(source: Transaction, path: Path, *, overwrite: bool) -> None:
                 os.fsync(file.fileno())
             real.touch(exist_ok=overwrite)  # Someone may have taken the name meanwhile.
             draft.replace(real)
-    except FileExistsError:
-        raise FileError(f"{path} already exists.") from None
-    except (OSError, ValueError) as error:
-        raise FileError(f"{path} cannot be written: {getattr(error, 'strerror', error)}.") from None
 
 
 @contextmanager
@@ -64,7 +61,7 @@ def read_backup(path: Path) -> Iterator[Transaction]:
             if _log_of(path).exists():
                 shutil.copyfile(_log_of(path), _log_of(copy))
         except (OSError, ValueError) as error:
-            raise FileError(f"{path} cannot be read: {getattr(error, 'strerror', error)}.") from None
+            raise FileError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
         if not _header(copy).startswith(_MAGIC):
             raise FileError(f"{path} is not a backup. `hitherto import` takes exported chats.")
         if _seal_is_broken(copy) or is_damaged(copy):
@@ -117,4 +114,5 @@ def _checksum(file: Path) -> bytes:
 
 
 def _log_of(file: Path) -> Path:
-    return file.with_name(f"{file.name}-wal")
+    """SQLite keeps it beside the file itself, and not beside a link."""
+    return Path(f"{os.path.realpath(file)}-wal")

@@ -14,25 +14,26 @@ from hitherto.formats.archive_parts import HEAD_KEY, LARGEST_NUMBER, Shape, chat
 from hitherto.memory.lore.choices import Choices
 from hitherto.operations.archiving import NOT_ARCHIVED
 from hitherto.settings.profile import parse_settings
+from hitherto.store import document_names as names
 from hitherto.timeline.alignment import Seen
 
 _NAMES, _OBJECT = Shape(list[str], exact=True), Shape(dict[str, Any], exact=True)
 _MARKS = Shape(list[int], exact=True)
 
 _DOCUMENTS: dict[str, Shape[Any]] = {
-    "authors_note": Shape(AuthorsNote, exact=True),
-    "book_seen": _OBJECT,
-    "follower": Shape(str, exact=True),
-    "foreign": _OBJECT,
-    "group": Shape(Group),
-    "last_seen": Shape(list[Seen], exact=True),
-    "lines_skipped": Shape(int, exact=True),
-    "lore": Shape(Choices),
-    "lorebook_metadata_seen": Shape(tuple[str, dict[str, Any]], exact=True),
-    "lorebooks": _NAMES,
-    "memory_seen": _MARKS,
-    "scenes_seen": _MARKS,
-    "turns": _NAMES,
+    names.AUTHORS_NOTE: Shape(AuthorsNote, exact=True),
+    names.BOOK_SEEN: _OBJECT,
+    names.FOLLOWER: Shape(str, exact=True),
+    names.FOREIGN: _OBJECT,
+    names.OWN_GROUP: Shape(Group),
+    names.LAST_SEEN: Shape(list[Seen], exact=True),
+    names.LINES_SKIPPED: Shape(int, exact=True),
+    names.LORE_CHOICES: Shape(Choices),
+    names.METADATA_SEEN: Shape(tuple[str, dict[str, Any]], exact=True),
+    names.ATTACHED_LOREBOOKS: _NAMES,
+    names.MEMORY_SEEN: _MARKS,
+    names.SCENES_SEEN: _MARKS,
+    names.TURNS_TAKEN: _NAMES,
 }
 """A chat's documents of other names are carried as they are."""
 

@@ -3,7 +3,6 @@
 import json
 import threading
 from collections.abc import Callable, Mapping
-from typing import Protocol
 
 from sqlalchemy import Connection as Transaction
 
@@ -11,6 +10,7 @@ from hitherto.archive.restoring import restore
 from hitherto.archive.storing import erase_chat
 from hitherto.errors import FileError, InvalidValueError
 from hitherto.formats.archive import read_parts
+from hitherto.handles import Handle, workspace_of
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
 from hitherto.operations.archiving import PathsRead, plan_parts
@@ -20,16 +20,12 @@ from hitherto.store.chats import ChatList
 _DELETED = "null"
 
 
-class _Library(Protocol):
-    _workspace: Workspace
-
-
 class PartTracker:
     """Follows one family, and tells which parts of its archive have changed."""
 
-    def __init__(self, library: _Library, family: str, held: Mapping[str, str] | None = None) -> None:
+    def __init__(self, library: Handle, family: str, held: Mapping[str, str] | None = None) -> None:
         """`held` are the parts that the other side has already."""
-        self._workspace = library._workspace
+        self._workspace = workspace_of(library)
         self._family = family
         self._hashes = {key: hash(text) for key, text in (held or {}).items()}
         self._stamps: dict[str, object] = {}
@@ -51,13 +47,13 @@ class PartTracker:
 
 
 def restore_parts(
-    library: _Library, parts: Mapping[str, str], adjust: Callable[[OpenChat], None] = lambda _: None
+    library: Handle, parts: Mapping[str, str], adjust: Callable[[OpenChat], None] = lambda _: None
 ) -> list[str]:
     """The ids of the archive's chats. They replace their family, and follow the library's settings.
 
     `adjust` gets each chat before anyone else can see it.
     """
-    workspace = library._workspace
+    workspace = workspace_of(library)
     try:
         archive = read_parts(parts)
         with workspace.database.writing() as transaction:
@@ -70,9 +66,10 @@ def restore_parts(
     return restored.known + restored.added
 
 
-def erase_family(library: _Library, family: str) -> None:
-    with library._workspace.database.writing() as transaction:
-        _erase(library._workspace, transaction, family)
+def erase_family(library: Handle, family: str) -> None:
+    workspace = workspace_of(library)
+    with workspace.database.writing() as transaction:
+        _erase(workspace, transaction, family)
 
 
 def _erase(workspace: Workspace, transaction: Transaction, family: str) -> None:
@@ -86,10 +83,10 @@ class Belongings:
     What is then changed in memory is its own: it wins over the lender's, and travels as parts.
     """
 
-    def __init__(self, lender: _Library, library: _Library) -> None:
-        if not library._workspace.database.in_memory:
+    def __init__(self, lender: Handle, library: Handle) -> None:
+        if not workspace_of(library).database.in_memory:
             raise InvalidValueError("Belongings are lent only to a library in memory.")
-        self._theirs, self._ours = lender._workspace, library._workspace
+        self._theirs, self._ours = workspace_of(lender), workspace_of(library)
         self._lent: dict[str, int] = {}
         self._told: dict[str, int] = {}
         self._stamp: int | None = None

@@ -10,6 +10,7 @@ from hitherto.memory.lore.choices import Choices, FactChoice, Note
 from hitherto.memory.recaps import Draft, Fact, Line
 from hitherto.memory.spans import Recap
 from hitherto.store.codec import Codec
+from hitherto.store.document_names import LAST_SEEN, LORE_CHOICES
 from hitherto.timeline.messages import Message
 
 _choices_codec = Codec(Choices)
@@ -71,12 +72,12 @@ class _Renumbering:
         row, documents = old.details.row, dict(old.documents)
         pins = tuple((position, line and self.line(line)) for position, line in old.details.pins)
         details = replace(old.details, row=replace(row, cut_id=row.cut_id and self.id(row.cut_id)), pins=pins)
-        if "last_seen" in documents:
-            documents["last_seen"] = [[self.id(id_), *rest] for id_, *rest in documents["last_seen"]]
-        if "lore" in documents:
-            choices = _choices_codec.load(json.dumps(documents["lore"]))
+        if LAST_SEEN in documents:
+            documents[LAST_SEEN] = [[self.id(id_), *rest] for id_, *rest in documents[LAST_SEEN]]
+        if LORE_CHOICES in documents:
+            choices = _choices_codec.load(json.dumps(documents[LORE_CHOICES]))
             kinds = {f.name: tuple(map(self.choice, getattr(choices, f.name))) for f in fields(choices)}
-            documents["lore"] = json.loads(_choices_codec.dump(Choices(**kinds)))
+            documents[LORE_CHOICES] = json.loads(_choices_codec.dump(Choices(**kinds)))
         return replace(old, details=details, documents=documents)
 
     def choice(self, old: Any) -> Any:

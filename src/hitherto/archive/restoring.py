@@ -8,14 +8,15 @@ from sqlalchemy import Connection as Transaction
 
 from hitherto.archive import surroundings
 from hitherto.archive.checking import check
-from hitherto.archive.contents import contents
+from hitherto.archive.contents import Content, contents
 from hitherto.archive.storing import erase_chat, fill
 from hitherto.formats.archive import Archive, ArchivedChat, read_parts
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
-from hitherto.operations.archiving import ASSIGNED_PROFILE, RESTORED_FROM, parts_of
+from hitherto.operations.archiving import parts_of
 from hitherto.store.archive_rows import fresh_count_of_changes, is_taken, own_chats
 from hitherto.store.chats import ChatList
+from hitherto.store.document_names import ASSIGNED_PROFILE, FOLLOWER, RESTORED_FROM
 from hitherto.store.lorebooks import Attached, Lorebooks
 from hitherto.text.hashing import digest
 
@@ -34,24 +35,20 @@ class _Match:
     """An archived chat, and the copies of it that the library has."""
 
     chat: ArchivedChat
-    content: frozenset[int]
+    content: Content
     copies: list[tuple[OpenChat, frozenset[int]]] = field(default_factory=list)
     kept_columns: dict[str, Any] = field(default_factory=dict)
     kept_documents: dict[str, Any] = field(default_factory=dict)
     kept_books: list[str] = field(default_factory=list)
 
-    @property
-    def mark(self) -> int:
-        return digest(*sorted(self.content))
-
     def possible_ids(self, owner: str) -> list[str]:
         """Its own; one for when another owner has that; and one for a copy that differs."""
-        aliases = digest(owner, self.chat.id), digest(owner, self.chat.id, self.mark)
+        aliases = digest(owner, self.chat.id), digest(owner, self.chat.id, self.content.mark)
         return [self.chat.id, *(f"{alias:012x}" for alias in aliases)]
 
     def is_in(self, copy: OpenChat, content: frozenset[int]) -> bool:
         """A copy that came from this very archive counts, whatever has been changed in it since."""
-        return content >= self.content or self.mark in copy.documents.get(RESTORED_FROM, [])
+        return content >= self.content.items or self.content.mark in copy.documents.get(RESTORED_FROM, [])
 
     def holder(self) -> OpenChat | None:
         return next((copy for copy, content in self.copies if self.is_in(copy, content)), None)
@@ -67,7 +64,7 @@ class _Match:
         self.copies.clear()
 
     def take_place(self, chat: OpenChat) -> None:
-        marks = [*self.kept_documents.get(RESTORED_FROM, []), self.mark]
+        marks = [*self.kept_documents.get(RESTORED_FROM, []), self.content.mark]
         for name, value in (self.kept_documents | {RESTORED_FROM: marks}).items():
             chat.documents.put(name, value)
         for book in self.kept_books:
@@ -101,8 +98,8 @@ def restore(
     chats = _create(workspace, transaction, archive, wanted)
     fill(chats, archive)
     for match, chat in zip(wanted, chats.values(), strict=True):
-        if (follower := match.chat.documents.get("follower")) in chats:
-            chat.documents.put("follower", chats[follower].row.public_id)
+        if (follower := match.chat.documents.get(FOLLOWER)) in chats:
+            chat.documents.put(FOLLOWER, chats[follower].row.public_id)
         surroundings.settle_in(chat, match.chat.details, archive, as_it_was=as_it_was)
         match.take_place(chat)
         restored.added.append(chat.row.public_id)
@@ -117,13 +114,13 @@ def restore(
 
 def _matches(workspace: Workspace, transaction: Transaction, archive: Archive) -> list[_Match]:
     matches = [_Match(archive.chats[id_], content) for id_, content in contents(archive).items()]
-    families: dict[str, dict[str, frozenset[int]]] = {}
+    families: dict[str, dict[str, Content]] = {}
     for match in matches:
         for row in own_chats(transaction, workspace.owner, match.possible_ids(workspace.owner)):
             copy = workspace.open(transaction, row)
             if row.family not in families:
                 families[row.family] = contents(read_parts(parts_of(copy, family=True)))
-            match.copies.append((copy, families[row.family][row.public_id]))
+            match.copies.append((copy, families[row.family][row.public_id].items))
     return matches
 
 
@@ -135,7 +132,7 @@ def _only_adds(matches: list[_Match]) -> bool:
     first = copies[0][1]
     relatives = {row.id for row in first.chats.family(first.row.family)}
     return relatives == {copy.row.id for _, copy, _ in copies} and all(
-        content == match.content or (content < match.content and not match.is_in(copy, content))
+        content == match.content.items or (content < match.content.items and not match.is_in(copy, content))
         for match, copy, content in copies
     )
 

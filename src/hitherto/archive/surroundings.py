@@ -35,18 +35,16 @@ def add_belongings(transaction: Transaction, owner: str, archive: Archive) -> li
             elif books.data(lorebook_name(name)) != value:
                 differing.append((kind, name))
         elif kind in _RECORDS:
-            records, record = (
-                Records(transaction, owner, _RECORDS[kind]),
-                _RECORDS[kind].model_validate(value),
-            )
+            records = Records(transaction, owner, _RECORDS[kind])
+            record = _RECORDS[kind].model_validate(value)
             try:
                 records.add(record)
             except InvalidValueError:
-                differing += [(kind, name)] if records.find(record.name) != record else []
-            else:
-                for book in (
-                    archive.belongings.get(("character_lorebooks", name), ()) if kind != "persona" else ()
-                ):
+                if records.find(record.name) != record:
+                    differing.append((kind, name))
+                continue
+            if kind != Persona.kind:
+                for book in archive.belongings.get(("character_lorebooks", name), ()):
                     books.of_character(record.name).add(book)
     return [f"The {kind} {name!r:.80} differs from the archive's. Yours is kept." for kind, name in differing]
 

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 from hitherto.cast.records import Group
 from hitherto.chat.base import ChatBase
 from hitherto.errors import InvalidValueError
-from hitherto.formats import hitherto_json, lorebook, tavern_folder
+from hitherto.formats import hitherto_json, lorebook
 from hitherto.formats.file_names import Names, candidates, safe_name
-from hitherto.formats.lorebook_metadata import book_in
 from hitherto.formats.sillytavern.bundle import Bundle
+from hitherto.formats.sillytavern.metadata import book_in
+from hitherto.formats.sillytavern.user_folder import group_fields
 from hitherto.formats.writing import FORMATS, SUFFIXES, is_stream, render, write_file, write_files
 from hitherto.handles import reading, settled, workspace_of
 from hitherto.operations import archiving
@@ -140,7 +141,7 @@ def _may_take(path: Path, book: dict[str, Any], overwrite: bool) -> bool:
 
 
 def _group_file(group: Group, chats: Sequence[str]) -> ExportedFile:
-    fields = tavern_folder.group_fields(group, chats)
+    fields = group_fields(group, chats)
     return _file(f"groups/{fields['id']}.json", json.dumps(fields, ensure_ascii=False))
 
 

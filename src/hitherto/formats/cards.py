@@ -7,12 +7,10 @@ from typing import Any
 from hitherto.cast.records import LONGEST_NAME, Character, new_record, spelled
 from hitherto.errors import FileError, InvalidValueError
 from hitherto.formats import lorebook
-from hitherto.formats.cards_containers import MAX_BYTES, is_charx, is_picture, unpack
+from hitherto.formats.cards_containers import unpack
 from hitherto.formats.loose import as_dict, as_text, without
 from hitherto.formats.lorebook import LorebookFile
 from hitherto.formats.pictures import thumbnail
-
-__all__ = ["MAX_BYTES", "CardFile", "from_json", "is_card", "is_charx", "is_picture", "read", "render"]
 
 _BOOK = "character_book"
 _OUTER = "card"
@@ -36,7 +34,6 @@ _OLDER_NAMES = {
 class CardFile:
     character: Character
     lorebook: LorebookFile | None
-    spec: str
     warnings: tuple[str, ...] = ()
 
 
@@ -78,8 +75,7 @@ def from_json(value: Any, name: str, picture: bytes = b"") -> CardFile:
     warnings = [f"{character.name}'s {key} has an odd shape, and is kept but not used." for key in odd]
     if picture and not small:
         warnings.append(f"{character.name}'s picture is damaged or too large, and was left out.")
-    spec = as_text(value.get("spec")) or "chara_card_v1"
-    return CardFile(character, book, spec, (*warnings, *(book.warnings if book else ())))
+    return CardFile(character, book, (*warnings, *(book.warnings if book else ())))
 
 
 def render(character: Character, book: dict[str, Any] | None = None) -> str:

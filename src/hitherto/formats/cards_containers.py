@@ -8,11 +8,11 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from hitherto.errors import FileError
 from hitherto.formats import png
-from hitherto.formats.charset import encoding_of
+from hitherto.formats.decoding import json_encoding
 from hitherto.formats.loose import as_dict, as_list, as_text
 from hitherto.formats.records import read_records
 
-MAX_BYTES = 256 << 20
+MAX_CARD_BYTES = 256 << 20
 MAX_PART_BYTES = 32 << 20
 """Of the card's JSON, and of its picture in a CHARX."""
 
@@ -31,8 +31,8 @@ def is_charx(names: Iterable[str]) -> bool:
 
 def unpack(data: bytes) -> tuple[Any, bytes]:
     """The JSON value, and the picture if there is one."""
-    if len(data) > MAX_BYTES:
-        raise FileError(f"is larger than the limit of {MAX_BYTES >> 20} MiB for a card.")
+    if len(data) > MAX_CARD_BYTES:
+        raise FileError(f"is larger than the limit of {MAX_CARD_BYTES >> 20} MiB for a card.")
     if is_picture(data) and (payloads := list(png.payloads(data, b"ccv3", b"chara"))):
         return next(filter(None, map(json_in, payloads)), None), data
     if b"PK\3\4" in data:  # Not only at the start: a CHARX may follow a JPEG.
@@ -51,7 +51,7 @@ def json_in(data: bytes) -> Any:
     if len(data) > MAX_PART_BYTES:
         raise FileError(f"has more than the limit of {MAX_PART_BYTES >> 20} MiB of JSON.")
     try:
-        records = read_records(data.decode(encoding_of(data), "replace"))
+        records = read_records(data.decode(json_encoding(data), "replace"))
     except ValueError:
         return None
     return records.values[0] if len(records.values) == 1 and not records.problems else None

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from hitherto.timeline.messages import Message, Role
+from hitherto.timeline.messages import Message, Provenance, Role
+
+IMPORTED = Provenance("imported")
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,10 @@
 """A file as text, whatever it was saved with."""
 
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BytesIO
-from pathlib import Path
 from typing import IO
 
 from hitherto.errors import FileError
@@ -9,21 +12,21 @@ from hitherto.text.clean import clean_text
 
 MAX_BYTES = 1 << 30
 # Only the widely used ones: a short Western text with one "ë" passes for several rare code pages.
-ENCODINGS = (
+_ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *(f"cp{page}" for page in (874, 932, 936, 949, 950, 1250, 1251, 1252, 1253, 1254, 1255, 1256)),
 )
+_LETTER = re.compile("[^\0-\x7f\ufffd]")
 
 
-def read_text(path: Path) -> str:
+@contextmanager
+def explaining_read_errors() -> Iterator[None]:
     """An error's message follows the file's name, here and below."""
     try:
-        check_size(path.stat().st_size)
-        with path.open("rb") as file:
-            return decode(read_all(file))
+        yield
     except FileNotFoundError:
         raise FileError("does not exist.") from None
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, OverflowError) as error:
         raise FileError(f"cannot be read: {getattr(error, 'strerror', None) or error}.") from None
 
 
@@ -55,17 +58,34 @@ def decode(data: bytes) -> str:
     return text.lstrip("\ufeff")
 
 
-def _decode_other(data: bytes) -> str:
+def json_encoding(head: bytes) -> str:
+    """The encoding of JSON that is not read whole."""
+    unicode = json.detect_encoding(head)
+    text = head.decode(unicode, "replace")
+    # A damaged byte, or the character that the head cuts in two, does not make UTF-8 another encoding.
+    if unicode != "utf-8" or text[:-1].count("\ufffd") <= len(_LETTER.findall(text)):
+        return unicode
+    # Among keys and ids, a few words of any script pass for English.
+    encoding, _ = _detect(b" ".join(text for text in head.split(b'"') if not text.isascii()))
+    return encoding or unicode
+
+
+def _detect(data: bytes) -> tuple[str | None, str | None]:
+    """The encoding and the media type."""
     import chardet  # Slow to import, and most files are UTF-8.
 
-    found = chardet.detect(data, max_bytes=len(data), prefer_superset=True, include_encodings=ENCODINGS)
-    encoding, kind = found["encoding"], found["mime_type"]
+    found = chardet.detect(data, max_bytes=len(data), prefer_superset=True, include_encodings=_ENCODINGS)
+    return found["encoding"], found["mime_type"]
+
+
+def _decode_other(data: bytes) -> str:
+    encoding, kind = _detect(data)
     if encoding is None:
-        raise FileError(f"is a binary file ({kind}), not a chat.")
+        raise FileError(f"is a binary file ({kind}), not text.")
     if encoding.lower().startswith(("utf-16", "utf-32")):
         text = data.decode(encoding, "replace")
         if "\0" in text[:1000]:
-            raise FileError("is a binary file, not a chat.")
+            raise FileError("is a binary file, not text.")
         return text
     # Line by line, so that a few damaged bytes do not garble a whole UTF-8 file.
     return "".join(_decode_line(line, encoding) for line in data.splitlines(keepends=True))

@@ -7,23 +7,22 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from hitherto.errors import FileError
 from hitherto.formats import archive_file
 from hitherto.formats.archive import Archive, read_parts
-from hitherto.formats.archive_parts import FORMAT as FORMAT
-from hitherto.formats.archive_parts import VERSION, check_version
+from hitherto.formats.archive_parts import FORMAT, VERSION, check_version
 from hitherto.formats.chat_file import ChatFile, FileScene
 from hitherto.formats.dates import format_date
-from hitherto.formats.recap_output import line_json, lore_json, scene_json
+from hitherto.formats.recap_json import line_json, lore_json, scene_json
 from hitherto.formats.records import Records
 from hitherto.memory.message_recaps import own_recap, recap_holds
 from hitherto.memory.story import Story, Writer
 from hitherto.text.clean import one_line
-from hitherto.timeline.messages import Message, MessageRecap, Provenance, Swipe
+from hitherto.timeline.messages import Message, MessageRecap, Provenance, Role, Swipe
 
 _WITHOUT_PARTS = 1
 _NOT_WHOLE = (
@@ -58,7 +57,7 @@ class _Swipe(BaseModel):
 
 class _Message(BaseModel):
     id: int
-    role: Literal["user", "assistant", "system", "tool"]
+    role: Role
     name: str = ""
     hidden: bool = False
     forgotten: bool = False
@@ -122,20 +121,22 @@ def render(story: Story, parts: Mapping[str, str] | None = None) -> str:
     return f'{{\n{fields}  "messages": [\n{messages}\n  ]{rest}\n}}\n'
 
 
-def is_archive(records: Records) -> bool:
-    """Whether `read_archive` applies. If not, `read` gets what there is to get."""
-    ours = (records.envelope.get("format"), records.envelope.get("version")) == (FORMAT, VERSION)
-    return ours and not records.problems and archive_file.fits(records.envelope, records.values)
+def is_its_file(records: Records) -> bool:
+    return records.envelope.get("format") == FORMAT
 
 
-def read_archive(records: Records) -> Archive:
-    return read_parts(archive_file.read(records.envelope, records.values))
+def read_archive(records: Records) -> Archive | None:
+    """None for a file that has no parts, or is not whole. `read` then gets what there is to get."""
+    envelope, listed = records.envelope, records.values
+    if envelope.get("version") != VERSION or records.problems or not archive_file.fits(envelope, listed):
+        return None
+    return read_parts(archive_file.read(envelope, listed))
 
 
 def read(records: Records, title: str) -> ChatFile:
     version = records.envelope.get("version")
     check_version(version, (_WITHOUT_PARTS, VERSION))
-    losses = () if version == _WITHOUT_PARTS or is_archive(records) else (_NOT_WHOLE,)
+    losses = () if version == _WITHOUT_PARTS else (_NOT_WHOLE,)
     try:
         chat = _Chat.model_validate(records.envelope)
     except ValidationError as error:

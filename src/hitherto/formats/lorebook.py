@@ -13,13 +13,11 @@ from hitherto.formats import png
 from hitherto.formats.cards_containers import json_in
 from hitherto.formats.loose import as_dict, as_index, as_list, as_text, without
 from hitherto.formats.lorebook_variants import variant
-from hitherto.settings.base import MAX_DEPTH, PromptRole
+from hitherto.formats.sillytavern.numbers import ROLES
+from hitherto.settings.base import MAX_DEPTH
 from hitherto.settings.lorebooks import MAX_SCAN_DEPTH
 
 T = TypeVar("T")
-
-ROLES: tuple[PromptRole, ...] = ("system", "user", "assistant")
-"""By SillyTavern's numbers."""
 
 _SOURCES = {
     "matchPersonaDescription": "persona",
@@ -121,8 +119,7 @@ def entries(data: dict[str, Any], book: str) -> list[Entry]:
 def items_by_id(data: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     found, renamed = variant(data)
     if isinstance(found, dict):
-        # JavaScript goes through an object's numeric keys in ascending order, and then through the others.
-        items = sorted(found.items(), key=lambda item: _or(as_index(item[0]), _LARGEST))
+        items = sorted(found.items(), key=lambda item: _key_order(item[0]))
     else:
         items = [(str(index), item) for index, item in enumerate(as_list(found))]
     return ((uid, renamed(item) if renamed and isinstance(item, dict) else item) for uid, item in items)
@@ -222,5 +219,6 @@ def _as_words(value: Any) -> str:
     return str(value).removesuffix(".0") if type(value) in (int, float) else as_text(value)
 
 
-def _or(value: int | None, default: int) -> int:
-    return default if value is None else value
+def _key_order(key: str) -> int:
+    """JavaScript goes through an object's numeric keys in ascending order, and then through the others."""
+    return _LARGEST if (index := as_index(key)) is None else index

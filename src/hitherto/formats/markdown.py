@@ -17,7 +17,7 @@ _BLOCK_START = re.compile(r"^([ \t]*)(?=#{1,6}(?:\s|$)|```|~~~|[-=]+[ \t]*$)", r
 _QUOTE_START = 30
 
 
-def render_recap(story: Story) -> str:
+def recap_markdown(story: Story) -> str:
     """The story so far; then whatever else was written of its scenes, and its lore in short. No line is told twice."""
     outline = Outline(story)
     told = story.running_recap.text

@@ -1,12 +1,12 @@
 """A settings profile as a file. It holds only the values that were set."""
 
 import json
-from contextlib import suppress
 from pathlib import Path
 
 from hitherto.errors import FileError, InvalidValueError
-from hitherto.formats.auto_recap_settings import is_profile
-from hitherto.formats.decoding import read_text
+from hitherto.formats.decoding import decode, explaining_read_errors, read_all
+from hitherto.formats.records import unwrap, without_trailing_commas
+from hitherto.formats.sillytavern.auto_recap_settings import is_profile
 from hitherto.settings.profile import Settings, parse_settings
 from hitherto.text.clean import clean_text, one_line
 
@@ -50,11 +50,13 @@ def _read(path: Path) -> tuple[str, Settings]:
 
 
 def _json_in(path: Path) -> object:
-    with suppress(OSError, ValueError):  # Reading it says what is wrong.
+    with explaining_read_errors():
         if path.is_dir() or path.stat().st_size > _MAX_BYTES:
             raise FileError(f"is not a profile, which is a file of at most {_MAX_BYTES >> 20} MiB.")
+        with path.open("rb") as file:
+            text = decode(read_all(file))
     try:
-        return json.loads(read_text(path))
+        return json.loads(without_trailing_commas(unwrap(text)))
     except json.JSONDecodeError as error:
         raise FileError(f"is not a profile: its JSON breaks at line {error.lineno}.") from None
     except (ValueError, RecursionError):

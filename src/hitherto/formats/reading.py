@@ -4,20 +4,14 @@ import re
 from typing import Any
 
 from hitherto.errors import FileError
-from hitherto.formats import (
-    auto_recap_settings,
-    cards,
-    hitherto_json,
-    lorebook,
-    openai,
-    tavern_folder,
-    transcript,
-)
+from hitherto.formats import cards, hitherto_json, lorebook, openai, transcript
 from hitherto.formats.archive import Archive
+from hitherto.formats.cards_containers import is_picture
 from hitherto.formats.chat_file import ChatFile
 from hitherto.formats.decoding import decode
 from hitherto.formats.loose import as_dict
 from hitherto.formats.records import Records, looks_like_json, read_records
+from hitherto.formats.sillytavern import auto_recap_settings, user_folder
 from hitherto.formats.sillytavern import reader as sillytavern
 
 Content = (
@@ -25,8 +19,8 @@ Content = (
     | Archive
     | lorebook.LorebookFile
     | cards.CardFile
-    | tavern_folder.GroupFile
-    | tavern_folder.SettingsFile
+    | user_folder.GroupFile
+    | user_folder.SettingsFile
     | auto_recap_settings.RecapSettings
 )
 
@@ -48,7 +42,7 @@ def read(data: bytes, name: str, metadata: dict[str, Any] | None = None) -> Cont
 
     `metadata` is that of an old group chat, which has no header.
     """
-    if cards.is_picture(data):
+    if is_picture(data):
         return lorebook.from_picture(data, name) or cards.read(data, name)
     text = decode(data)
     del data  # A long chat would be in memory three times over.
@@ -62,8 +56,8 @@ def read(data: bytes, name: str, metadata: dict[str, Any] | None = None) -> Cont
     if records.problems and _LOREBOOK_OPENING.match(text):
         raise FileError("is a lorebook whose JSON is damaged or cut off.")
     del text
-    if hitherto_json.is_archive(records):
-        return hitherto_json.read_archive(records)
+    if hitherto_json.is_its_file(records) and (archive := hitherto_json.read_archive(records)):
+        return archive
     if metadata and records.values and "mes" in as_dict(records.values[0]):
         records.envelope = records.envelope or {"chat_metadata": metadata}
     return _read_chat(records, name)
@@ -74,17 +68,17 @@ def _read_object(value: Any, name: str) -> Content | None:
         return cards.from_json(value, name)
     if lorebook.is_lorebook(value):
         return lorebook.read(value, name)
-    if tavern_folder.is_group(value):
-        return tavern_folder.read_group(value, name)
-    if tavern_folder.is_settings(value):
-        return tavern_folder.read_settings(value)
+    if user_folder.is_group(value):
+        return user_folder.read_group(value, name)
+    if user_folder.is_settings(value):
+        return user_folder.read_settings(value)
     if auto_recap_settings.is_profile(value):
         return auto_recap_settings.read_profile(value, name)
     return None
 
 
 def _read_chat(records: Records, title: str) -> ChatFile:
-    if records.envelope.get("format") == hitherto_json.FORMAT:
+    if hitherto_json.is_its_file(records):
         chat = hitherto_json.read(records, title)
     elif any(map(sillytavern.is_line, records.values)):
         chat = sillytavern.read(records, title)

@@ -13,6 +13,8 @@ from hitherto.text.clean import MAX_NESTING, clean_json
 
 MAX_MESSAGES = 1_000_000
 MAX_WARNINGS = 20
+ABOVE_JSON = re.compile(r"(?:\s*+(?:```|//|#)[^\n]*+\n)++")
+"""Comments, and the opening of a code fence."""
 
 _OPENING = re.compile(r'\s*(?:\[\s*)*(?:\{\s*["}]|[\[\]]\s*\Z)')
 _OBJECT_LINE = re.compile(r'\s*\{\s*"')
@@ -20,19 +22,18 @@ _LIST = re.compile(r'\s*\[(?=\s*[{\]])|\s*\{[^\n]*?"messages"\s*:\s*\[')
 _INDENT = re.compile(r'^([ \t]*)\{(?=\s*")', re.MULTILINE)
 _BETWEEN = re.compile(r"[\s,\ufeff]*(?:\][\s}]*\Z)?")
 _MESSAGES = re.compile(r'^[ \t]*"messages"\s*:\s*\[', re.MULTILINE)
-_ABOVE = re.compile(r"(?:\s*+(?:```|//|#)[^\n]*+\n)++")
 _TRAILING_COMMA = r",(?=\s*[}\]])"
 _STRING_OR_TRAILING_COMMA = re.compile(rf'("(?:[^"\\\n]++|\\.)*+"?)|{_TRAILING_COMMA}')
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
-def _finite(spelling: str) -> float | None:
+def finite(spelling: str) -> float | None:
+    """JSON has no NaN or infinity. Like JavaScript, take them as null."""
     number = float(spelling)
     return number if math.isfinite(number) else None
 
 
-# JSON has no NaN; like JavaScript, take it as null.
-_DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite, strict=False)
+_DECODER = json.JSONDecoder(parse_float=finite, parse_constant=finite, strict=False)
 
 
 @dataclass(slots=True)
@@ -59,7 +60,7 @@ class Records:
 
 
 def looks_like_json(text: str) -> bool:
-    text = _unwrap(text[:1_000_000])
+    text = unwrap(text[:1_000_000])
     if _OPENING.match(text[:1000]):
         return True
     # The first line may be the damaged one.
@@ -74,16 +75,20 @@ def check_count(messages: int) -> None:
 
 def read_records(text: str) -> Records:
     """Read one value a line, pretty-printed values, a list, or an object with a list of `messages`."""
-    text = _unwrap(text)
+    text = unwrap(text)
     records = _read(text)
     if records.problems and re.search(_TRAILING_COMMA, text):
-        records = _read(_STRING_OR_TRAILING_COMMA.sub(lambda found: found[1] or "", text))
+        records = _read(without_trailing_commas(text))
     return records
 
 
-def _unwrap(text: str) -> str:
+def without_trailing_commas(text: str) -> str:
+    return _STRING_OR_TRAILING_COMMA.sub(lambda found: found[1] or "", text)
+
+
+def unwrap(text: str) -> str:
     """Drop the comments above JSON and the code fence around it, keeping the numbers of its lines."""
-    above = _ABOVE.match(text)
+    above = ABOVE_JSON.match(text)
     if above is None:
         return text
     body = text[above.end() :].rstrip().removesuffix("```")

@@ -42,10 +42,10 @@ def write_files(files: Mapping[Path, bytes], *, overwrite: bool, inside: Path | 
     drafts: dict[Path, tuple[Path, Path]] = {}
     try:
         for path in files:
-            with _explained(path):
+            with explaining_write_errors(path):
                 _check(path, overwrite, inside)
         for path, data in files.items():
-            with _explained(path):
+            with explaining_write_errors(path):
                 if is_stream(path):
                     path.write_bytes(data)
                     continue
@@ -55,7 +55,7 @@ def write_files(files: Mapping[Path, bytes], *, overwrite: bool, inside: Path | 
                 drafts[path] = target.with_name(f".hitherto-{secrets.token_hex(8)}.tmp"), target
                 _write_draft(*drafts[path], data)
         for path, (draft, target) in drafts.items():
-            with _explained(path):
+            with explaining_write_errors(path):
                 if overwrite or not _link(draft, target):
                     draft.replace(target)
     finally:
@@ -67,7 +67,7 @@ def write_files(files: Mapping[Path, bytes], *, overwrite: bool, inside: Path | 
 
 def is_stream(path: Path) -> bool:
     """Such as /dev/stdout, which must not be replaced."""
-    with _explained(path):
+    with explaining_write_errors(path):
         return path.is_char_device() or path.is_fifo()
 
 
@@ -81,7 +81,7 @@ def _check(path: Path, overwrite: bool, inside: Path | None) -> None:
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def explaining_write_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except FileExistsError:

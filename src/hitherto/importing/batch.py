@@ -9,8 +9,8 @@ from hitherto.formats.cards import CardFile
 from hitherto.formats.chat_file import ChatFile
 from hitherto.formats.loose import as_text
 from hitherto.formats.lorebook import LorebookFile
-from hitherto.formats.lorebook_metadata import book_in, note_in, with_note_and_book
-from hitherto.formats.tavern_folder import GroupFile, SettingsFile
+from hitherto.formats.sillytavern.metadata import book_in, note_in, with_note_and_book
+from hitherto.formats.sillytavern.user_folder import GroupFile, SettingsFile
 from hitherto.importing.sources import File
 from hitherto.operations.imported.books import books_of
 from hitherto.operations.imported.records import Arrivals

@@ -10,14 +10,14 @@ from sqlalchemy import Connection as Transaction
 from hitherto.archive.restoring import restore
 from hitherto.errors import FileError, InvalidValueError
 from hitherto.formats.archive import Archive
-from hitherto.formats.auto_recap_settings import RecapSettings
 from hitherto.formats.cards import CardFile
 from hitherto.formats.chat_file import ChatFile
 from hitherto.formats.lorebook import LorebookFile
-from hitherto.formats.tavern_folder import GroupFile, SettingsFile
+from hitherto.formats.sillytavern.auto_recap_settings import RecapSettings
+from hitherto.formats.sillytavern.user_folder import GroupFile, SettingsFile
 from hitherto.importing import layout, sources
 from hitherto.importing.batch import Batch
-from hitherto.importing.contents import Content, contents, is_folder_in_a_zip, turn_of
+from hitherto.importing.contents import Content, contents, is_folder_in_a_zip, rank_of
 from hitherto.importing.report import ImportProgress, ImportReport, Reporter, Skipped
 from hitherto.importing.sources import File, Folder, Source
 from hitherto.jobs.schedule import wait_for_go_ahead
@@ -72,7 +72,7 @@ class Run:
         for files in batches:
             batch = Batch()
             settings: list[tuple[File, SettingsFile]] = []
-            for file in sorted(files, key=turn_of):
+            for file in sorted(files, key=rank_of):
                 self._tell_progress(file)
                 settings += ((file, each) for each in self._take_file(file, batch, zips))
                 self._done += 1

@@ -5,7 +5,7 @@ import os
 import stat
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -13,7 +13,7 @@ from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from hitherto.errors import FileError, InvalidValueError
-from hitherto.formats.decoding import check_size, read_all
+from hitherto.formats.decoding import check_size, explaining_read_errors, read_all
 from hitherto.text.clean import clean_text, one_line
 
 Source = str | os.PathLike[str] | tuple[str, bytes | IO[bytes]]
@@ -156,10 +156,8 @@ def _label_path(name: str) -> PurePosixPath:
 def _member(archive: ZipFile, info: ZipInfo, label: str) -> File:
     name = info.filename
     if not info.flag_bits & _UTF8_NAME:  # macOS writes UTF-8 without saying so.
-        try:
+        with suppress(UnicodeError):
             name = name.encode("cp437").decode()
-        except UnicodeError:
-            name = info.filename
     path = _label_path(name)
     return File(one_line(f"{label}/{path}"), path, info.file_size, partial(_unpacked, archive, info))
 
@@ -183,10 +181,7 @@ def _check_packing(unpacked: int, packed: int) -> None:
 @contextmanager
 def _as_file_error() -> Iterator[None]:
     try:
-        yield
-    except FileNotFoundError:
-        raise FileError("does not exist.") from None
+        with explaining_read_errors():
+            yield
     except (BadZipFile, zlib.error, EOFError, NotImplementedError):
         raise FileError("is damaged or cut off, and cannot be unpacked.") from None
-    except (OSError, ValueError, OverflowError) as error:
-        raise FileError(f"cannot be read: {getattr(error, 'strerror', None) or error}.") from None

@@ -15,12 +15,12 @@ from hitherto.memory.spans import Recap
 from hitherto.operations.lorebooks import books_in_force
 from hitherto.store.archive_rows import ArchiveRows, Row, user_document_body
 from hitherto.store.codec import Codec
+from hitherto.store.document_names import ASSIGNED_PROFILE, REPLY_LEASE, RESTORED_FROM, USER_MESSAGE_TALLY
 from hitherto.store.lorebooks import Lorebooks
 
 T = TypeVar("T")
 
-ASSIGNED_PROFILE, RESTORED_FROM = "profile", "restored_from"
-NOT_ARCHIVED = (ASSIGNED_PROFILE, RESTORED_FROM, "reply", "user_message_tally")
+NOT_ARCHIVED = (ASSIGNED_PROFILE, RESTORED_FROM, REPLY_LEASE, USER_MESSAGE_TALLY)
 """Documents of a chat that mean something only where and when they were written."""
 
 _POSITIONS_IN_A_STRETCH = 2**29

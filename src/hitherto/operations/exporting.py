@@ -5,11 +5,11 @@ from typing import Any
 
 from hitherto.context.templates import fill
 from hitherto.formats.loose import without
-from hitherto.formats.lorebook_metadata import book_in, books_in, metadata_in, parent_in, with_changes
 from hitherto.formats.sillytavern import generated_book, lineage, running_recap
 from hitherto.formats.sillytavern.book_writer import Imported
 from hitherto.formats.sillytavern.bundle import Bundle
 from hitherto.formats.sillytavern.generated_book import Entries, GeneratedBook
+from hitherto.formats.sillytavern.metadata import book_in, books_in, metadata_in, parent_in, with_changes
 from hitherto.jobs.imported_base import unpaid
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.memory.recaps import join_lines
@@ -17,11 +17,11 @@ from hitherto.memory.spans import RUNNING, SCENE
 from hitherto.memory.story import Story
 from hitherto.memory.validity import holds
 from hitherto.operations import reading
-from hitherto.operations.branches import FOREIGN
 from hitherto.operations.imported.books import generated, is_hand_written_part, owns
 from hitherto.operations.story import story
 from hitherto.operations.sync import last_seen
 from hitherto.settings.budgets import RECAP_BUDGET
+from hitherto.store.document_names import FOREIGN
 from hitherto.store.lorebooks import Lorebooks, lorebook_name
 
 

@@ -6,7 +6,7 @@ from hitherto.memory.spans import END
 from hitherto.memory.story import Story
 from hitherto.operations import lore, reading
 from hitherto.operations.branches import FOREIGN
-from hitherto.operations.lorebooks_files import with_metadata
+from hitherto.operations.file_metadata import with_metadata
 from hitherto.operations.message_data import stored_data
 from hitherto.operations.message_versions import written_recaps
 

@@ -10,13 +10,11 @@ from typing import IO, Any
 from hitherto.errors import FileError
 from hitherto.formats.chat_file import ChatFile
 from hitherto.formats.conversations import chatgpt, claude, local, openwebui
-from hitherto.formats.conversations.stream import HEAD_BYTES, Record, Records
+from hitherto.formats.conversations.stream import HEAD_BYTES, Record, RecordStream
 from hitherto.formats.conversations.trees import family
 from hitherto.formats.loose import as_dict, as_text
 from hitherto.formats.records import MAX_MESSAGES
 from hitherto.text.clean import one_line
-
-__all__ = ["HEAD_BYTES", "Skipped", "export_format", "families"]
 
 _RECORDS_TO_TELL_BY = 5
 _MAX_STRANGERS = 1000
@@ -34,7 +32,7 @@ class Skipped:
 
 def export_format(head: bytes) -> str | None:
     """The format's name, from a file's first bytes. None for any other file."""
-    records = Records(BytesIO(head[:HEAD_BYTES]))
+    records = RecordStream(BytesIO(head[:HEAD_BYTES]))
     readers = (
         _reader(one.value, records) for one in islice(records, _RECORDS_TO_TELL_BY) if not one.is_stray
     )
@@ -43,7 +41,7 @@ def export_format(head: bytes) -> str | None:
 
 def families(stream: IO[bytes]) -> Iterator[list[ChatFile] | Skipped]:
     """Each conversation's chat and branches. An error's message follows the file's name."""
-    records, number, strangers = Records(stream), 0, 0
+    records, number, strangers = RecordStream(stream), 0, 0
     for record in records:
         reader = _reader(record.value, records)
         if record.is_stray and not reader:
@@ -59,7 +57,7 @@ def families(stream: IO[bytes]) -> Iterator[list[ChatFile] | Skipped]:
         raise FileError("holds no conversation.")
 
 
-def _reader(value: Any, records: Records) -> ModuleType | None:
+def _reader(value: Any, records: RecordStream) -> ModuleType | None:
     record = as_dict(value)
     # Outside its envelope, a Local record could be any app's list of messages.
     is_local = (

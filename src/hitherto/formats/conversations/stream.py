@@ -6,13 +6,13 @@ number or at damage, and here each of them may cost one record at most.
 
 import codecs
 import json
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO, Any
 
-from hitherto.formats.charset import encoding_of
+from hitherto.formats.decoding import json_encoding
+from hitherto.formats.records import ABOVE_JSON, finite
 from hitherto.text.clean import MAX_NESTING, clean_json
 
 HEAD_BYTES = 1 << 20
@@ -20,21 +20,16 @@ MAX_RECORD_CHARACTERS = 1 << 29
 MAX_DAMAGED = 100
 
 _ENVELOPE = re.compile(r'\s*\{[^\[]*?"conversations"\s*:\s*\[')
-_BETWEEN = re.compile(r"[\s,\[\]\ufeff\0]*")
+_BETWEEN = re.compile(r"[\s,\[\]`\ufeff\0]*")
 _KEY = re.compile(r'[{,]\s*("[^"\\]*")\s*:\s*')
 _SPACE = re.compile(r"\s*")
 _TOO_DEEP = f"It is nested more than the limit of {MAX_NESTING} levels deep."
 _LONGEST_TOKEN = 1000
 
 
-def _number(spelling: str) -> float | None:
-    number = float(spelling)
-    return number if math.isfinite(number) else None
-
-
 _DECODER = json.JSONDecoder(
-    parse_float=_number,
-    parse_constant=_number,
+    parse_float=finite,
+    parse_constant=finite,
     parse_int=lambda digits: int(digits) if len(digits) < _LONGEST_TOKEN else None,
     strict=False,
 )
@@ -49,16 +44,17 @@ class Record:
     """Found after damage, so it may be only a piece of the damaged record."""
 
 
-class Records:
+class RecordStream:
     """The items of a list, those of an object's `conversations`, or values that follow one another."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream
         self._decoder: codecs.IncrementalDecoder | None = None
         self._text = self._decoded(stream.read(HEAD_BYTES)).lstrip("\ufeff")
-        envelope = _ENVELOPE.match(self._text)
+        start = above.end() if (above := ABOVE_JSON.match(self._text)) else 0
+        envelope = _ENVELOPE.match(self._text, start)
         self.has_envelope = envelope is not None
-        self._at = envelope.end() if envelope else 0
+        self._at = envelope.end() if envelope else start
         self._in_list = self.has_envelope
         self._opening: re.Pattern[str] | None = None
         self._damaged = 0
@@ -141,7 +137,7 @@ class Records:
         if self._decoder is None:
             if data.isascii() and b"\0" not in data[:2]:  # Nothing tells the encoding yet.
                 return data.decode()
-            self._decoder = codecs.getincrementaldecoder(encoding_of(data))("replace")
+            self._decoder = codecs.getincrementaldecoder(json_encoding(data))("replace")
         return self._decoder.decode(data)
 
 

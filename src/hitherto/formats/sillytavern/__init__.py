@@ -1,3 +1,3 @@
-"""SillyTavern's chat files, with the memory that its auto-recap extension keeps in them."""
+"""SillyTavern's chats, groups and settings, with the memory that its extensions keep in them."""
 
 FORMAT = "sillytavern"

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from hitherto.formats.loose import as_dict
-from hitherto.formats.lorebook_metadata import book_in, metadata_in, with_changes
 from hitherto.formats.sillytavern import book_writer, lineage, writer
 from hitherto.formats.sillytavern.book_writer import Imported
 from hitherto.formats.sillytavern.generated_book import Entries
+from hitherto.formats.sillytavern.metadata import book_in, metadata_in, with_changes
 from hitherto.memory.story import Story
 
 

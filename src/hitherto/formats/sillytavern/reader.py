@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from hitherto.formats.chat_file import ChatFile, sole_speaker
+from hitherto.formats.chat_file import IMPORTED, ChatFile, sole_speaker
 from hitherto.formats.dates import parse_date
 from hitherto.formats.loose import as_dict, as_index, as_list, as_text, without
 from hitherto.formats.records import Records
@@ -19,7 +19,7 @@ from hitherto.formats.sillytavern.lines import (
 from hitherto.formats.sillytavern.scene_keys import BLOCK, BLOCKS, SCENE_KEYS
 from hitherto.text.clean import one_line
 from hitherto.text.hashing import digest
-from hitherto.timeline.messages import Message, MessageRecap, Provenance, Role, Swipe
+from hitherto.timeline.messages import Message, MessageRecap, Role, Swipe
 
 _HEADER_FIELDS = frozenset({"chat_metadata", "user_name", "character_name"})
 _LINE_FIELDS = frozenset(
@@ -28,7 +28,6 @@ _LINE_FIELDS = frozenset(
 _REPEATED = frozenset(SWIPE_FIELDS)
 _TIED_TO_WORDING = MADE_FROM_TEXT.union(OTHER_BLOCKS)
 _BLOCKS = frozenset(BLOCKS)
-_IMPORTED = Provenance("imported")
 _ANOTHER_WORDING = 0
 
 
@@ -179,7 +178,7 @@ def _swipe(text: str, info: dict[str, Any]) -> Swipe:
     if memory is None or memory == "":
         return swipe
     wording = swipe.fingerprint if current else _ANOTHER_WORDING
-    return replace(swipe, recaps=(MessageRecap(memory, wording, _IMPORTED, chosen=True),))
+    return replace(swipe, recaps=(MessageRecap(memory, wording, IMPORTED, chosen=True),))
 
 
 def _take_data(extra: dict[str, Any]) -> dict[str, Any]:

@@ -16,25 +16,24 @@ from sqlalchemy import Connection as Transaction
 from hitherto.errors import NotFoundError
 from hitherto.formats.chat_file import ChatFile
 from hitherto.formats.lorebook import LorebookFile
-from hitherto.formats.lorebook_metadata import books_in, parent_in
 from hitherto.formats.sillytavern import generated_book, memory_books
 from hitherto.formats.sillytavern.generated_book import GeneratedBook
 from hitherto.formats.sillytavern.memory_books import Memory
+from hitherto.formats.sillytavern.metadata import books_in, parent_in
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
-from hitherto.operations.branches import FOREIGN
 from hitherto.operations.imported.lore import take_as_notes
 from hitherto.operations.imported.memory_books import adopt_memories
 from hitherto.operations.imported.recaps import FilePath, Marks
 from hitherto.operations.imported.records import Arrivals
 from hitherto.operations.sync import last_seen
 from hitherto.store.chats import ChatList, ChatRow
+from hitherto.store.document_names import BOOK_SEEN, FOREIGN
 from hitherto.store.documents import Documents, user_documents
 from hitherto.store.lorebooks import Lorebooks, lorebook_name
 from hitherto.text.hashing import digest
 from hitherto.timeline.alignment import see
 
-_BOOK_SEEN = "book_seen"
 _BY_HAND = " (written by hand)"
 
 
@@ -89,7 +88,7 @@ def take_lorebook(chat: OpenChat) -> None:
     books = {name: book for name in names if (book := generated(_lorebooks(chat), name))}
     if not books:
         raise NotFoundError("This chat was not imported with a generated lorebook that is in the library.")
-    chat.documents.put(_BOOK_SEEN, asdict(replace(_seen(chat), given=True)))
+    chat.documents.put(BOOK_SEEN, asdict(replace(_seen(chat), given=True)))
     for name, book in books.items():
         readers = _readers_of(name, chat.connection, chat.row.owner, chat.open)
         others = (one for one in readers if one.row.id != chat.row.id)
@@ -152,7 +151,7 @@ class _Sharing:
         adopt_memories(path, memories, marks)
         seen.lines[self._name] = [sorted(now), sorted(taken), marks.now]
         seen.owned = [name for name in seen.owned if name != self._name] + [self._name] * owns
-        chat.documents.put(_BOOK_SEEN, asdict(seen))
+        chat.documents.put(BOOK_SEEN, asdict(seen))
         return len(self._entities) + len(self._memories) - len(entities) - len(memories)
 
     def _longest(self) -> OpenChat | None:
@@ -215,7 +214,7 @@ def _store(chat: OpenChat, name: str, data: dict[str, Any]) -> str:
 
 
 def _seen(chat: OpenChat) -> _Seen:
-    return _Seen(**chat.documents.get(_BOOK_SEEN, {}))
+    return _Seen(**chat.documents.get(BOOK_SEEN, {}))
 
 
 def _lorebooks(chat: OpenChat) -> Lorebooks:

@@ -10,17 +10,16 @@ from hitherto.formats.chat_file import ChatFile
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
 from hitherto.memory.spans import SCENE
-from hitherto.operations.branches import FOREIGN, branch
+from hitherto.operations.branches import branch
 from hitherto.operations.cast import adopt_speakers
+from hitherto.operations.file_metadata import adopt_metadata
 from hitherto.operations.imported import recognising
 from hitherto.operations.imported.exported_memory import without_exported_memory
 from hitherto.operations.imported.kinship import create_in_family, origin_of, remember_kin
 from hitherto.operations.imported.memory import adopt_memory, copy_to_branch
-from hitherto.operations.lorebooks_files import adopt_metadata
 from hitherto.operations.sync import Synced, last_seen, sync
 from hitherto.store.chats import ChatList, ChatRow
-
-_LINES_SKIPPED = "lines_skipped"
+from hitherto.store.document_names import FOREIGN, LINES_SKIPPED
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +65,7 @@ def _import_chat(
     if known is None and present is not None and not file.source_id:
         known = recognising.renamed(workspace, transaction, file, present)
     # A line that was never readable is no damage, and must not keep deletions from arriving.
-    damaged = known is not None and len(file.warnings) > known.documents.get(_LINES_SKIPPED, 0)
+    damaged = known is not None and len(file.warnings) > known.documents.get(LINES_SKIPPED, 0)
     if known:
         file = without_exported_memory(known, file)
         synced = sync(known, file.messages, damaged=damaged)
@@ -80,7 +79,7 @@ def _import_chat(
     remember_kin(chat, file)
     adopt_speakers(chat, file.messages)
     if not damaged:
-        chat.documents.put(_LINES_SKIPPED, len(file.warnings))
+        chat.documents.put(LINES_SKIPPED, len(file.warnings))
     chat.documents.put(FOREIGN, file.foreign)
     adopt_metadata(chat, file.foreign)
     warnings = adopt_memory(synced, file, seen_in=known or chat)

@@ -19,9 +19,8 @@ from hitherto.operations.imported.recaps import (
     cover_recapped_scenes,
 )
 from hitherto.operations.sync import Synced
+from hitherto.store.document_names import MEMORY_SEEN, SCENES_SEEN
 from hitherto.timeline.messages import Message
-
-_SCENES_SEEN, _MEMORY_SEEN = "scenes_seen", "memory_seen"
 
 
 def adopt_memory(synced: Synced, file: ChatFile, *, seen_in: OpenChat) -> list[str]:
@@ -30,19 +29,19 @@ def adopt_memory(synced: Synced, file: ChatFile, *, seen_in: OpenChat) -> list[s
     recapped = [index for index, message in enumerate(file.messages) if message.swipe.recaps]
     if file.scenes or memory.summaries or memory.notes or recapped:
         path = FilePath(chat, synced.ids, lambda index, ours: _says_the_same(ours, file.messages[index]))
-        _adopt_scenes(path, file, Marks(seen_in.documents.get(_SCENES_SEEN, [])))
-        marks = Marks(seen_in.documents.get(_MEMORY_SEEN, []))
+        _adopt_scenes(path, file, Marks(seen_in.documents.get(SCENES_SEEN, [])))
+        marks = Marks(seen_in.documents.get(MEMORY_SEEN, []))
         adopt_summaries(path, memory.summaries, marks)
         adopt_notes(path, memory.notes, marks)
         _adopt_message_recaps(path, recapped, marks)
-        chat.documents.put(_MEMORY_SEEN, marks.now)
+        chat.documents.put(MEMORY_SEEN, marks.now)
     await_books(chat, file)
     return [f"{file.title}: {warning}" for warning in memory.warnings]
 
 
 def copy_to_branch(chat: OpenChat, branch: OpenChat) -> None:
     """A branch's file repeats its parent's memory, which the branch has inherited already."""
-    for name in (_SCENES_SEEN, _MEMORY_SEEN):
+    for name in (SCENES_SEEN, MEMORY_SEEN):
         branch.documents.put(name, chat.documents.get(name, []))
 
 
@@ -60,7 +59,7 @@ def _adopt_scenes(path: FilePath, file: ChatFile, marks: Marks) -> None:
             lore.choose(scene.entities, last)
         start = scene.last_index + 1
     lore.save(path.chat)
-    path.chat.documents.put(_SCENES_SEEN, marks.now)
+    path.chat.documents.put(SCENES_SEEN, marks.now)
 
 
 def _adopt_message_recaps(path: FilePath, indexes: Sequence[int], marks: Marks) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from hitherto.formats.chat_file import FileScene, FileSummary
+from hitherto.formats.chat_file import IMPORTED, FileScene, FileSummary
 from hitherto.jobs.break_moves import remove_break
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.upkeep import detect_breaks, recap_messages
@@ -16,9 +16,8 @@ from hitherto.operations.scene_versions import SceneVersions
 from hitherto.text.clean import one_line
 from hitherto.text.hashing import digest
 from hitherto.text.tokens import estimate_tokens
-from hitherto.timeline.messages import Message, Provenance
+from hitherto.timeline.messages import Message
 
-_IMPORTED = Provenance("imported")
 _SUMMARY_WEIGHT = 2.0
 _MOST_LISTED = 200
 """A summary of more messages names its first and last, since a turn reads every line's list."""
@@ -98,11 +97,8 @@ def adopt_summaries(path: FilePath, summaries: Sequence[FileSummary], marks: Mar
         if summary.last_index > reached:
             if not (further := path.as_told(reached + 1, summary.last_index)):
                 return
-            checksum, reached, last = (
-                (checksum + _checksum(chat, further)) % END,
-                summary.last_index,
-                further[-1],
-            )
+            checksum = (checksum + _checksum(chat, further)) % END
+            reached, last = summary.last_index, further[-1]
         listed = range(reached + 1) if reached < _MOST_LISTED else (0, reached)
         ids = tuple(message.id for index in listed if (message := path.at(index)))
         lines = tuple(Line(row, ids, (checksum,), weight=_SUMMARY_WEIGHT) for row in _rows(summary.text))
@@ -112,7 +108,7 @@ def adopt_summaries(path: FilePath, summaries: Sequence[FileSummary], marks: Mar
         if chosen and link is None:
             end_scene(chat, last)
         if link is None:
-            artifact = Artifact(Draft("", lines), (checksum,), _IMPORTED)
+            artifact = Artifact(Draft("", lines), (checksum,), IMPORTED)
             chat.links.add(RUNNING, last.position, artifact, "chosen" if chosen else "none")
         elif chosen:
             chat.links.mark(RUNNING, link, "chosen")
@@ -130,7 +126,7 @@ def cover_recapped_scenes(chat: OpenChat, through: Message) -> None:
             built_in, _ = recap_messages(chat, messages, [])
             draft = replace(built_in.draft, lines=lines)
             chat.links.add(
-                SCENE, messages[-1].position, Artifact(draft, tuple(m.key for m in messages), _IMPORTED)
+                SCENE, messages[-1].position, Artifact(draft, tuple(m.key for m in messages), IMPORTED)
             )
             chat.touch(end)
 

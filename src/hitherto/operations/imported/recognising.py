@@ -10,15 +10,15 @@ from hitherto.cast.records import spelled
 from hitherto.errors import NotFoundError
 from hitherto.formats.chat_file import ChatFile, sole_speaker
 from hitherto.formats.loose import as_text
-from hitherto.formats.lorebook_metadata import metadata_in, parent_in
 from hitherto.formats.sillytavern import lineage
+from hitherto.formats.sillytavern.metadata import metadata_in, parent_in
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
-from hitherto.operations.branches import FOREIGN
 from hitherto.operations.imported.kinship import first_words, origin_named, origin_of
 from hitherto.operations.sync import last_seen
 from hitherto.store.chats import ChatList
 from hitherto.store.clues import chats_with_clue
+from hitherto.store.document_names import FOREIGN
 from hitherto.timeline.alignment import align, is_same_chat, see
 from hitherto.timeline.messages import Message
 from hitherto.timeline.sync import difference

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from hitherto.errors import InvalidValueError, NotFoundError
-from hitherto.formats.auto_recap_settings import RecapSettings
+from hitherto.formats.sillytavern.auto_recap_settings import RecapSettings
 from hitherto.operations.imported.records import Arrivals
 from hitherto.settings.profile import DEFAULT_PROFILE, Settings
 from hitherto.settings.switch import MemorySwitch

@@ -3,13 +3,12 @@
 from dataclasses import asdict
 from typing import Any
 
-from hitherto.store.document_names import METADATA_SEEN
 from hitherto.context.activation.note import AuthorsNote
-from hitherto.formats.lorebook_metadata import book_in, note_in, with_note_and_book
+from hitherto.formats.sillytavern.metadata import book_in, note_in, with_note_and_book
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.operations.authors_note import authors_note, set_authors_note
+from hitherto.store.document_names import METADATA_SEEN
 from hitherto.store.lorebooks import Attached, Lorebooks, lorebook_name
-
 
 
 def adopt_metadata(chat: OpenChat, foreign: dict[str, Any]) -> None:

@@ -1,14 +1,14 @@
-"""The Author's Note and the lorebook that a SillyTavern chat names in its `chat_metadata`."""
+"""A chat's `chat_metadata`, which is kept in its `foreign`: its parent, its lorebooks and its Author's Note."""
 
 from typing import Any
 
 from hitherto.context.activation.note import AuthorsNote
 from hitherto.formats.loose import as_dict, as_index, as_text
-from hitherto.formats.lorebook import ROLES
 from hitherto.formats.sillytavern import FORMAT, lineage
-from hitherto.settings.base import MAX_DEPTH, Position
+from hitherto.formats.sillytavern.numbers import POSITIONS, ROLES
+from hitherto.settings.base import MAX_DEPTH
 
-_POSITIONS: dict[str, Position] = {"-1": "none", "0": "in_prompt", "1": "in_chat", "2": "before_prompt"}
+_POSITIONS = {str(number): name for number, name in POSITIONS.items()}
 _DEFAULT = AuthorsNote()
 
 
@@ -45,9 +45,7 @@ def with_note_and_book(foreign: dict[str, Any], note: AuthorsNote, book: str) ->
     if note != note_in(foreign):
         changes |= {
             "note_prompt": note.text,
-            "note_position": next(
-                int(number) for number, name in _POSITIONS.items() if name == note.position
-            ),
+            "note_position": next(number for number, name in POSITIONS.items() if name == note.position),
             "note_depth": note.depth,
             "note_role": ROLES.index(note.role),
             "note_interval": note.interval,

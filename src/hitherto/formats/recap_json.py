@@ -1,12 +1,9 @@
-"""The recap alone, for programs and for people."""
+"""The recap alone, as JSON."""
 
 from typing import Any
 
-from hitherto.formats.markdown import render_recap as recap_markdown
 from hitherto.memory.recaps import Line
 from hitherto.memory.story import LoreEntry, Scene, Story
-
-__all__ = ["line_json", "lore_json", "recap_json", "recap_markdown", "scene_json"]
 
 
 def recap_json(story: Story) -> dict[str, Any]:

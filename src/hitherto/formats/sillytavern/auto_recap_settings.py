@@ -7,14 +7,13 @@ from typing import Any
 
 from hitherto.errors import InvalidValueError
 from hitherto.formats.loose import as_dict, as_list, as_text
-from hitherto.formats.lorebook import ROLES
+from hitherto.formats.sillytavern.numbers import POSITIONS, ROLES
 from hitherto.settings.lore import ANY_OTHER_TYPE, CHARACTER, ENTITY_TYPES
 from hitherto.settings.profile import DEFAULT_PROFILE, Settings, parse_settings
 
 _NAMESPACES = ("auto_recap_memory", "auto_summarize_memory", "auto_recap")
 _PREFIXES = ("auto_scene_break_", "scene_recap_", "running_scene_", "auto_lorebooks_")
 _NUMBER = re.compile(r"-?[0-9]{1,15}")
-_POSITIONS = {-1: "none", 0: "in_prompt", 1: "in_chat", 2: "before_prompt"}
 
 _Table = dict[str, str | tuple[str, Callable[[Any], object]]]
 """By their key: our setting, and how to convert the value. None leaves our default."""
@@ -37,7 +36,7 @@ _OF_PROFILE: _Table = {
     "auto_scene_break_on_new_message": "detect_scenes",
     "auto_scene_break_message_offset": "scene_margin",
     "auto_scene_break_minimum_scene_length": "scene_min_messages",
-    "running_scene_recap_position": ("recap_position", lambda number: _POSITIONS[number]),
+    "running_scene_recap_position": ("recap_position", lambda number: POSITIONS[number]),
     "running_scene_recap_depth": "recap_depth",
     "running_scene_recap_role": ("recap_role", lambda number: dict(enumerate(ROLES))[number]),
     "running_scene_recap_template": "recap_template",
