@@ -22,8 +22,12 @@ def safe_name(title: str) -> str:
 
 
 def candidates(title: str) -> Iterator[str]:
-    name = safe_name(title)
-    return chain([name], (f"{name} ({number})" for number in count(2)))
+    return numbered(safe_name(title))
+
+
+def numbered(name: str, longest: int | None = None) -> Iterator[str]:
+    """The name, then "name (2)" and so on. Before a number it is cut to `longest`."""
+    return chain([name], (f"{name[:longest].rstrip()} ({number})" for number in count(2)))
 
 
 class Names:

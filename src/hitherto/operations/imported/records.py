@@ -1,13 +1,13 @@
 """Puts imported cards, groups, personas and lorebooks in the library, without overwriting a person's work."""
 
 import json
-from collections.abc import Callable, Iterator
-from itertools import count
+from collections.abc import Callable
 from typing import Any
 
 from sqlalchemy import Connection as Transaction
 
-from hitherto.cast.records import Character, Group, Persona, R, Record
+from hitherto.cast.records import LONGEST_NAME, Character, Group, Persona, R, Record
+from hitherto.formats.file_names import numbered
 from hitherto.formats.lorebook import LorebookFile
 from hitherto.store.cast import Records
 from hitherto.store.documents import user_documents
@@ -16,6 +16,8 @@ from hitherto.text.hashing import digest
 
 Claims = dict[tuple[str, str], int]
 """The names that one import has given out, by kind, each with a hash of what got it."""
+_LONGEST_STEM = LONGEST_NAME - 10
+"""Leaves room for a number."""
 
 
 class Arrivals:
@@ -44,7 +46,9 @@ class Arrivals:
         """Gives its name here. It replaces the book of that name, unless that was changed since it came."""
         content = _hash(file.data)
         wanted = lorebook_name(file.name) or "Lorebook"
-        name = next(name for name in _names(wanted) if self._claim("lorebook", name, content))
+        name = next(
+            name for name in numbered(wanted, _LONGEST_STEM) if self._claim("lorebook", name, content)
+        )
         self._tell_of_renaming("lorebook", wanted, name)
         ours, (_, last_content) = self._stored_book(name), self._mark("lorebook", name)
         if last_content is None and ours not in (None, content):
@@ -90,7 +94,7 @@ class Arrivals:
         self, kind: str, wanted: str, source: str, content: int, stored: Callable[[str], int | None]
     ) -> tuple[str, bool]:
         """Its name here, and whether to write it. Another of the same name gets a number."""
-        for name in _names(wanted):
+        for name in numbered(wanted, _LONGEST_STEM):
             ours, (last_source, last_content) = stored(name), self._mark(kind, name)
             is_own = ours in (None, content) or last_source == digest(source) or last_content == content
             if is_own and self._claim(kind, name, content):
@@ -123,11 +127,6 @@ class Arrivals:
     def _tell_of_renaming(self, kind: str, wanted: str, name: str) -> None:
         if name != wanted:
             self.warnings.append(f"The name {wanted} is taken by another {kind}, so this one is {name}.")
-
-
-def _names(wanted: str) -> Iterator[str]:
-    yield wanted
-    yield from (f"{wanted[:190].rstrip()} ({number})" for number in count(2))
 
 
 def _content(record: Record) -> int:
