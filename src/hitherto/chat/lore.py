@@ -89,8 +89,8 @@ class AutoLorebook:
 
     @contextmanager
     def _editing(self) -> Iterator[LoreEditor]:
-        with self._workspace.settled(self._id) as chat, lore.view(chat) as now:
-            yield LoreEditor(chat, now)
+        with self._workspace.settled(self._id) as chat:
+            yield LoreEditor(chat, lore.view(chat))
 
 
 class ChatLore(ChatBase):

@@ -5,7 +5,6 @@ from functools import cached_property
 
 from hitherto.context.blocks import Block, BlockKind, Context, Offer, Turn, join_blocks
 from hitherto.context.reader import ChatReader
-from hitherto.context.running import running_recap
 from hitherto.context.templates import fill
 from hitherto.context.window import MESSAGE_OVERHEAD
 from hitherto.memory.recaps import Line, Source, cite, join_lines
@@ -98,7 +97,7 @@ class _Assembly:
             return max(self._excess(texts), reader.count(text) - most)
 
         room = -excess(framed(""))
-        while room > 0 and (recap := running_recap(parts, reader.parts_of, room, reader.count)).text:
+        while room > 0 and (recap := reader.running_recap(parts, room)).text:
             if (over := excess(text := framed(recap.text))) <= 0:
                 covered = sum(part.recap.extent.message_count for part in parts)
                 messages = f"{covered:,} message{'s' * (covered != 1)}"

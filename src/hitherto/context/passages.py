@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -14,28 +13,30 @@ from hitherto.text.clean import one_line
 from hitherto.text.memo import remembered
 from hitherto.text.sentences import split_sentences
 from hitherto.text.tokens import TokenCounter
+from hitherto.timeline.messages import Message
 
 _NOT_A_LETTER = re.compile(r"[\W_]+")
+_NOT_AN_ASCII_LETTER = bytes(code for code in range(128) if not chr(code).isalnum())
 _SHORTEST_REPEAT = 16
 """In bytes. A shorter sentence may stand in another text by chance."""
 _MISSES_ALLOWED = 6
 
 
-@dataclass(frozen=True, slots=True)
-class Passage:
-    source: Source
+class Passage(NamedTuple):
+    message: Message
+    said: str
+    """Its text as recall sees it, in which `start` and `end` count."""
     start: int
     end: int
     age: int
     """How many messages follow its own."""
-    text: str = ""
-    """What is left of it to say."""
 
 
 class _Quote(NamedTuple):
     """The chosen passages of one message."""
 
-    passages: list[Passage]
+    passages: list[tuple[Passage, str]]
+    """Each with what is left of it to say."""
     text: str
     when: str
 
@@ -57,10 +58,10 @@ def passages_offer(
     chosen: dict[int, _Quote] = {}
     misses = 0
     for found in best_first:
-        if not (text := _unsaid(found.source.text[found.start : found.end], seen)):
+        if not (text := _unsaid(found.said[found.start : found.end], seen)):
             continue
         beside = chosen[found.age].passages if found.age in chosen else []
-        quotes = chosen | {found.age: _quote([*beside, replace(found, text=text)])}
+        quotes = chosen | {found.age: _quote([*beside, (found, text)])}
         if count(framed(_oldest_first(quotes))) <= budget:
             chosen = quotes
             seen += f" {_bare(text)}"
@@ -70,19 +71,22 @@ def passages_offer(
     if not chosen:
         return Offer(left_out=left_out)
     text = framed(_oldest_first(chosen))
-    lines = [cite(quote.text, [quote.passages[0].source], "quote") for quote in _oldest_first(chosen)]
+    lines = [
+        cite(quote.text, [Source.of(quote.passages[0][0].message)], "quote")
+        for quote in _oldest_first(chosen)
+    ]
     reason = f"{len(lines)} earlier message{'s bear' if len(lines) > 1 else ' bears'} on this turn."
     place = settings.passages_position, settings.passages_depth, settings.passages_role
     return Offer([Block("passages", text, count(text), reason, tuple(lines), *place)], left_out)
 
 
-def _quote(passages: list[Passage]) -> _Quote:
-    first, *others = sorted(passages, key=lambda passage: passage.start)
-    text, end = first.text, first.end
-    for passage in others:
-        text += f"{' … ' if first.source.text[end : passage.start].strip() else ' '}{passage.text}"
+def _quote(passages: list[tuple[Passage, str]]) -> _Quote:
+    (first, text), *others = sorted(passages, key=lambda pair: pair[0].start)
+    end = first.end
+    for passage, more in others:
+        text += f"{' … ' if first.said[end : passage.start].strip() else ' '}{more}"
         end = passage.end
-    return _Quote(passages, f"{one_line(first.source.speaker)}: {text}", _when(first))
+    return _Quote(passages, f"{one_line(first.message.speaker)}: {text}", _when(first))
 
 
 def _oldest_first(by_age: Mapping[int, _Quote]) -> list[_Quote]:
@@ -100,7 +104,7 @@ def _told(quotes: Sequence[_Quote]) -> str:
 
 
 def _when(passage: Passage) -> str:
-    if sent_at := passage.source.sent_at:
+    if sent_at := passage.message.sent_at:
         return f"{sent_at.day} {sent_at:%b %Y}"
     if passage.age < 100:
         return "in the last 100 messages"
@@ -121,7 +125,8 @@ def _unsaid(text: str, seen: str) -> str:
 
 def _bare(text: str) -> str:
     """A recap quotes without markup, so only letters and digits are compared."""
-    return _NOT_A_LETTER.sub("", text.casefold())
+    bare = text.casefold().encode().translate(None, _NOT_AN_ASCII_LETTER).decode()
+    return bare if bare.isascii() else _NOT_A_LETTER.sub("", bare)
 
 
 _bare_message = remembered(128)(_bare)  # The window is much the same on every turn.

@@ -6,6 +6,7 @@ from typing import Protocol
 from hitherto.context.blocks import Block, Offer, Turn
 from hitherto.memory.recaps import Line
 from hitherto.memory.spans import Part
+from hitherto.memory.story import RunningRecap
 from hitherto.settings.profile import Settings
 from hitherto.timeline.messages import Message
 
@@ -26,7 +27,7 @@ class ChatReader(Protocol):
     def coarsest_parts(self, before: int) -> list[Part]:
         """The fewest parts that cover every message before a position."""
 
-    def parts_of(self, chapter: Part) -> list[Part]: ...
+    def running_recap(self, parts: Sequence[Part], budget: int) -> RunningRecap: ...
 
     def recap_hidden(self, messages: Sequence[Message]) -> Part: ...
 

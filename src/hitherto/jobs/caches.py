@@ -1,14 +1,31 @@
 """What a library keeps in memory between calls."""
 
+from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from hitherto.jobs.shelves import Shelf
 from hitherto.text.memo import Memo
 
+K = TypeVar("K")
 T = TypeVar("T")
+V = TypeVar("V")
 
 _FULL_MEMO_BYTES = 12_000_000
+
+
+class Newest(OrderedDict[K, V]):
+    """Keeps the items that were set last."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self._size = size
+
+    def __setitem__(self, key: K, value: V) -> None:
+        super().__setitem__(key, value)
+        self.move_to_end(key)
+        if len(self) > self._size:
+            del self[next(iter(self))]
 
 
 class _Memos(Shelf[Memo]):

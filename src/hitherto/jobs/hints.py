@@ -1,6 +1,6 @@
 """What a writer is told of the story before its scene."""
 
-from hitherto.jobs.lore_view import open_lore
+from hitherto.jobs.lore_view import lore_through
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.memory.recaps import Hints, KnownEntity, join_lines
 from hitherto.memory.spans import SCENE
@@ -18,8 +18,8 @@ def hints_before(chat: OpenChat, position: int) -> Hints:
     after, end = chat.bounds(SCENE, position)
     sources = chat.sources(chat.path.between(after, end) + chat.path.between(end, limit=_MESSAGES_AHEAD))
     text = "\n".join([*(f"{source.speaker}: {source.text}" for source in sources), join_lines(previous)])
-    with open_lore(chat, position - 1) as lore:
-        return Hints(previous, tuple(_known(entry) for entry, _ in lore.named_in(text)))
+    named = lore_through(chat, position - 1).named_in(text)
+    return Hints(previous, tuple(_known(entry) for entry, _ in named))
 
 
 def _known(entry: LoreEntry) -> KnownEntity:

@@ -1,8 +1,6 @@
-"""Opens a settled chat's lore, reading and filing only the scenes that have changed since the last time."""
+"""Gives a settled chat's lore, reading and filing only the scenes that have changed since the last time."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from hitherto.jobs.open_chat import OpenChat
@@ -30,30 +28,24 @@ class _KeptByFamily(Shelf[_Kept]):
     """Branches have most of their scenes in common, so going from one to another files only the rest."""
 
 
-@contextmanager
-def open_lore(chat: OpenChat, through: int, unclosed: Part | None = None) -> Iterator[Lore]:
-    """The lore of the scenes that end by a position, and of the piece of one that follows them."""
-    cache = chat.caches.of(_KeptByFamily)
-    # Taken out while in use, so that no other thread meets it half moved.
-    kept = cache.take(chat.row.family) or _Kept()
-    scenes = Facts(chat.connection, chat.row).by_scene(chat.spans.top_level(), 0, through, kept.read)
-    if unclosed:
-        facts = scene_facts(unclosed.recap)
-        kept.unclosed = kept.unclosed if facts == kept.unclosed else facts
-        scenes.append(kept.unclosed)
-    choices = load_choices(chat.documents).through(through)
-    keys = chat.citable_keys(choices.message_ids())
-    made_from = scenes, choices, keys, chat.settings, chat.count_tokens
-    if kept.lore is None or kept.made_from != made_from:  # One turn opens it several times.
-        ledger = kept.ledgers[through == END]
-        ledger.hold(scenes)
-        kept.lore = Lore(Registry(ledger, choices, keys), len(scenes), chat.settings, chat.count_tokens)
-        kept.made_from = made_from
-    try:
-        yield kept.lore
-    finally:
-        size = _BYTES_A_FACT * sum(ledger.size for ledger in kept.ledgers.values())
-        cache.keep(chat.row.family, kept, chat.row.family, {id(kept): size})
+def lore_through(chat: OpenChat, through: int, unclosed: Part | None = None) -> Lore:
+    """The lore of the scenes that end by a position, and of the piece of one that follows them.
+
+    Call it in a settled chat, whose lock keeps other threads off. It is good until the next call.
+    """
+    # Taken out meanwhile, so that an error leaves none half moved.
+    kept = chat.caches.of(_KeptByFamily).take(chat.row.family) or _Kept()
+    lore = _moved(kept, chat, through, unclosed)
+    _shelve(chat, kept)
+    return lore
+
+
+def file_closed_scenes(chat: OpenChat) -> None:
+    """Does the long first filing, for which a reading transaction will do if all scenes have their recaps."""
+    if not chat.spans.underived(1):
+        _moved(kept := _Kept(), chat, END, None)
+        if not has_lore_in_memory(chat):
+            _shelve(chat, kept)
 
 
 def has_lore_in_memory(chat: OpenChat) -> bool:
@@ -62,3 +54,25 @@ def has_lore_in_memory(chat: OpenChat) -> bool:
 
 def forget_lore(chat: OpenChat) -> None:
     chat.caches.of(_KeptByFamily).take(chat.row.family)
+
+
+def _moved(kept: _Kept, chat: OpenChat, through: int, unclosed: Part | None) -> Lore:
+    scenes = Facts(chat.connection, chat.row).by_scene(chat.spans.top_level(), 0, through, kept.read)
+    if unclosed:
+        facts = scene_facts(unclosed.recap)
+        kept.unclosed = kept.unclosed if facts == kept.unclosed else facts
+        scenes.append(kept.unclosed)
+    choices = load_choices(chat.documents).through(through)
+    keys = chat.citable_keys(choices.message_ids())
+    made_from = scenes, choices, keys, chat.settings, chat.count_tokens
+    if kept.lore is None or kept.made_from != made_from:
+        ledger = kept.ledgers[through == END]
+        ledger.hold(scenes)
+        kept.lore = Lore(Registry(ledger, choices, keys), len(scenes), chat.settings, chat.count_tokens)
+        kept.made_from = made_from
+    return kept.lore
+
+
+def _shelve(chat: OpenChat, kept: _Kept) -> None:
+    size = _BYTES_A_FACT * sum(ledger.size for ledger in kept.ledgers.values())
+    chat.caches.of(_KeptByFamily).keep(chat.row.family, kept, chat.row.family, {id(kept): size})

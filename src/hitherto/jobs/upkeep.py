@@ -27,6 +27,12 @@ class _LookedAt(dict[str, tuple[int, int]]):
     """For each chat, its count of changes and its last break when there was no break or chapter to add."""
 
 
+def settle(chat: OpenChat) -> None:
+    """Do all of it inside a transaction that is open already."""
+    while not upkeep_step(chat):
+        pass
+
+
 def upkeep_step(chat: OpenChat) -> bool:
     """Do one batch, short enough to keep no other writer waiting. True once nothing is left."""
     follow_patterns(chat)
@@ -69,7 +75,7 @@ def _quoted(sources: tuple[Source, ...], tokens: int) -> Draft:
 def _group_chapters(chat: OpenChat) -> bool:
     grouped = False
     for level in range(SCENE, chat.spans.top_level() + 1):
-        for end in chapter_ends(chat.spans.ends(level, after=chat.spans.end_before(level + 1))):
+        for end in chapter_ends(chat.spans.loose_ends(level)):
             chat.spans.add(Span(level + 1, end))
             grouped = True
     return grouped

@@ -9,7 +9,11 @@ from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.upkeep import recap_messages
 from hitherto.memory.recaps import Line
 from hitherto.memory.spans import END, SCENE, Part, Span
-from hitherto.operations import cast, lore, lorebooks, pins, reading, recall
+from hitherto.memory.story import RunningRecap
+from hitherto.operations import cast, lorebooks, pins, reading, recall
+from hitherto.operations.path_ends import PathEnds
+from hitherto.operations.told_recaps import told_recap
+from hitherto.operations.turn_lore import TurnLore
 from hitherto.operations.window_strip import WindowStrip
 from hitherto.timeline.messages import Message
 
@@ -23,16 +27,18 @@ class StoredChatReader:
         self.names = chat.names
         self._strip = WindowStrip(chat)
         self._count = cache(chat.count_tokens)
+        self._ends = PathEnds(chat.path)
         self._before = cache(chat.path.before)
+        self._turn_lore: TurnLore | None = None
 
     def count(self, text: str) -> int:
         return self._count(text)
 
     def first_messages(self, limit: int) -> list[Message]:
-        return self._chat.path.between(limit=limit)
+        return self._ends.first(limit)
 
     def messages_before(self, position: int, limit: int) -> list[Message]:
-        return self._strip(self._before(position, limit))
+        return self._strip(self._ends.last(limit) if position == END else self._before(position, limit))
 
     def scene_around(self, position: int) -> list[Message]:
         return self._strip(self._chat.path.between(*self._chat.bounds(SCENE, position)))
@@ -40,8 +46,8 @@ class StoredChatReader:
     def coarsest_parts(self, before: int) -> list[Part]:
         return reading.coarsest_parts(self._chat, END if before == END else before - 1)
 
-    def parts_of(self, chapter: Part) -> list[Part]:
-        return reading.parts_of(self._chat, chapter)
+    def running_recap(self, parts: Sequence[Part], budget: int) -> RunningRecap:
+        return told_recap(self._chat, parts, budget, self._count)
 
     def recap_hidden(self, messages: Sequence[Message]) -> Part:
         last = messages[-1].position
@@ -58,16 +64,21 @@ class StoredChatReader:
         return pins.pinned_messages(self._chat)
 
     def pinned_lore(self, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
-        return lore.offer_pinned(self._chat, turn, budget, given)
+        return self._lore_for(turn).pinned(budget, given)
 
     def lorebook_entries(self, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
         return lorebooks.offer(self._chat, turn, budget, given)
 
     def lore(self, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
-        return lore.offer(self._chat, turn, budget, given)
+        return self._lore_for(turn).offer(budget, given)
 
     def passages(self, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
-        return recall.offer(self._chat, turn, budget, given)
+        return recall.offer(self._chat, self._ends, self._lore_for(turn), budget, given)
+
+    def _lore_for(self, turn: Turn) -> TurnLore:
+        if self._turn_lore is None or self._turn_lore.turn is not turn:
+            self._turn_lore = TurnLore(self._chat, self._ends, turn)
+        return self._turn_lore
 
 
 def context_for(chat: OpenChat, query: str | None, budget: int, window_start: int | None) -> Context:

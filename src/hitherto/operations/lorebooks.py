@@ -1,9 +1,7 @@
 """Lorebooks that people wrote, in a settled chat."""
 
-from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 from hitherto.context.activation.book import Book
 from hitherto.context.activation.effects import Effects
@@ -13,6 +11,7 @@ from hitherto.context.activation.setup import Setup
 from hitherto.context.blocks import Block, Offer, Turn
 from hitherto.context.window import MESSAGE_OVERHEAD
 from hitherto.formats import lorebook
+from hitherto.jobs.caches import Newest
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.operations.authors_note import authors_note, note_for_turn, set_authors_note
 from hitherto.operations.cast import scanned_texts
@@ -22,33 +21,16 @@ from hitherto.store.lorebooks import Lorebooks
 from hitherto.store.path_counts import count_sent, last_sent_ids
 from hitherto.timeline.messages import Message, Swipe
 
-K = TypeVar("K")
-V = TypeVar("V")
-
 # The ranks of a character's books and of those on everything. A chat's own have 0.
 _RANKS = {"character": (1, 2), "everything": (2, 1), "order": (1, 1)}
-
-
-class _Newest(OrderedDict[K, V]):
-    """Keeps the items that were set last."""
-
-    def __init__(self, size: int) -> None:
-        super().__init__()
-        self._size = size
-
-    def __setitem__(self, key: K, value: V) -> None:
-        super().__setitem__(key, value)
-        self.move_to_end(key)
-        if len(self) > self._size:
-            del self[next(iter(self))]
 
 
 class _Cache:
     """Both are keyed by content."""
 
     def __init__(self) -> None:
-        self.books: _Newest[tuple[str, int], Book] = _Newest(128)
-        self.replays: _Newest[object, Effects] = _Newest(256)
+        self.books: Newest[tuple[str, int], Book] = Newest(128)
+        self.replays: Newest[object, Effects] = Newest(256)
 
 
 def books_in_force(chat: OpenChat) -> dict[str, int]:

@@ -51,8 +51,7 @@ def _lore_note(chat: OpenChat, line: Line) -> Fact | None:
 
 
 def _pin_fact(chat: OpenChat, fact: Fact, *, pinned: bool) -> None:
-    with lore.view(chat) as now:
-        LoreEditor(chat, now).pin_fact(fact, pinned=pinned)
+    LoreEditor(chat, lore.view(chat)).pin_fact(fact, pinned=pinned)
 
 
 def _as_it_is_now(chat: OpenChat, line: Line) -> Line:

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
-from hitherto.context.blocks import Block, Offer, Turn
+from hitherto.context.blocks import Block, Offer
 from hitherto.jobs.embedding import embed_query
-from hitherto.jobs.lore_view import has_lore_in_memory
+from hitherto.jobs.lore_view import file_closed_scenes, has_lore_in_memory
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
-from hitherto.operations import lore, lorebooks
+from hitherto.operations import lorebooks
+from hitherto.operations.path_ends import PathEnds
+from hitherto.operations.turn_lore import TurnLore
 from hitherto.recall.hits import Hit
 
 
@@ -25,7 +27,7 @@ def prepare(workspace: Workspace, chat_id: str, query: str | None) -> None:
     """Does the slow part of a context. Call it before the write lock is taken."""
     with workspace.reading(chat_id) as chat:
         if not has_lore_in_memory(chat) and chat.memory_enabled:
-            lore.warm_up(chat)
+            file_closed_scenes(chat)
             lorebooks.warm_up(chat)
         if not _gives_passages(chat):
             return
@@ -35,12 +37,12 @@ def prepare(workspace: Workspace, chat_id: str, query: str | None) -> None:
     embed_query(workspace, chat, text)
 
 
-def offer(chat: OpenChat, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
+def offer(chat: OpenChat, ends: PathEnds, lore: TurnLore, budget: int, given: Sequence[Block]) -> Offer:
     if not _gives_passages(chat):
         return Offer()
     from hitherto.operations.recall_search import passages
 
-    return passages(chat, turn, budget, given)
+    return passages(chat, ends, lore, budget, given)
 
 
 def _gives_passages(chat: OpenChat) -> bool:

@@ -10,7 +10,8 @@ from hitherto.jobs.indexes import current_index, likeness
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.memory.message_recaps import is_excluded
 from hitherto.memory.spans import END
-from hitherto.operations import lore
+from hitherto.operations.path_ends import PathEnds
+from hitherto.operations.turn_lore import TurnLore
 from hitherto.recall.arrays import Array
 from hitherto.recall.choosing import Found, best_messages, relevant_passages
 from hitherto.recall.hits import Hit
@@ -23,7 +24,7 @@ _TURNS_IN_A_QUERY = 3
 _LOOK_BACK = 12
 _TOKENS_IN_A_SHORT_PASSAGE = 12
 _MOST_PASSAGES = 200
-_READ_AT_ONCE = 16
+_READ_AT_ONCE = 32
 _MOST_OF_THE_WINDOW = 100
 """The messages whose text no passage may repeat. Their own passages are left out however many they are."""
 
@@ -31,7 +32,7 @@ _MOST_OF_THE_WINDOW = 100
 def get_ready(chat: OpenChat, query: str | None) -> str:
     """Bring the index up to date, in a reading transaction. Returns what to embed after it, if anything."""
     current_index(chat, committed=True)
-    return query_of(_query_texts(chat, query)).text if model_in_use(chat) else ""
+    return query_of(_query_texts(chat, PathEnds(chat.path), query)).text if model_in_use(chat) else ""
 
 
 def hits(chat: OpenChat, query: str, limit: int) -> list[Hit]:
@@ -48,15 +49,16 @@ def hits(chat: OpenChat, query: str, limit: int) -> list[Hit]:
     ]
 
 
-def passages(chat: OpenChat, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
+def passages(chat: OpenChat, ends: PathEnds, lore: TurnLore, budget: int, given: Sequence[Block]) -> Offer:
     """In a settled chat."""
-    index, window, sent = current_index(chat, committed=False), turn.window, _sent_anyway(chat, turn)
+    turn = lore.turn
+    index, window, sent = current_index(chat, committed=False), turn.window, _sent_anyway(ends, turn)
     unseen = (index.positions < window.start) | index.among(m.position for m in window.hidden)
     unseen &= ~index.among(message.position for message in sent)
     if not index.entries["rows"].any(where=unseen):
         return Offer()
-    texts = _query_texts(chat, turn.query)
-    query = query_of(texts, _other_names(chat, turn, "".join(texts[-1:])))
+    texts = _query_texts(chat, ends, turn.query)
+    query = query_of(texts, lore.other_names("".join(texts[-1:])))
     limit = min(budget // _TOKENS_IN_A_SHORT_PASSAGE + 1, _MOST_PASSAGES)
     best = _read(chat, relevant_passages(_ranking(chat, index, query, limit, unseen), limit))
     said = [*(block.text for block in given), *(message.text for message in sent)]
@@ -65,13 +67,13 @@ def passages(chat: OpenChat, turn: Turn, budget: int, given: Sequence[Block]) ->
 
 def _read(chat: OpenChat, found: Sequence[Found]) -> Iterator[Passage]:
     """A few at a time, since the budget is mostly full long before the last."""
-    for start in range(0, len(found), _READ_AT_ONCE):
-        some = found[start : start + _READ_AT_ONCE]
-        messages = [m for m in chat.path.find(f.message_id for f in some) if not is_excluded(m)]
-        sources = {source.message_id: source for source in chat.sources(messages)}
-        yield from (
-            Passage(sources[f.message_id], f.start, f.end, f.age) for f in some if f.message_id in sources
-        )
+    read: dict[int, Message] = {}
+    for at, (message_id, start, end, _, age) in enumerate(found):
+        if message_id not in read:
+            wanted = {f.message_id for f in found[at : at + _READ_AT_ONCE]} - read.keys()
+            read |= {message.id: message for message in chat.path.find(wanted)}
+        if (message := read.get(message_id)) and not is_excluded(message):
+            yield Passage(message, chat.stripped(message.text), start, end, age)
 
 
 def _ranking(chat: OpenChat, index: Index, query: Query, limit: int, among: Array | None) -> Ranking:
@@ -80,29 +82,19 @@ def _ranking(chat: OpenChat, index: Index, query: Query, limit: int, among: Arra
     return rank(index, query, limit, by_model, among)
 
 
-def _query_texts(chat: OpenChat, query: str | None) -> list[str]:
-    return [query] if query else [chat.stripped(message.text) for message in _latest_turns(chat)]
+def _query_texts(chat: OpenChat, ends: PathEnds, query: str | None) -> list[str]:
+    return [query] if query else [chat.stripped(message.text) for message in _latest_turns(ends)]
 
 
-def _latest_turns(chat: OpenChat) -> list[Message]:
-    spoken = [m for m in chat.path.before(END, _LOOK_BACK) if is_sent(m) and m.role in ("user", "assistant")]
+def _latest_turns(ends: PathEnds) -> list[Message]:
+    spoken = [m for m in ends.last(_LOOK_BACK) if is_sent(m) and m.role in ("user", "assistant")]
     return spoken[-_TURNS_IN_A_QUERY:]
 
 
-def _other_names(chat: OpenChat, turn: Turn, text: str) -> list[str]:
-    """So that "the captain" finds what was said of Vane."""
-    with lore.view_for(chat, turn) as view:
-        named = [entry for entry, sureness in view.named_in(text) if sureness == 1 and entry.enabled]
-    return [name for entry in named for name in (entry.name, *entry.aliases)]
-
-
-def _sent_anyway(chat: OpenChat, turn: Turn) -> list[Message]:
+def _sent_anyway(ends: PathEnds, turn: Turn) -> list[Message]:
     """The window, or else the turns that are the query; and the instructions that open a whole prompt."""
     if turn.window.start == END:
-        recent = [] if turn.query else _latest_turns(chat)
+        recent = [] if turn.query else _latest_turns(ends)
     else:
-        recent = list(
-            filter(is_sent, chat.path.before(END, _MOST_OF_THE_WINDOW, after=turn.window.start - 1))
-        )
-    opening = opening_instructions(lambda limit: chat.path.between(limit=limit)) if turn.max_tokens else []
-    return [*opening, *recent]
+        recent = list(filter(is_sent, ends.last(_MOST_OF_THE_WINDOW, start=turn.window.start)))
+    return [*(opening_instructions(ends.first) if turn.max_tokens else []), *recent]

@@ -6,7 +6,7 @@ from typing import Literal
 
 from hitherto.errors import InvalidValueError
 from hitherto.jobs.open_chat import OpenChat
-from hitherto.jobs.upkeep import upkeep_step
+from hitherto.jobs.upkeep import settle
 from hitherto.jobs.workspace import Workspace
 from hitherto.memory.message_recaps import is_excluded
 from hitherto.memory.plan import Intent
@@ -99,8 +99,7 @@ def _versions(chat: OpenChat, of: Of, message: Message) -> Versions:
 def _revert(chat: OpenChat, of: Of, message_id: int) -> None:
     """Delete every version that a person wrote. A deletion leaves the list of versions stale."""
     while True:
-        while not upkeep_step(chat):
-            pass
+        settle(chat)
         versions = _versions(chat, of, chat.path.get(message_id))
         own = [index for index in range(len(versions)) if versions.version(index).writer == "person"]
         if not own:

@@ -113,5 +113,7 @@ class Sought:
         close = cosines.take(found)
         theirs, own = np.divmod(found, max(len(self._stems), 1))
         worth = np.minimum(self._rarity[own], self._index.rarity(stems)[theirs]) * self._weights[own]
-        worth *= np.where(close == np.inf, 1, np.minimum((close - _RELATED) * _RELATED_SLOPE, _MOST_FOR_RELATED))
+        worth *= np.where(
+            close == np.inf, 1, np.minimum((close - _RELATED) * _RELATED_SLOPE, _MOST_FOR_RELATED)
+        )
         return _Pairs(len(terms), theirs, own, close, worth)

@@ -74,7 +74,9 @@ class Vocabulary:
         """As `word_vectors`, looked up where it has the term."""
         numbers = np.array([self._numbers.get(term, -1) for term in terms], np.intp)
         known = numbers >= 0
-        directions, weights = word_vectors(["" if has else t.spelling for t, has in zip(terms, known, strict=True)])
+        directions, weights = word_vectors(
+            ["" if has else t.spelling for t, has in zip(terms, known, strict=True)]
+        )
         directions[known] = self.directions.values[numbers[known]]
         weights[known] = self.weights.values[numbers[known]]
         return directions, weights

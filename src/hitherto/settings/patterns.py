@@ -13,15 +13,16 @@ from pydantic import AfterValidator, Field
 
 from hitherto.settings.base import SettingsGroup
 
-_DEFAULTS = (
-    r"[(\[]\W{0,3}(?i:OOC)\b(?:[^()\[\]]|[(\[][^()\[\]]*[)\]])*+[)\]]+",
-    r"(?m)^[*_ ]{0,3}OOC\W{0,2}:.*",
+# Each with characters of which a match needs one, since most messages have none and need no search.
+_DEFAULTS = {
+    r"[(\[]\W{0,3}(?i:OOC)\b(?:[^()\[\]]|[(\[][^()\[\]]*[)\]])*+[)\]]+": "([",
+    r"(?m)^[*_ ]{0,3}OOC\W{0,2}:.*": ":",
     # Only at either end of a line, since code has double brackets too.
-    r"(?m)^\(\([^()]*\)\)(?!\S)|\(\((?<= ..)[^()]*\)\)$",
-    r"<(status|stats|tracker|think|thinking)\b[^<>]*>(?:[^<]|<(?!/?\1))*+</\1>",
-    r"```(?i:status|stats)\b[^`]*```",
-    r"\[(?i:status|stats|HP) ?:[^\[\]]*\]",
-)
+    r"(?m)^\(\([^()]*\)\)(?!\S)|\(\((?<= ..)[^()]*\)\)$": "(",
+    r"<(status|stats|tracker|think|thinking)\b[^<>]*>(?:[^<]|<(?!/?\1))*+</\1>": "<",
+    r"```(?i:status|stats)\b[^`]*```": "`",
+    r"\[(?i:status|stats|HP) ?:[^\[\]]*\]": "[",
+}
 
 _SECONDS, _SECONDS_A_CHARACTER = 0.1, 1e-6
 _MOST_TIMEOUTS = 3
@@ -54,7 +55,7 @@ _Pattern = Annotated[str, Field(min_length=1, max_length=2000), AfterValidator(_
 
 
 class PatternsSettings(SettingsGroup):
-    strip_patterns: tuple[_Pattern, ...] = Field(_DEFAULTS, max_length=50)
+    strip_patterns: tuple[_Pattern, ...] = Field(tuple(_DEFAULTS), max_length=50)
     """Regular expressions for what writers and recall must not see: by default, asides and status blocks."""
 
 
@@ -67,6 +68,8 @@ class Stripper:
     def strip(self, text: str, patterns: Sequence[str]) -> str:
         left, seconds = text, _SECONDS + len(text) * _SECONDS_A_CHARACTER
         for pattern in patterns:
+            if pattern in _DEFAULTS and not any(map(left.__contains__, _DEFAULTS[pattern])):
+                continue
             if self._timeouts.get(pattern, 0) >= _MOST_TIMEOUTS:
                 continue
             try:

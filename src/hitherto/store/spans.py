@@ -29,6 +29,13 @@ _place = ("level", "end_position")
 _COVERING = _spans.where(_on_level, _end >= bindparam("position")).order_by(_end).limit(1)
 _END_BEFORE = select(func.max(_end)).where(_on_level, _end < bindparam("position"))
 _ENDS = select(_end).where(_within).order_by(_end)
+_above = spans.alias("above")
+_last_grouped = select(func.max(_above.c.end_position)).where(
+    _above.c.chat == bindparam("this_chat"), _above.c.level == bindparam("level_above")
+)
+_LOOSE_ENDS = (
+    select(_end).where(_on_level, _end > func.coalesce(_last_grouped.scalar_subquery(), 0)).order_by(_end)
+)
 _LAST_ENDS = select(_end).where(_on_level).order_by(_end.desc()).limit(bindparam("limit"))
 _TOP_LEVEL = select(func.max(spans.c.level)).where(mine(spans))
 _PARTS = _parts.where(_within).order_by(_end)
@@ -58,6 +65,10 @@ class Spans(ChatTable):
 
     def ends(self, level: int, after: int = 0, through: int = END) -> list[int]:
         return list(self._run(_ENDS, on_level=level, after=after, through=through).scalars())
+
+    def loose_ends(self, level: int) -> list[int]:
+        """Of the spans that are in no chapter yet."""
+        return list(self._run(_LOOSE_ENDS, on_level=level, level_above=level + 1).scalars())
 
     def last_ends(self, level: int, count: int) -> list[int]:
         return list(self._run(_LAST_ENDS, on_level=level, limit=count).scalars())[::-1]
