@@ -15,9 +15,9 @@ from scene_words import lines_of, scene_words
 from sections import progress, prose, show, table
 
 import hitherto
+from hitherto.cli.arguments import confirmed
 from hitherto.cli.building import status_line
 from hitherto.cli.home import has_library, open_library
-from hitherto.cli.output import confirmed
 from hitherto.commands.wording import describe_spending
 from hitherto.settings.connection import connection_from
 

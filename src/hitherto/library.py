@@ -11,7 +11,7 @@ from sqlalchemy import Connection as Transaction
 
 from hitherto.archive.library import LibraryBackups
 from hitherto.cast.records import Character, Group, Persona
-from hitherto.chat.base import checked_title
+from hitherto.chat.base import UNTITLED, checked_title
 from hitherto.chat.chat import Chat
 from hitherto.connections import Connections
 from hitherto.errors import InvalidValueError
@@ -50,7 +50,7 @@ class Library(LibraryLorebooks, LibraryImports, LibraryBackups):
 
     def create_chat(
         self,
-        title: str = "New chat",
+        title: str = UNTITLED,
         *,
         character: str | None = None,
         user: str | None = None,
@@ -166,9 +166,12 @@ class Library(LibraryLorebooks, LibraryImports, LibraryBackups):
             ChatList(transaction, self._owner).update_all(memory_enabled=None)
 
     def close(self) -> None:
-        if not self._borrowed:
-            self._stop_background()
-            self._workspace.close()
+        if self._borrowed:
+            return
+        background, self._background = self._background, None
+        if background is not None:
+            background.stop(_SECONDS_TO_STOP)
+        self._workspace.close()
 
     def __enter__(self) -> Self:
         return self
@@ -185,12 +188,6 @@ class Library(LibraryLorebooks, LibraryImports, LibraryBackups):
     def _start_background(self, threads: int = _BACKGROUND_THREADS) -> None:
         """Work on every owner's chats, on as many at once as there are threads."""
         self._background = self._background or start_background(self._workspace, threads)
-
-    def _stop_background(self, seconds: float = _SECONDS_TO_STOP) -> None:
-        """Calls to the model that are under way get this long to finish."""
-        background, self._background = self._background, None
-        if background is not None:
-            background.stop(seconds)
 
     def _create(
         self,

@@ -1,5 +1,6 @@
 """A library's lorebooks."""
 
+from collections.abc import Callable
 from typing import Any
 
 from hitherto.chat.lorebooks import Lorebook, stored_lorebooks
@@ -25,9 +26,7 @@ class LibraryLorebooks:
 
     def save_lorebook(self, name: str, data: dict[str, Any]) -> Lorebook:
         """Add a book in SillyTavern's JSON shape. One of the same name is replaced, and stays attached."""
-        data = clean_json(data)
-        if not lorebook_format.is_lorebook(data):
-            raise InvalidValueError("A lorebook is a dict with 'entries', each with its 'key' and 'content'.")
+        data = _checked(data)
         with self._workspace.database.writing() as transaction:
             return Lorebook(self._workspace, store_lorebook(transaction, self._workspace.owner, name, data))
 
@@ -36,3 +35,19 @@ class LibraryLorebooks:
         with self._workspace.database.writing() as transaction:
             Lorebooks(transaction, self._workspace.owner).delete(lorebook_name(name))
         self._workspace.database.scrub()
+
+
+def change_lorebook(
+    workspace: Workspace, name: str, change: Callable[[dict[str, Any]], dict[str, Any]]
+) -> None:
+    """In one transaction, so that two changes at once both stay."""
+    with workspace.database.writing() as transaction:
+        data = Lorebooks(transaction, workspace.owner).data(lorebook_name(name))
+        store_lorebook(transaction, workspace.owner, name, _checked(change(data)))
+
+
+def _checked(data: dict[str, Any]) -> dict[str, Any]:
+    data = clean_json(data)
+    if not lorebook_format.is_lorebook(data):
+        raise InvalidValueError("A lorebook is a dict with 'entries', each with its 'key' and 'content'.")
+    return data

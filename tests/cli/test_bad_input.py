@@ -43,7 +43,7 @@ def test_an_unknown_chat_is_named(refusal, chat, command):
         ("message edit Mill 99 text", "no message 99"),
         (f"message delete Mill {10**30}", "no message"),
         ("message select-swipe Mill 1 4", "no swipe 4"),
-        ("message data Mill 1 mood", "NAME=VALUE"),
+        ("message data Mill 1 mood", "KEY=VALUE"),
         ("branch Mill --at 1 --swipe 4", "no swipe 4"),
         ("scene remove Mill 2", "No scene ends"),
         ("versions show Mill chapter:1", "scene:12"),

@@ -24,6 +24,13 @@ def test_a_title_that_two_chats_share_asks_for_an_id(run, refusal, chat):
     assert chat.id in refusal("show", "Mill")
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_standard_input_is_read_as_an_editor_saved_it(run, chat, encoding):
+    text = "Zoë left the café at noon.\nShe didn’t say “goodbye”."
+    run("versions", "edit", "Mill", "scene:1", "-", stdin=f"{text}\n".replace("\n", "\r\n").encode(encoding))
+    assert chat.scene_recap(1).text == text
+
+
 def test_messages_are_added_edited_and_swiped(run, chat):
     added = int(
         run(

@@ -243,3 +243,8 @@ def test_continuing_in_a_new_chat_gives_an_empty_window_and_all_the_memory(chat,
     assert ({item["role"] for item in memory}, window["content"]) == ({"system"}, "And then?")
     assert markers([item["content"] for item in memory]) == marked(range(10))
     assert [item["content"] for item in chat.prompt(8000)][-10:] == texts(chat)
+
+
+def test_comparing_with_an_id_says_to_give_the_chat(chat):
+    with pytest.raises(hitherto.InvalidValueError, match="with a Chat"):
+        chat.compare(chat.id)

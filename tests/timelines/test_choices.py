@@ -193,3 +193,13 @@ def test_a_recap_a_line_and_a_fact_lead_back_to_their_messages(chat, ids):
     assert facts
     for fact in facts:
         assert markers(fact.line.text) == markers([message.text for message in chat.sources(fact)])
+
+
+def test_a_pinned_note_of_the_lore_is_among_the_pins(chat):
+    chat.append("user", "We set out at dawn.")
+    chat.auto_lorebook.write("Tobin", "Tobin cannot swim.")
+    (fact,) = chat.auto_lorebook.entry("Tobin").facts
+    chat.pin(fact.line)
+    assert chat.pins() == [fact.line]
+    chat.unpin(fact.line)
+    assert chat.pins() == []

@@ -7,6 +7,8 @@ from hitherto.jobs.workspace import Workspace
 from hitherto.store.chats import ChatKind, ChatRow
 from hitherto.text.clean import clean_text, one_line
 
+UNTITLED = "New chat"
+
 
 class ChatBase:
     """A handle that holds no state: every call reads or writes the library, and any thread may make it."""
@@ -70,6 +72,10 @@ def checked_title(title: str) -> str:
     if not (title := one_line(clean_text(title))):
         raise InvalidValueError("A chat's title cannot be empty.")
     return title
+
+
+def title_from(words: str, longest: int = 60) -> str:
+    return one_line(words)[:longest] or UNTITLED
 
 
 def checked_count(name: str, value: int, least: int = 0) -> int:

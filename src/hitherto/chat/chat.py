@@ -16,6 +16,7 @@ from hitherto.chat.memory import ChatMemory
 from hitherto.chat.messages import ChatMessages, read_wire
 from hitherto.chat.profile import ChatProfile
 from hitherto.chat.recall import ChatRecall
+from hitherto.errors import InvalidValueError
 from hitherto.jobs.workspace import Workspace
 from hitherto.operations import branches
 from hitherto.operations.cast import with_default_names
@@ -77,6 +78,8 @@ class Chat(ChatMessages, ChatMemory, ChatCast, ChatChoices, ChatLore, ChatLorebo
         return children[None]
 
     def compare(self, other: "Chat") -> branches.Comparison:
+        if not isinstance(other, Chat):
+            raise InvalidValueError("Compare it with a Chat, as in library.chat(chat_id).")
         with self._workspace.reading(self._id) as chat:
             return branches.compare(chat, chat.open(chat.chats.get(other.id)))
 

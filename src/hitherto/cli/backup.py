@@ -1,15 +1,16 @@
-"""Backing the library up, and restoring it."""
+"""Commands that copy the whole library: to a backup, back from one, and to PostgreSQL."""
 
-import os
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from hitherto.cli.files import check_output
-from hitherto.cli.home import library_file, open_library
-from hitherto.cli.output import say
-from hitherto.errors import FileError, InvalidValueError
+from hitherto.cli.home import database_url, has_library, library_file, open_library
+from hitherto.cli.output import say, show
+from hitherto.cli.output_file import Force, check_output
+from hitherto.cli.panels import Panel
+from hitherto.errors import FileError, InvalidValueError, NotFoundError
 
 app = typer.Typer()
 
@@ -17,11 +18,11 @@ app = typer.Typer()
 @app.command()
 def backup(
     out: Annotated[Path, typer.Argument(help="The file to write.")],
-    force: Annotated[bool, typer.Option("--force", help="Replace OUT if it exists.")] = False,
+    force: Force = False,
 ) -> None:
     """Write the whole library to one file, without its API keys. It may be in use meanwhile."""
-    check_output(out, source=library_file(), force=force)
-    if _uses_a_file() and not library_file().exists():
+    check_output(out, force=force)
+    if not has_library():
         raise FileError(f"There is no library to back up at {library_file()}.")
     with open_library() as library:
         library.backup(out, overwrite=force)
@@ -38,7 +39,7 @@ def restore(
     """Make the library what it was in a backup."""
     from hitherto.archive.library import set_aside_if_damaged
 
-    damaged = set_aside_if_damaged(library_file(), backup=file) if force and _uses_a_file() else None
+    damaged = set_aside_if_damaged(library_file(), backup=file) if force and not database_url() else None
     with open_library() as library:
         try:
             kept = library.restore(file, replace=force) or damaged
@@ -50,5 +51,19 @@ def restore(
     say("Stored API keys are as they were. Give a connection its key again if it was not stored here.")
 
 
-def _uses_a_file() -> bool:
-    return not os.environ.get("HITHERTO_DATABASE")
+@app.command(rich_help_panel=Panel.SERVING)
+def move(
+    url: Annotated[str, typer.Argument(metavar="URL", help="An empty database: postgresql://…")],
+) -> None:
+    """Copy the data folder's library, with every user's chats and keys, to PostgreSQL. Stop its server first."""
+    from hitherto.store.copying import copy_database
+    from hitherto.store.database import Database
+
+    if not (file := library_file()).is_file():
+        raise NotFoundError(f"There is no library at {file}. --home names its folder.")
+    with closing(Database(url)) as target, closing(Database(file)) as source:
+        chats, messages = copy_database(source, target)
+    show(
+        f"Copied to {target.name} and verified. Chats: {chats:,}; messages: {messages:,}.\n"
+        f"Give --database or HITHERTO_DATABASE from now on. {file} is left in place."
+    )

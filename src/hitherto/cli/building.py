@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 
 import hitherto
-from hitherto.cli.output import confirmed, say
+from hitherto.cli.arguments import confirmed
+from hitherto.cli.output import say
 from hitherto.commands.wording import HOLD_CAUSES, describe_spending
 from hitherto.errors import HithertoError
 from hitherto.text.counting import counted

@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated, Any, get_origin
 
 import typer
 
 import hitherto
-from hitherto.cli.files import Force, check_output
-from hitherto.cli.home import ChatName, library_file, open_chat, open_library, read_text
+from hitherto.cli.arguments import ChatName, read_text
+from hitherto.cli.home import open_chat, open_library
 from hitherto.cli.output import Json, say, show, show_json
+from hitherto.cli.output_file import Force, Output, check_output
+from hitherto.cli.panels import Panel, add_group
 from hitherto.errors import InvalidValueError
 
 app = typer.Typer()
@@ -22,15 +23,14 @@ Fields = Annotated[
         help="FIELD=- reads standard input. Give a list's field once for each item; FIELD= empties it.",
     ),
 ]
-_PANEL = "Characters"
 
 
 def _commands(
     kind: str, about: str, roster: Callable[["hitherto.Library"], "hitherto.Roster[Any]"]
 ) -> typer.Typer:
     """The same five for each kind, which is the name of its public class."""
-    noun, commands = kind.lower(), typer.Typer(help=about)
-    app.add_typer(commands, name=noun, no_args_is_help=True, rich_help_panel=_PANEL)
+    noun = kind.lower()
+    commands = add_group(app, noun, Panel.CHARACTERS, about)
 
     @commands.command("list", help=f"List the {noun}s.")
     def list_all(as_json: Json = False) -> None:
@@ -80,17 +80,13 @@ _personas = _commands(
 
 
 @_characters.command()
-def export(
-    name: str,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")],
-    force: Force = False,
-) -> None:
+def export(name: str, output: Output, force: Force = False) -> None:
     """Write a character's card as JSON, with the first of its lorebooks in it."""
     from hitherto.formats.writing import write_file
     from hitherto.handles import workspace_of
     from hitherto.rosters import card_file
 
-    check_output(output, source=library_file(), force=force)
+    check_output(output, force=force)
     with open_library() as library:
         card = card_file(workspace_of(library), name)
     write_file(output, card.text, overwrite=force)
@@ -114,7 +110,7 @@ def default(
             say("There is no default persona.")
 
 
-@app.command(rich_help_panel=_PANEL)
+@app.command(rich_help_panel=Panel.CHARACTERS)
 def cast(
     name: ChatName,
     fields: Fields = None,

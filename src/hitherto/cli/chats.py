@@ -7,10 +7,11 @@ from typing import Annotated
 import typer
 
 import hitherto
-from hitherto.cli.home import ChatName, find_chat, open_chat, open_library
+from hitherto.cli.arguments import ChatName, Unasked, confirm_deletion
+from hitherto.cli.home import find_chat, open_chat, open_library
 from hitherto.cli.messages import message_json, show_message
-from hitherto.cli.output import Json, confirmed, say, show, show_json, show_table
-from hitherto.errors import HithertoError
+from hitherto.cli.output import Json, say, show, show_json, show_table
+from hitherto.cli.panels import Panel
 from hitherto.text.counting import counted
 
 app = typer.Typer()
@@ -20,10 +21,9 @@ At = Annotated[
 ]
 SwipeNumber = Annotated[int | None, typer.Option(min=0, help="Which of that message's swipes, from 0.")]
 Title = Annotated[str | None, typer.Option(help="The new chat's title.")]
-_CHATS, _BRANCHES = "Chats", "Branches"
 
 
-@app.command("chats", rich_help_panel=_CHATS)
+@app.command("chats", rich_help_panel=Panel.CHATS)
 @app.command("list", hidden=True)
 def list_chats(as_json: Json = False) -> None:
     """List the chats."""
@@ -38,7 +38,7 @@ def list_chats(as_json: Json = False) -> None:
         say("The library has no chats yet. `hitherto import FILE` adds one.")
 
 
-@app.command("show", rich_help_panel=_CHATS)
+@app.command("show", rich_help_panel=Panel.CHATS)
 def show_chat(
     name: ChatName,
     last: Annotated[int | None, typer.Option(min=0, help="Only the newest few.")] = None,
@@ -54,7 +54,7 @@ def show_chat(
             show_message(message)
 
 
-@app.command(rich_help_panel=_CHATS)
+@app.command(rich_help_panel=Panel.CHATS)
 def new(
     title: str,
     character: Annotated[str, typer.Option(help="A character's or a group's name.")] = "",
@@ -72,27 +72,23 @@ def new(
         _show_new(library.create_chat(title, character=character, user=user, greet=greet), as_json)
 
 
-@app.command(rich_help_panel=_CHATS)
+@app.command(rich_help_panel=Panel.CHATS)
 def rename(name: ChatName, title: str) -> None:
     """Give a chat another title."""
     with open_chat(name) as chat:
         chat.rename(title)
 
 
-@app.command(rich_help_panel=_CHATS)
-def delete(
-    name: ChatName, yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False
-) -> None:
+@app.command(rich_help_panel=Panel.CHATS)
+def delete(name: ChatName, yes: Unasked = False) -> None:
     """Delete a chat for good. Its branches stay whole."""
     with open_library() as library:
         chat = find_chat(library, name)
-        question = f"Delete {chat.title!r} and its {counted(chat.message_count, 'message')}?"
-        if not (yes or confirmed(question)):
-            raise HithertoError("Nothing was deleted. Pass --yes to delete without being asked.")
+        confirm_deletion(f"{chat.title!r} and its {counted(chat.message_count, 'message')}", yes=yes)
         library.delete_chat(chat.id)
 
 
-@app.command(rich_help_panel=_BRANCHES)
+@app.command(rich_help_panel=Panel.BRANCHES)
 def branch(
     name: ChatName, at: At = None, swipe: SwipeNumber = None, title: Title = None, as_json: Json = False
 ) -> None:
@@ -101,7 +97,7 @@ def branch(
         _show_new(chat.branch(at, swipe=swipe, title=title), as_json)
 
 
-@app.command(rich_help_panel=_BRANCHES)
+@app.command(rich_help_panel=Panel.BRANCHES)
 def checkpoint(
     name: ChatName, title: str, at: At = None, swipe: SwipeNumber = None, as_json: Json = False
 ) -> None:
@@ -110,14 +106,14 @@ def checkpoint(
         _show_new(chat.checkpoint(title, at, swipe=swipe), as_json)
 
 
-@app.command("continue", rich_help_panel=_BRANCHES)
+@app.command("continue", rich_help_panel=Panel.BRANCHES)
 def continue_(name: ChatName, title: Title = None, as_json: Json = False) -> None:
     """Continue in a new chat, with an empty window and all the memory."""
     with open_chat(name) as chat:
         _show_new(chat.continue_in_new_chat(title), as_json)
 
 
-@app.command(rich_help_panel=_BRANCHES)
+@app.command(rich_help_panel=Panel.BRANCHES)
 def family(name: ChatName, as_json: Json = False) -> None:
     """Draw the tree of a chat's branches and checkpoints."""
     with open_chat(name) as chat:
@@ -129,7 +125,7 @@ def family(name: ChatName, as_json: Json = False) -> None:
             _draw(root.children, chat, "")
 
 
-@app.command(rich_help_panel=_BRANCHES)
+@app.command(rich_help_panel=Panel.BRANCHES)
 def compare(
     name: ChatName,
     other: Annotated[str, typer.Argument(help="A chat of the same family.")],

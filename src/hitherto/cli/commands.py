@@ -5,14 +5,16 @@ from typing import Annotated
 import typer
 
 import hitherto
-from hitherto.cli.home import ChatName, find_chat, open_library
+from hitherto.cli.arguments import ChatName
+from hitherto.cli.home import find_chat, open_library
 from hitherto.cli.output import Json, say, show, show_json
+from hitherto.cli.panels import Panel
 
 app = typer.Typer()
 
 
 # An index such as -1 is no option.
-@app.command(rich_help_panel="Steering memory", context_settings={"ignore_unknown_options": True})
+@app.command(rich_help_panel=Panel.STEERING, context_settings={"ignore_unknown_options": True})
 def command(
     name: ChatName,
     line: Annotated[list[str], typer.Argument(help='Such as "/toggle_memory false". The slash is optional.')],

@@ -3,7 +3,6 @@
 import getpass
 import json
 import os
-import sys
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Annotated, Any
@@ -11,15 +10,18 @@ from typing import Annotated, Any
 import typer
 
 import hitherto
-from hitherto.cli.home import open_library, read_text
+from hitherto.cli.arguments import at_terminal, read_text
+from hitherto.cli.home import open_library
 from hitherto.cli.output import Json, say, show, show_json, show_table
+from hitherto.cli.panels import Panel, add_group
 from hitherto.errors import HithertoError, InvalidValueError
 from hitherto.settings.connection import TEXT_FIELDS
 from hitherto.settings.connection_profile import FIELDS, revised
 from hitherto.settings.presets import PRESETS, preset_for
 from hitherto.text.counting import counted
 
-app = typer.Typer(help="Store, choose and test connections to model servers.")
+app = typer.Typer()
+group = add_group(app, "connection", Panel.SETTINGS, "Store, choose and test connections to model servers.")
 
 Name = Annotated[str, typer.Argument(help="The connection's name.")]
 Fields = Annotated[
@@ -33,7 +35,7 @@ AskKey = Annotated[bool, typer.Option("--key", help="Take a key from a hidden pr
 KeyEnv = Annotated[str | None, typer.Option("--key-env", help="The environment variable that holds the key.")]
 
 
-@app.command()
+@group.command()
 def add(
     name: Name,
     fields: Fields = None,
@@ -47,7 +49,7 @@ def add(
     values = _values(fields, preset=preset, base_url=base_url, model=model)
     revised({}, values)  # A mistake shows before the key is typed.
     lacks_key = preset_for(values.get("preset") or "").needs_key and not (key or key_env)
-    api_key = _read_key() if key or (lacks_key and sys.stdin.isatty()) else ""
+    api_key = _read_key() if key or (lacks_key and at_terminal()) else ""
     with open_library() as library:
         added = library.connections.add(name, api_key=api_key, key_env=key_env or "", **values)
     _show_all([added])
@@ -56,7 +58,7 @@ def add(
     say("`hitherto connection test NAME` tries it, and lists its models.")
 
 
-@app.command()
+@group.command()
 def change(
     name: Name,
     fields: Fields = None,
@@ -81,7 +83,7 @@ def change(
     _show_all([changed])
 
 
-@app.command("list")
+@group.command("list")
 def list_(as_json: Json = False) -> None:
     """List the connections. A star marks the current one."""
     with open_library() as library:
@@ -94,7 +96,7 @@ def list_(as_json: Json = False) -> None:
         say("No connection is stored. Try: hitherto connection add NAME --preset ollama --model MODEL")
 
 
-@app.command("show")
+@group.command("show")
 def show_(name: Name, as_json: Json = False) -> None:
     """Print every field of a connection."""
     with open_library() as library:
@@ -106,7 +108,7 @@ def show_(name: Name, as_json: Json = False) -> None:
         show(f"{field}={json.dumps(value, ensure_ascii=False)}")
 
 
-@app.command()
+@group.command()
 def use(name: Name) -> None:
     """Make a connection the current one."""
     with open_library() as library:
@@ -114,14 +116,14 @@ def use(name: Name) -> None:
         _show_all(library.connections.all())
 
 
-@app.command()
+@group.command()
 def rename(name: Name, new_name: Annotated[str, typer.Argument()]) -> None:
     """Rename a connection. Settings that name it follow."""
     with open_library() as library:
         library.connections.rename(name, new_name)
 
 
-@app.command()
+@group.command()
 def delete(name: Name) -> None:
     """Delete a connection, and erase its key."""
     with open_library() as library:
@@ -130,7 +132,7 @@ def delete(name: Name) -> None:
             say("No connection is current now. `hitherto connection use NAME` chooses one.")
 
 
-@app.command()
+@group.command()
 def test(
     name: Annotated[str | None, typer.Argument(help="By default, the current one.")] = None,
     as_json: Json = False,
@@ -166,7 +168,7 @@ def _values(assignments: list[str] | None, **options: str | None) -> dict[str, A
 
 def _read_key() -> str:
     try:
-        key = getpass.getpass("API key (hidden): ") if sys.stdin.isatty() else read_text("-")
+        key = getpass.getpass("API key (hidden): ") if at_terminal() else read_text("-")
     except EOFError:
         key = ""
     if not key.strip():

@@ -11,6 +11,7 @@ import typer
 import hitherto
 from hitherto.cli.home import has_library, library_file, open_library
 from hitherto.cli.output import show
+from hitherto.cli.panels import Panel
 from hitherto.errors import HithertoError
 
 app = typer.Typer()
@@ -25,7 +26,7 @@ _PARTS = {
 _LEAST_FREE_BYTES = 200 * 10**6
 
 
-@app.command(rich_help_panel="Serving")
+@app.command(rich_help_panel=Panel.SERVING)
 def doctor() -> None:
     """Check the installation, the database and the connection. It makes one model call of a few tokens."""
     well = True
@@ -40,9 +41,10 @@ def _findings() -> Iterator[Finding]:
     try:
         stored = has_library()
         with open_library() if stored else hitherto.open(None) as library:
-            yield from (
-                _database(library) if stored else [(True, f"No library yet; it will be {library_file()}.")]
-            )
+            if stored:
+                yield from _database(library)
+            else:
+                yield True, f"No library yet; it will be {library_file()}."
             yield _connection(library)
     except HithertoError as error:
         yield False, str(error)
@@ -62,9 +64,10 @@ def _installation() -> Iterator[Finding]:
 
 
 def _database(library: "hitherto.Library") -> Iterator[Finding]:
+    from hitherto.handles import workspace_of
     from hitherto.store.checking import damage_in
 
-    database = library._database
+    database = workspace_of(library).database
     damage = damage_in(database)
     yield (
         not damage,

@@ -1,22 +1,15 @@
 """Opens the library, in the data folder or at HITHERTO_DATABASE, and finds the chat that an argument names."""
 
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
 
-import typer
 from platformdirs import user_data_path
 
 import hitherto
 from hitherto.cli.output import say
 from hitherto.errors import InvalidValueError, NotFoundError, StorageError
-
-ChatName = Annotated[str, typer.Argument(metavar="CHAT", help="A chat's id, the start of it, or its title.")]
-MessageId = Annotated[int, typer.Argument(metavar="MESSAGE", help="A message's id, from `hitherto show`.")]
-Text = Annotated[str, typer.Argument(help="The text, or - to read it from standard input.")]
 
 
 def library_file() -> Path:
@@ -27,12 +20,17 @@ def library_file() -> Path:
         raise StorageError(f"{home} starts with ~, and names no user's home folder.") from None
 
 
+def database_url() -> str:
+    """Empty where the library is the data folder's file."""
+    return os.environ.get("HITHERTO_DATABASE", "")
+
+
 def has_library() -> bool:
-    return bool(os.environ.get("HITHERTO_DATABASE")) or library_file().is_file()
+    return bool(database_url()) or library_file().is_file()
 
 
 def open_library() -> "hitherto.Library":
-    if url := os.environ.get("HITHERTO_DATABASE"):
+    if url := database_url():
         if "://" not in url:
             raise InvalidValueError(
                 "--database takes a postgresql:// URL. For SQLite, --home names the folder."
@@ -69,9 +67,3 @@ def find_chat(library: "hitherto.Library", name: str) -> "hitherto.Chat":
     if notice := found[0].profile_notice():
         say(notice)
     return found[0]
-
-
-def read_text(argument: str) -> str:
-    if argument != "-":
-        return argument
-    return sys.stdin.buffer.read().decode("utf-8-sig", "replace").replace("\r\n", "\n").removesuffix("\n")

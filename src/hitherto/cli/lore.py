@@ -5,13 +5,16 @@ from typing import Annotated
 import typer
 
 import hitherto
-from hitherto.cli.home import ChatName, Text, open_chat, read_text
+from hitherto.cli.arguments import ChatName, Text, read_text
+from hitherto.cli.home import open_chat
 from hitherto.cli.output import Json, say, show, show_json, show_table
+from hitherto.cli.panels import Panel, add_group
 from hitherto.errors import NotFoundError
 
 app = typer.Typer()
-lore = typer.Typer(help="Read and correct what a chat has learned of its people, places and things.")
-app.add_typer(lore, name="lore", no_args_is_help=True, rich_help_panel="Changing a chat")
+group = add_group(
+    app, "lore", Panel.CHANGING, "Read and correct what a chat has learned of its people, places and things."
+)
 
 Entry = Annotated[str, typer.Argument(metavar="ENTRY", help="An entry's name, or an alias.")]
 At = Annotated[int | None, typer.Option(metavar="MESSAGE", help="As it stood at this message.")]
@@ -23,7 +26,7 @@ OneFact = Annotated[
 _SYNOPSIS_WIDTH = 70
 
 
-@lore.command("list")
+@group.command("list")
 def list_entries(name: ChatName, at: At = None, as_json: Json = False) -> None:
     """The registry: each entry's name, type, aliases and synopsis."""
     with open_chat(name) as chat:
@@ -37,7 +40,7 @@ def list_entries(name: ChatName, at: At = None, as_json: Json = False) -> None:
         say("No lore yet. It grows with the chat; `hitherto lore write` adds your own.")
 
 
-@lore.command("take")
+@group.command("take")
 def take(name: ChatName) -> None:
     """Give an imported chat the generated lorebook that went to a longer relative."""
     with open_chat(name) as chat:
@@ -45,7 +48,7 @@ def take(name: ChatName) -> None:
     say("This chat has the lorebook's memory too.")
 
 
-@lore.command("show")
+@group.command("show")
 def show_entry(
     name: ChatName,
     entry: Entry,
@@ -75,7 +78,7 @@ def show_entry(
         )
 
 
-@lore.command()
+@group.command()
 def write(
     name: ChatName,
     entry: Entry,
@@ -90,7 +93,7 @@ def write(
         say(f"Written under {chat.auto_lorebook.entry(entry).name}.")
 
 
-@lore.command()
+@group.command()
 def edit(
     name: ChatName,
     entry: Entry,
@@ -112,7 +115,7 @@ def edit(
         )
 
 
-@lore.command()
+@group.command()
 def pin(
     name: ChatName,
     entry: Entry,
@@ -128,7 +131,7 @@ def pin(
             book.pin_fact(_find_fact(book.entry(entry), fact), not undo)
 
 
-@lore.command()
+@group.command()
 def merge(
     name: ChatName, entry: Entry, into: Annotated[str, typer.Argument(help="The entry that stays.")]
 ) -> None:
@@ -137,7 +140,7 @@ def merge(
         chat.auto_lorebook.merge(entry, into)
 
 
-@lore.command()
+@group.command()
 def split(
     name: ChatName,
     entry: Entry,
@@ -152,7 +155,7 @@ def split(
         book.split(entry, part, [_find_fact(book.entry(entry), words) for words in fact or ()])
 
 
-@lore.command()
+@group.command()
 def delete(name: ChatName, entry: Entry, fact: OneFact = None) -> None:
     """Delete an entry, or one fact."""
     with open_chat(name) as chat:

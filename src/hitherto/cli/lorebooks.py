@@ -1,21 +1,22 @@
 """Commands for lorebooks that people wrote, and for a chat's Author's Note."""
 
-import sys
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import hitherto
-from hitherto.cli.files import Force, check_output
-from hitherto.cli.home import ChatName, find_chat, library_file, open_chat, open_library, read_text
+from hitherto.cli.arguments import ChatName, Unasked, confirm_deletion, read_text
+from hitherto.cli.home import find_chat, open_chat, open_library
 from hitherto.cli.output import Json, say, show, show_json, show_table
-from hitherto.errors import HithertoError, NotFoundError
+from hitherto.cli.output_file import Force, Output, check_output
+from hitherto.cli.panels import Panel, add_group
+from hitherto.errors import NotFoundError
 from hitherto.text.counting import counted
 
 app = typer.Typer()
-books = typer.Typer(help="List, attach, export or delete the lorebooks that you imported.")
-app.add_typer(books, name="lorebook", no_args_is_help=True)
+books = add_group(
+    app, "lorebook", Panel.COMMANDS, "List, attach, export or delete the lorebooks that you imported."
+)
 
 BookName = Annotated[str, typer.Argument(metavar="LOREBOOK", help="A lorebook's name.")]
 ToChat = Annotated[str | None, typer.Option("--chat", metavar="CHAT", help="One chat, by its id or title.")]
@@ -84,31 +85,24 @@ def detach(
 
 
 @books.command()
-def export(
-    name: BookName,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")],
-    force: Force = False,
-) -> None:
+def export(name: BookName, output: Output, force: Force = False) -> None:
     """Write a lorebook's JSON, with every field that it came with."""
-    check_output(output, source=library_file(), force=force)
+    check_output(output, force=force)
     with open_library() as library:
         _find(library, name).export(output, overwrite=force)
     say(f"Wrote {output}.")
 
 
 @books.command()
-def delete(
-    name: BookName, yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False
-) -> None:
+def delete(name: BookName, yes: Unasked = False) -> None:
     """Delete a lorebook for good."""
     with open_library() as library:
         book = _find(library, name)
-        if not (yes or (sys.stdin.isatty() and typer.confirm(f"Delete {book.name!r}?", err=True))):
-            raise HithertoError("Nothing was deleted. Pass --yes to delete without being asked.")
+        confirm_deletion(repr(book.name), yes=yes)
         library.delete_lorebook(book.name)
 
 
-@app.command("authors-note", rich_help_panel="Changing a chat")
+@app.command("authors-note", rich_help_panel=Panel.CHANGING)
 def authors_note(
     name: ChatName,
     text: Annotated[

@@ -23,10 +23,12 @@ from hitherto.cli import (
     profiles,
     queue,
     recall,
+    recap,
     scenes,
     serve,
     settings,
     sillytavern,
+    switch,
     users,
     versions,
     worker,
@@ -42,8 +44,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+# In the order of the help.
 for subject in (
     serve,
+    recap,
     files,
     memory,
     commands,
@@ -52,18 +56,21 @@ for subject in (
     lorebooks,
     chats,
     characters,
-    profiles,
     settings,
+    profiles,
+    switch,
+    worker,
+    backup,
+    doctor,
+    users,
+    messages,
+    scenes,
+    versions,
+    queue,
+    sillytavern,
+    connections,
 ):
     app.add_typer(subject.app)
-for subject in (backup, worker, doctor):
-    app.add_typer(subject.app)
-for name, commands_of in (("user", users.users), ("token", users.tokens)):
-    app.add_typer(commands_of, name=name, no_args_is_help=True, rich_help_panel="Serving")
-for name, group in (("message", messages), ("scene", scenes), ("versions", versions), ("queue", queue)):
-    app.add_typer(group.app, name=name, no_args_is_help=True, rich_help_panel="Changing a chat")
-app.add_typer(sillytavern.app, name="sillytavern", no_args_is_help=True, rich_help_panel="Serving")
-app.add_typer(connections.app, name="connection", no_args_is_help=True, rich_help_panel="Settings")
 
 
 def _print_version(asked: bool) -> None:

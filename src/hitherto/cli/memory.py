@@ -5,10 +5,12 @@ from typing import Annotated
 import typer
 
 import hitherto
+from hitherto.cli.arguments import ChatName, MessageId
 from hitherto.cli.building import HOLDS, INTERRUPTED, Yes, build_with_progress, failure
-from hitherto.cli.home import ChatName, MessageId, find_chat, open_chat, open_library
+from hitherto.cli.home import find_chat, open_chat, open_library
 from hitherto.cli.messages import message_json, show_message
 from hitherto.cli.output import Json, say, show, show_json
+from hitherto.cli.panels import Panel
 from hitherto.commands.lines import find_line, pin_words, unpin_words
 from hitherto.commands.wording import describe_spending
 from hitherto.settings.budgets import CONTEXT_BUDGET
@@ -17,7 +19,6 @@ from hitherto.text.counting import counted
 app = typer.Typer()
 
 Words = Annotated[str, typer.Argument(help="Some words of a line of a recap, or of a fact.")]
-_PANEL = "Steering memory"
 
 
 @app.command()
@@ -68,7 +69,7 @@ def context(
     return None
 
 
-@app.command(rich_help_panel=_PANEL)
+@app.command(rich_help_panel=Panel.STEERING)
 def sources(name: ChatName, words: Words, as_json: Json = False) -> None:
     """Take a line of a recap, or a fact, back to its messages."""
     with open_chat(name) as chat:
@@ -82,7 +83,7 @@ def sources(name: ChatName, words: Words, as_json: Json = False) -> None:
     return None
 
 
-@app.command(rich_help_panel=_PANEL)
+@app.command(rich_help_panel=Panel.STEERING)
 def pin(
     name: ChatName,
     what: Annotated[str | None, typer.Argument(help="A message's id, or some words of a line.")] = None,
@@ -99,7 +100,7 @@ def pin(
             show(f"{label}: {pinned.text}")
 
 
-@app.command(rich_help_panel=_PANEL)
+@app.command(rich_help_panel=Panel.STEERING)
 def rebuild(name: ChatName, message: MessageId) -> None:
     """Have the model write every scene again, from a message on, at the next build."""
     with open_chat(name) as chat:

@@ -6,11 +6,14 @@ from typing import Annotated
 import typer
 
 import hitherto
-from hitherto.cli.home import ChatName, MessageId, Text, open_chat, read_text
+from hitherto.cli.arguments import ChatName, MessageId, Text, json_or_text, read_text
+from hitherto.cli.home import open_chat
 from hitherto.cli.output import show, show_json
-from hitherto.cli.settings import parse_assignments
+from hitherto.cli.panels import Panel, add_group
+from hitherto.errors import InvalidValueError
 
-app = typer.Typer(help="Add, edit, swipe, hide, forget or delete a message.")
+app = typer.Typer()
+group = add_group(app, "message", Panel.CHANGING, "Add, edit, swipe, hide, forget or delete a message.")
 
 SwipeNumber = Annotated[int, typer.Argument(metavar="SWIPE", help="Counted from 0.")]
 Undo = Annotated[bool, typer.Option("--undo", help="Take it back.")]
@@ -36,7 +39,7 @@ def show_message(message: "hitherto.Message") -> None:
     show(f"[{message.id}] {message.speaker}{state}: {message.text}\n")
 
 
-@app.command()
+@group.command()
 def add(
     name: ChatName, role: Role, text: Text, speaker: Annotated[str | None, typer.Option("--name")] = None
 ) -> None:
@@ -45,7 +48,7 @@ def add(
         show(str(chat.append(role.value, read_text(text), speaker).id))
 
 
-@app.command()
+@group.command()
 def edit(
     name: ChatName,
     message: MessageId,
@@ -59,56 +62,56 @@ def edit(
         show_message(chat.edit(message, read_text(text), minor=minor))
 
 
-@app.command()
+@group.command()
 def swipe(name: ChatName, message: MessageId, text: Text) -> None:
     """Add another wording, and select it."""
     with open_chat(name) as chat:
         show_message(chat.swipe(message, read_text(text)))
 
 
-@app.command()
+@group.command()
 def select_swipe(name: ChatName, message: MessageId, number: SwipeNumber) -> None:
     """Go back or forward to a swipe."""
     with open_chat(name) as chat:
         show_message(chat.select_swipe(message, number))
 
 
-@app.command()
+@group.command()
 def delete_swipe(name: ChatName, message: MessageId, number: SwipeNumber) -> None:
     """Delete one swipe."""
     with open_chat(name) as chat:
         show_message(chat.delete_swipe(message, number))
 
 
-@app.command()
+@group.command()
 def hide(name: ChatName, message: MessageId, undo: Undo = False) -> None:
     """Stop sending a message word for word. It is still remembered."""
     with open_chat(name) as chat:
         show_message(chat.hide(message, not undo))
 
 
-@app.command()
+@group.command()
 def exclude(name: ChatName, message: MessageId, undo: Undo = False) -> None:
     """Keep a message's recap out of the context."""
     with open_chat(name) as chat:
         chat.exclude(message, not undo)
 
 
-@app.command()
+@group.command()
 def forget(name: ChatName, message: MessageId, undo: Undo = False) -> None:
     """Keep a message from the model altogether. It stays in the chat."""
     with open_chat(name) as chat:
         show_message(chat.forget(message, not undo))
 
 
-@app.command()
+@group.command()
 def delete(name: ChatName, message: MessageId) -> None:
     """Delete a message, with all its swipes."""
     with open_chat(name) as chat:
         chat.delete(message)
 
 
-@app.command()
+@group.command()
 def data(
     name: ChatName,
     message: MessageId,
@@ -118,5 +121,12 @@ def data(
 ) -> None:
     """Set message data, and print all of it."""
     with open_chat(name) as chat:
-        chat.set_data(message, parse_assignments(values or []))
+        chat.set_data(message, dict(map(_assignment, values or [])))
         show_json(chat.get_data(message))
+
+
+def _assignment(argument: str) -> tuple[str, object]:
+    key, equals, value = argument.partition("=")
+    if not equals:
+        raise InvalidValueError(f"Write KEY=VALUE; got {argument!r:.60}.")
+    return key, json_or_text(value)

@@ -37,11 +37,6 @@ def say(text: str) -> None:
     print(_CONTROL.sub("", text), file=sys.stderr)
 
 
-def confirmed(question: str) -> bool:
-    """No, unless there is a terminal to ask at."""
-    return sys.stdin is not None and sys.stdin.isatty() and typer.confirm(question, err=True)
-
-
 def show_json(value: object) -> None:
     show(to_json(value))
 

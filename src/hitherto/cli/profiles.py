@@ -1,22 +1,23 @@
-"""Commands for settings and their profiles."""
+"""Commands for profiles of settings."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import hitherto
-from hitherto.cli.files import Force, check_output
-from hitherto.cli.home import find_chat, library_file, open_library, read_text
+from hitherto.cli.arguments import State
+from hitherto.cli.home import find_chat, open_library
 from hitherto.cli.output import Json, say, show, show_json, show_table
-from hitherto.cli.settings import State, parse_assignments
+from hitherto.cli.output_file import Force, Output, check_output
+from hitherto.cli.panels import Panel, add_group
 from hitherto.errors import InvalidValueError
 from hitherto.text.counting import counted
 
 app = typer.Typer()
-group = typer.Typer(help="Keep several sets of settings, and choose one by chat or character.")
-app.add_typer(group, name="profile", no_args_is_help=True, rich_help_panel="Settings")
+group = add_group(
+    app, "profile", Panel.SETTINGS, "Keep several sets of settings, and choose one by chat or character."
+)
 
 Name = Annotated[str, typer.Argument(metavar="PROFILE", help="A profile's name.")]
 NewName = Annotated[str, typer.Argument(metavar="NAME")]
@@ -24,41 +25,6 @@ ForChat = Annotated[str | None, typer.Option("--chat", metavar="CHAT", help="One
 ForCharacter = Annotated[
     str | None, typer.Option("--character", metavar="NAME", help="Every chat with this character or group.")
 ]
-
-
-@app.command(rich_help_panel="Settings")
-def settings(
-    arguments: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="[NAME[=VALUE]]...", help="NAME alone prints its value. NAME=- reads standard input."
-        ),
-    ] = None,
-    profile: Annotated[str | None, typer.Option(help="This profile, in place of the active one.")] = None,
-    as_json: Json = False,
-) -> None:
-    """List the settings, or change some."""
-    from hitherto.settings.profile import GROUPS, check_setting_names
-
-    names = [argument.partition("=")[0] for argument in arguments or []]
-    check_setting_names(names)
-    changes = dict(_change(argument) for argument in arguments or [] if "=" in argument)
-    with open_library() as library:
-        profiles = library.profiles
-        profile = profiles.active if profile is None else profile
-        several = len(profiles.all()) > 1
-        current = profiles.configure(profile, **changes) if changes else profiles.get(profile).settings
-    values = current.model_dump(mode="json")
-    if as_json:
-        show_json({name: values[name] for name in names or values})
-    elif changes:
-        show(_listing(names, values))
-        if several:
-            say(f"Changed in the profile {profile}. Chats that load another profile keep its settings.")
-    elif names:
-        show("\n".join(value if isinstance(value := values[name], str) else _json(value) for name in names))
-    else:
-        show("\n\n".join(f"# {heading}\n{_listing(list(some), values)}" for heading, some in GROUPS.items()))
 
 
 @group.command("list")
@@ -144,13 +110,9 @@ def reset(
 
 
 @group.command()
-def export(
-    profile: Name,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")],
-    force: Force = False,
-) -> None:
+def export(profile: Name, output: Output, force: Force = False) -> None:
     """Write a profile to a JSON file."""
-    check_output(output, source=library_file(), force=force)
+    check_output(output, force=force)
     with open_library() as library:
         library.profiles.export(profile, output, overwrite=force)
     say(f"Wrote {output}.")
@@ -172,22 +134,6 @@ def notice(state: Annotated[State | None, typer.Argument()] = None) -> None:
         if state is not None:
             library.profiles.notify_on_switch = state == State.ON
         show(f"The notice is {'on' if library.profiles.notify_on_switch else 'off'}.")
-
-
-def _change(assignment: str) -> tuple[str, Any]:
-    name, _, written = assignment.partition("=")
-    value = parse_assignments([f"{name}={(text := read_text(written))}"])[name]
-    is_text = hitherto.Settings.model_fields[name].annotation is str
-    return name, text if is_text and not isinstance(value, str) else value
-
-
-def _listing(names: list[str], values: dict[str, Any]) -> str:
-    fields = hitherto.Settings.model_fields
-    return "\n".join(f"{name}={_json(values[name])}\n    {fields[name].description}" for name in names)
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
 
 
 def _assign(

@@ -4,17 +4,20 @@ from typing import Annotated
 
 import typer
 
+from hitherto.cli.arguments import ChatName
 from hitherto.cli.building import HOLDS
-from hitherto.cli.home import ChatName, open_chat
+from hitherto.cli.home import open_chat
 from hitherto.cli.output import Json, show, show_json, show_table
+from hitherto.cli.panels import Panel, add_group
 from hitherto.commands.wording import describe_spending
 
-app = typer.Typer(help="See and steer the model calls that a chat still needs.")
+app = typer.Typer()
+group = add_group(app, "queue", Panel.CHANGING, "See and steer the model calls that a chat still needs.")
 
 _JOB = typer.Argument(help="A job's id, from `hitherto queue status`.")
 
 
-@app.command()
+@group.command()
 def status(name: ChatName, as_json: Json = False) -> None:
     """List the jobs, with what has been spent and what is to come."""
     with open_chat(name) as chat:
@@ -35,35 +38,35 @@ def status(name: ChatName, as_json: Json = False) -> None:
         show(HOLDS[queue.hold] if queue.hold else "Nothing is left to do.")
 
 
-@app.command()
+@group.command()
 def pause(name: ChatName) -> None:
     """Start no more calls."""
     with open_chat(name) as chat:
         chat.queue.pause()
 
 
-@app.command()
+@group.command()
 def resume(name: ChatName) -> None:
     """Go on after a pause, or past the spending cap."""
     with open_chat(name) as chat:
         chat.queue.resume()
 
 
-@app.command()
+@group.command()
 def cancel(name: ChatName, job: Annotated[str, _JOB]) -> None:
     """Leave one recap to the built-in writer."""
     with open_chat(name) as chat:
         chat.queue.cancel(job)
 
 
-@app.command()
+@group.command()
 def retry(name: ChatName, job: Annotated[str | None, _JOB] = None) -> None:
     """Start a failed or cancelled job afresh; by default, all of them."""
     with open_chat(name) as chat:
         chat.queue.retry(job)
 
 
-@app.command()
+@group.command()
 def clear(name: ChatName) -> None:
     """Cancel every job."""
     with open_chat(name) as chat:

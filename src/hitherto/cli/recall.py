@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from hitherto.cli.home import ChatName, open_chat
+from hitherto.cli.arguments import ChatName
+from hitherto.cli.home import open_chat
 from hitherto.cli.output import Json, say, show, show_json
 from hitherto.text.clean import one_line
 

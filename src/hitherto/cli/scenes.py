@@ -4,13 +4,16 @@ from typing import Annotated
 
 import typer
 
-from hitherto.cli.home import ChatName, MessageId, open_chat
+from hitherto.cli.arguments import ChatName, MessageId
+from hitherto.cli.home import open_chat
 from hitherto.cli.output import Json, show, show_json
+from hitherto.cli.panels import Panel, add_group
 
-app = typer.Typer(help="List scenes; draw, move, name or remove a break.")
+app = typer.Typer()
+group = add_group(app, "scene", Panel.CHANGING, "List scenes; draw, move, name or remove a break.")
 
 
-@app.command("list")
+@group.command("list")
 def list_scenes(name: ChatName, as_json: Json = False) -> None:
     """Print each scene with its recap, and the messages that each line cites."""
     with open_chat(name) as chat:
@@ -29,14 +32,14 @@ def list_scenes(name: ChatName, as_json: Json = False) -> None:
         show("")
 
 
-@app.command()
+@group.command()
 def end(name: ChatName, message: MessageId, title: str | None = None) -> None:
     """End a scene with this message."""
     with open_chat(name) as chat:
         chat.end_scene(message, title)
 
 
-@app.command()
+@group.command()
 def move(
     name: ChatName, message: MessageId, to: Annotated[int, typer.Argument(help="Its new last message.")]
 ) -> None:
@@ -45,14 +48,14 @@ def move(
         chat.move_break(message, to)
 
 
-@app.command()
+@group.command()
 def rename(name: ChatName, message: MessageId, title: str) -> None:
     """Name the scene that holds a message."""
     with open_chat(name) as chat:
         chat.rename_scene(message, title)
 
 
-@app.command()
+@group.command()
 def remove(name: ChatName, message: MessageId) -> None:
     """Remove the break that follows a message."""
     with open_chat(name) as chat:

@@ -47,6 +47,8 @@ def serve(
     from threading import Thread
 
     from hitherto.accounts.users import Users
+    from hitherto.handles import workspace_of
+    from hitherto.jobs.background import start_background
     from hitherto.server.app import create_app
     from hitherto.server.options import SAVE_MODES, Options
     from hitherto.server.running import address_of, is_on_loopback, listen, run, server_for
@@ -82,10 +84,10 @@ def serve(
         listener = stack.enter_context(listen(host, port))
         server = server_for(create_app(library, options))
         if worker:
-            library._start_background(_THREADS)
+            background = start_background(workspace_of(library), _THREADS)
+            stack.callback(background.stop, _SECONDS_FOR_CALLS_TO_FINISH)
         say(f"Hitherto is at {address_of(listener)}  (Ctrl-C stops it)")
         if open_browser:
             # In a thread, since a browser's command may not return until its window closes.
             Thread(target=webbrowser.open, args=[address_of(listener)], daemon=True).start()
         run(server, listener)
-        library._stop_background(_SECONDS_FOR_CALLS_TO_FINISH)

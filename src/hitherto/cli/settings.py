@@ -1,74 +1,65 @@
-"""Commands for the memory switch."""
+"""The command that lists and changes settings."""
 
 import json
-from collections.abc import Iterable
-from enum import StrEnum
 from typing import Annotated, Any
 
 import typer
 
-from hitherto.cli.home import ChatName, find_chat, open_library
-from hitherto.cli.output import say, show, show_table
-from hitherto.commands.wording import RESET_NOTICE, describe_switch
-from hitherto.errors import InvalidValueError
-from hitherto.text.clean import clean_json
+import hitherto
+from hitherto.cli.arguments import json_or_text, read_text
+from hitherto.cli.home import open_library
+from hitherto.cli.output import Json, say, show, show_json
+from hitherto.cli.panels import Panel
 
 app = typer.Typer()
 
-_PANEL = "Settings"
 
-
-class State(StrEnum):
-    ON = "on"
-    OFF = "off"
-
-
-def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
-    values = {}
-    for assignment in assignments:
-        name, equals, value = assignment.partition("=")
-        if not equals:
-            raise InvalidValueError(f"Write NAME=VALUE; got {assignment!r:.60}.")
-        try:
-            values[name] = clean_json(json.loads(value))  # NaN and the like are no JSON, and stay text.
-        except (ValueError, RecursionError):
-            values[name] = value
-    return values
-
-
-@app.command(rich_help_panel=_PANEL)
-def memory(name: ChatName, state: Annotated[State | None, typer.Argument()] = None) -> None:
-    """Say whether memory is on for a chat, or switch it."""
-    with open_library() as library:
-        chat = find_chat(library, name)
-        enabled = chat.memory_enabled if state is None else chat.toggle_memory(state == State.ON)
-        show(describe_switch(library, enabled, switched=state is not None))
-
-
-@app.command(rich_help_panel=_PANEL)
-def switch(
-    default: Annotated[State | None, typer.Option(help="Memory for chats that were never switched.")] = None,
-    global_mode: Annotated[State | None, typer.Option(help="One state for every chat.")] = None,
-    global_state: Annotated[State | None, typer.Option(help="That state.")] = None,
+@app.command(rich_help_panel=Panel.SETTINGS)
+def settings(
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[NAME[=VALUE]]...", help="NAME alone prints its value. NAME=- reads standard input."
+        ),
+    ] = None,
+    profile: Annotated[str | None, typer.Option(help="This profile, in place of the active one.")] = None,
+    as_json: Json = False,
 ) -> None:
-    """Show or set the memory switch of the whole library."""
+    """List the settings, or change some."""
+    from hitherto.settings.profile import GROUPS, check_setting_names
+
+    names = [argument.partition("=")[0] for argument in arguments or []]
+    check_setting_names(names)
+    changes = dict(_change(argument) for argument in arguments or [] if "=" in argument)
     with open_library() as library:
-        now = library.set_memory_switch(
-            default_enabled=_is_on(default),
-            global_mode=_is_on(global_mode),
-            global_enabled=_is_on(global_state),
-        )
-    states = (now.default_enabled, now.global_mode, now.global_enabled)
-    show_table(("default", "global mode", "global state"), [["on" if state else "off" for state in states]])
+        profiles = library.profiles
+        profile = profiles.active if profile is None else profile
+        several = len(profiles.all()) > 1
+        current = profiles.configure(profile, **changes) if changes else profiles.get(profile).settings
+    values = current.model_dump(mode="json")
+    if as_json:
+        show_json({name: values[name] for name in names or values})
+    elif changes:
+        show(_listing(names, values))
+        if several:
+            say(f"Changed in the profile {profile}. Chats that load another profile keep its settings.")
+    elif names:
+        show("\n".join(value if isinstance(value := values[name], str) else _json(value) for name in names))
+    else:
+        show("\n\n".join(f"# {heading}\n{_listing(list(some), values)}" for heading, some in GROUPS.items()))
 
 
-@app.command(rich_help_panel=_PANEL)
-def hard_reset() -> None:
-    """Put the settings and every memory switch back to their defaults. Chats and their memory stay."""
-    with open_library() as library:
-        library.hard_reset()
-    say(RESET_NOTICE)
+def _change(assignment: str) -> tuple[str, Any]:
+    name, _, written = assignment.partition("=")
+    value = json_or_text(text := read_text(written))
+    is_text = hitherto.Settings.model_fields[name].annotation is str
+    return name, text if is_text and not isinstance(value, str) else value
 
 
-def _is_on(state: State | None) -> bool | None:
-    return None if state is None else state == State.ON
+def _listing(names: list[str], values: dict[str, Any]) -> str:
+    fields = hitherto.Settings.model_fields
+    return "\n".join(f"{name}={_json(values[name])}\n    {fields[name].description}" for name in names)
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -8,13 +8,17 @@ import typer
 
 from hitherto.cli.home import open_library
 from hitherto.cli.output import say
+from hitherto.cli.panels import Panel, add_group
 from hitherto.cli.serve import DEFAULT_PORT
 from hitherto.errors import InvalidValueError, NotFoundError
 
 if TYPE_CHECKING:
     from hitherto.accounts.users import Users
 
-app = typer.Typer(help="Give SillyTavern Hitherto's memory, through a small extension.")
+app = typer.Typer()
+group = add_group(
+    app, "sillytavern", Panel.SERVING, "Give SillyTavern Hitherto's memory, through a small extension."
+)
 
 Folder = Annotated[
     Path,
@@ -22,7 +26,7 @@ Folder = Annotated[
 ]
 
 
-@app.command()
+@group.command()
 def install(
     folder: Folder,
     server: Annotated[
@@ -61,7 +65,7 @@ def install(
     say(f"Keep `hitherto serve` running, and reload SillyTavern's page at {origins[0]}.")
 
 
-@app.command()
+@group.command()
 def uninstall(folder: Folder) -> None:
     """Remove the extension and revoke its token. Chats and memory stay, in both programs."""
     from hitherto.accounts.users import Users

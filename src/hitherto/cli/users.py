@@ -8,14 +8,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hitherto.cli.arguments import Unasked
 from hitherto.cli.home import open_library
 from hitherto.cli.output import say, show
+from hitherto.cli.panels import Panel, add_group
 
 if TYPE_CHECKING:
     from hitherto.accounts.users import Users
 
-users = typer.Typer(help="Keep the server's accounts. With the first one, everyone must sign in.")
-tokens = typer.Typer(help="Make and revoke the tokens that sign in to the app and serve as API keys.")
+app = typer.Typer()
+users = add_group(
+    app, "user", Panel.SERVING, "Keep the server's accounts. With the first one, everyone must sign in."
+)
+tokens = add_group(
+    app, "token", Panel.SERVING, "Make and revoke the tokens that sign in to the app and serve as API keys."
+)
 
 Name = Annotated[str, typer.Argument(help="The user's name.")]
 _MOST = 10**12
@@ -44,9 +51,7 @@ def list_users() -> None:
 
 
 @users.command("remove")
-def remove_user(
-    name: Name, yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False
-) -> None:
+def remove_user(name: Name, yes: Unasked = False) -> None:
     """Delete an account and, unless it is an operator's, its whole library."""
     with _users() as known:
         account = known.get(name)

@@ -7,11 +7,16 @@ from typing import Annotated
 import typer
 
 import hitherto
-from hitherto.cli.home import ChatName, Text, open_chat, read_text
+from hitherto.cli.arguments import ChatName, Text, read_text
+from hitherto.cli.home import open_chat
 from hitherto.cli.output import Json, say, show, show_json, show_table
+from hitherto.cli.panels import Panel, add_group
 from hitherto.errors import InvalidValueError
 
-app = typer.Typer(help="View, select, edit, regenerate or delete the versions of a recap.")
+app = typer.Typer()
+group = add_group(
+    app, "versions", Panel.CHANGING, "View, select, edit, regenerate or delete the versions of a recap."
+)
 
 Recap = Annotated[str, typer.Argument(help="running, scene:MESSAGE or message:MESSAGE, with a message's id.")]
 Number = Annotated[int, typer.Argument(help="From `hitherto versions list`.")]
@@ -29,7 +34,7 @@ def _history(name: str, recap: str) -> Iterator["hitherto.History"]:
             raise InvalidValueError(f"A recap is running, scene:12 or message:12; got {recap!r:.40}.")
 
 
-@app.command("list")
+@group.command("list")
 def list_versions(
     name: ChatName,
     recap: Recap,
@@ -49,7 +54,7 @@ def list_versions(
         say("No version is stored. `hitherto versions show` prints what the built-in writer says.")
 
 
-@app.command("show")
+@group.command("show")
 def show_version(
     name: ChatName, recap: Recap, number: Annotated[int | None, typer.Argument()] = None
 ) -> None:
@@ -58,21 +63,21 @@ def show_version(
         show(history.text if number is None else history.version(number).text)
 
 
-@app.command()
+@group.command()
 def select(name: ChatName, recap: Recap, number: Number) -> None:
     """Use this version."""
     with _history(name, recap) as history:
         history.select(number)
 
 
-@app.command()
+@group.command()
 def edit(name: ChatName, recap: Recap, text: Text) -> None:
     """Add a version of your own. Lines that you leave as they are keep their sources."""
     with _history(name, recap) as history:
         history.edit(read_text(text))
 
 
-@app.command()
+@group.command()
 def regenerate(name: ChatName, recap: Recap) -> None:
     """Have the model write a new version at the next build."""
     with _history(name, recap) as history:
@@ -80,7 +85,7 @@ def regenerate(name: ChatName, recap: Recap) -> None:
     say("Queued. `hitherto build` writes it.")
 
 
-@app.command()
+@group.command()
 def delete(name: ChatName, recap: Recap, number: Number) -> None:
     """Delete a version. If none is left, the built-in writer stands in."""
     with _history(name, recap) as history:
