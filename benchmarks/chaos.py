@@ -22,7 +22,7 @@ from support.model_server import ModelServer, Scripted, stand_in
 from support.postgres import run_sql, throwaway_cluster
 
 import hitherto
-from hitherto.accounts.users import Users
+from hitherto.accounts.users import Users, library_of
 
 CHATS_OF_A_USER = 5
 MODEL_SECONDS, MODEL_TIMEOUT = 0.1, 8
@@ -93,7 +93,9 @@ def _players(library, chats):
         if number % CHATS_OF_A_USER == 0:
             account = users.add(f"user {number}")
             token = users.new_token(account.name)[1]
-        yield Player(account.owner, library._of(account.owner).create_chat(character="Mara").id, token)
+        yield Player(
+            account.owner, library_of(library, account.owner).create_chat(character="Mara").id, token
+        )
 
 
 def _start(stack, url, *arguments):
@@ -123,7 +125,7 @@ async def _play(players, addresses, turns, faults):
 
 
 def _outcome(library, players, seconds):
-    chats = [library._of(player.owner).chat(player.chat_id) for player in players]
+    chats = [library_of(library, player.owner).chat(player.chat_id) for player in players]
     began, behind = time.perf_counter(), chats
     while (behind := [chat for chat in behind if chat.queue.status().jobs]) and (
         time.perf_counter() - began < SECONDS_TO_CATCH_UP

@@ -4,7 +4,7 @@ import pytest
 from support.served import ChatModel, Served
 
 import hitherto
-from hitherto.accounts.users import Users
+from hitherto.accounts.users import Users, library_of
 
 OPERATORS_KEY = "sk-the-operators-own-key-0123"
 
@@ -30,7 +30,7 @@ class House:
 
     def add(self, name, **options):
         owner = self.users.add(name, **options).owner
-        return Person(self.users.new_token(name)[1], self.server.library._of(owner))
+        return Person(self.users.new_token(name)[1], library_of(self.server.library, owner))
 
     def socket(self, person):
         return self.server.socket(additional_headers=person.headers)

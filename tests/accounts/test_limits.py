@@ -9,6 +9,7 @@ from websockets.exceptions import InvalidStatus
 import hitherto
 from hitherto.accounts import storage
 from hitherto.accounts.callers import Caller
+from hitherto.accounts.users import library_of
 from hitherto.server import lanes
 from hitherto.store.accounts import Limits
 
@@ -62,7 +63,7 @@ def test_a_burst_of_small_requests_that_store_much_is_measured(location, monkeyp
     with hitherto.open(location) as library:
         room = storage.Storage(library._database)
         assert room.has_room(caller, 10)
-        library._of(caller.owner).create_chat().append("user", "x" * 1_000_000)
+        library_of(library, caller.owner).create_chat().append("user", "x" * 1_000_000)
         assert [room.has_room(caller, 10) for _ in range(3)] == [True, True, False]
 
 

@@ -5,6 +5,7 @@ from support.archives import UncheckedGame, parts_of, seen
 from support.played import Model, open_library, play
 
 import hitherto
+from hitherto.accounts.users import library_of
 from hitherto.archive.local import Belongings, PartTracker, restore_parts
 
 
@@ -76,8 +77,8 @@ def names(library):
 
 def test_belongings_follow_their_lender_and_what_was_changed_in_memory_travels_as_parts(tmp_path):
     with hitherto.open(tmp_path / "library.db") as disk, hitherto.open() as memory, hitherto.open() as later:
-        ada = disk._of("ada")
-        disk._of("bo").characters.add("Of Bo")
+        ada = library_of(disk, "ada")
+        library_of(disk, "bo").characters.add("Of Bo")
         disk.connections.add("Paid", base_url="http://127.0.0.1:9/v1", model="m", api_key="sk-secret-1234")
         for name in ("Mara", "Osk", "Wren"):
             ada.characters.add(name)

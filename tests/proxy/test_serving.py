@@ -121,6 +121,15 @@ def test_further_choices_become_swipes_and_half_an_emoji_does_no_harm(server, up
     assert upstream.requests[0].body["model"] == "stand-in"
 
 
+def test_a_reply_in_blocks_is_stored_like_any_other(server, upstream):
+    thought = {"type": "thinking", "thinking": [{"type": "text", "text": "She would know."}]}
+    blocks = [thought, {"type": "text", "text": "Under the step."}]
+    upstream.script(Scripted(body={"choices": [{"message": {"content": blocks}}]}))
+    ask(server)
+    reply = server.library.chats()[0].message_at(-1)
+    assert (reply.text, reply.swipe.reasoning) == ("Under the step.", "She would know.")
+
+
 def test_words_arrive_while_the_model_writes_and_hanging_up_stops_it(server, upstream):
     upstream.script(answer := Scripted("Under", hold=threading.Event(), rest=" the step."))
     with server.stream("POST", ROUTE, json={"messages": OPENING, "stream": True}) as response:

@@ -16,6 +16,7 @@ from support.played import PATIENCE, Model, eventually, open_library, play
 from support.postgres import PASSWORD, run_sql
 
 import hitherto
+from hitherto.accounts.users import library_of
 from hitherto.jobs import runner
 from hitherto.jobs.rota import Rota
 from hitherto.jobs.schedule import InLine
@@ -79,8 +80,8 @@ def test_turns_go_round_the_owners_and_then_round_each_ones_chats():
 def test_one_owners_backlog_does_not_starve_another_on_the_same_connection(location):
     with open_library(location, model := Model()) as library:
         for number in range(20):
-            play(library._of("ada").create_chat(f"Backlog {number}"), 8, prefix="ada")
-        play(chat := library._of("bram").create_chat("Small"), 8, prefix="bram")
+            play(library_of(library, "ada").create_chat(f"Backlog {number}"), 8, prefix="ada")
+        play(chat := library_of(library, "bram").create_chat("Small"), 8, prefix="bram")
         library._start_background(2)
         eventually(lambda: not chat.queue.status().jobs)
         assert model.first_markers().index("bram4x") < 15
@@ -91,7 +92,7 @@ def test_a_free_place_on_a_connection_goes_to_the_chat_that_has_waited_for_it(lo
         return runner.claim(chat._workspace, chat.id, approved=True)
 
     with open_library(location, model) as library:
-        busy, waiting = (library._of(owner).create_chat("Chat") for owner in ("ada", "bram"))
+        busy, waiting = (library_of(library, owner).create_chat("Chat") for owner in ("ada", "bram"))
         play(busy, 8), play(waiting, 4)
         job = claim(busy)
         assert isinstance(claim(waiting), InLine)
@@ -138,7 +139,7 @@ def test_a_killed_workers_job_goes_to_another_which_finishes_its_call_when_told_
 ):
     lost, finished = held_call(server), held_call(server)
     with open_library(postgres) as library:
-        play(chat := library._of("ada").create_chat("Secret title"), 8)
+        play(chat := library_of(library, "ada").create_chat("Secret title"), 8)
         with worker(postgres):
             assert lost.arrived.wait(PATIENCE)
             assert run_sql(postgres, "SELECT args FROM procrastinate_jobs") == [({"chat_id": chat.id},)]

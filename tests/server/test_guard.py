@@ -5,7 +5,8 @@ from support.served import Served
 from websockets.exceptions import InvalidStatus
 
 import hitherto
-from hitherto.server.options import MAX_REQUEST_BYTES, Options
+from hitherto.server.limits import MAX_REQUEST_BYTES
+from hitherto.server.options import Options
 
 ELSEWHERE = "http://stories.example"
 

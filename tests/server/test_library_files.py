@@ -1,5 +1,7 @@
 """Cards, profiles and lorebooks, as the page edits and downloads them."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 BOOKS = {
@@ -35,6 +37,15 @@ def test_an_entry_is_added_in_the_shape_of_its_book_and_removed_without_a_trace(
     removals = [server.delete("/api/lorebooks/entry", params={"name": "Coast", "index": 1}) for _ in range(2)]
     assert [answer.status_code for answer in removals] == [204, 404]
     assert book.data() == BOOKS[app]
+
+
+def test_entries_that_are_added_at_the_same_time_all_stay(server):
+    server.post("/api/lorebooks", json={"name": "Coast"}).raise_for_status()
+    texts = [f"Entry {number}." for number in range(16)]
+    with ThreadPoolExecutor(8) as pool:
+        for text in texts:
+            pool.submit(server.post, "/api/lorebooks/entry", json={"name": "Coast", "text": text})
+    assert sorted(entry.text for entry in server.library.lorebook("Coast").entries()) == sorted(texts)
 
 
 def test_a_new_entry_writes_its_keys_as_the_others_do(server):

@@ -7,7 +7,7 @@ from support.private import Private
 from support.served import Served
 
 import hitherto
-from hitherto.accounts.users import Users
+from hitherto.accounts.users import Users, library_of
 from hitherto.server.options import Options
 from hitherto.server.socket import private_library, private_room
 
@@ -105,13 +105,13 @@ def test_an_errand_may_come_in_pieces_up_to_a_limit(private, monkeypatch):
             private.socket.send("piece", call_id="big", save_mode="none", **piece)
         return private.socket.until("answer", "error")
 
-    monkeypatch.setattr(private_room, "MAX_BYTES", 200)
+    monkeypatch.setattr(private_room, "MAX_PRIVATE_BYTES", 200)
     assert in_pieces("a" * 200)["error_type"] == "too_large"
     assert json.loads(in_pieces("The lamp")["body"])["title"] == "The lamp"
 
 
 def test_a_full_library_refuses_more_and_keeps_what_it_has(private, monkeypatch):
-    monkeypatch.setattr(private_library, "MAX_BYTES", 2**20)
+    monkeypatch.setattr(private_library, "MAX_PRIVATE_BYTES", 2**20)
     chat = private.new_chat()
     private.play(chat["id"], "Hello.")
     more = {"messages": [{"role": "user", "content": "word " * 10_000}] * 30}
@@ -121,7 +121,7 @@ def test_a_full_library_refuses_more_and_keeps_what_it_has(private, monkeypatch)
 
 
 def test_a_user_has_only_so_many_libraries_and_a_reset_frees_one(monkeypatch):
-    monkeypatch.setattr(private_room, "MOST_FOR_ONE_USER", 1)
+    monkeypatch.setattr(private_room, "MOST_PRIVATE_LIBRARIES", 1)
     with (
         hitherto.open(None) as library,
         Served(library) as server,
@@ -194,7 +194,7 @@ def answers_about(socket, chat_id, family):
 def test_the_chat_of_another_user_or_socket_answers_as_if_it_did_not_exist_and_calls_count(chat_model):
     with hitherto.open(None, model=chat_model.connection) as library, Served(library) as server:
         users = Users(library)
-        stored = library._of(users.add("ada").owner).create_chat("Hers")
+        stored = library_of(library, users.add("ada").owner).create_chat("Hers")
         users.add("bo")
         ada, bo = ({"Authorization": f"Bearer {users.new_token(name)[1]}"} for name in ("ada", "bo"))
 

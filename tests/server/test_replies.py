@@ -226,3 +226,20 @@ def test_a_bad_frame_is_answered_and_stores_nothing(server, socket, frame):
     socket.send("ping")
     socket.until("pong")
     assert server.library.chats() == []
+
+
+def test_half_an_emoji_does_not_cost_the_message(chat, socket):
+    assert socket.play(chat.id, "Look \ud83d")["type"] == "reply_ended"
+    assert texts(chat)[0] == "Look \ufffd"
+
+
+def test_the_error_about_a_bad_message_names_its_turn_or_call(chat, socket):
+    error = socket.play(chat.id, kind="dance", turn_id="t1")
+    assert (error["error_type"], error["conversation_id"], error["turn_id"]) == (
+        "invalid_value",
+        chat.id,
+        "t1",
+    )
+    socket.send("call", call_id="c1", turn_id=7, save_mode="none", method="GET", path="/api/with space")
+    error = socket.until("error")
+    assert (error["call_id"], error["turn_id"]) == ("c1", None)

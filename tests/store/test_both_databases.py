@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 from support.played import PATIENCE, eventually, marked, markers, open_library, play, remembered, texts
 
 import hitherto
+from hitherto.accounts.users import library_of
 from hitherto.store import schema
 
 ODD = "Nul\x00 and \x01\x02, 100% 'quoted' \\ 😀"
@@ -20,7 +21,7 @@ def rows_in(library, table):
 
 def test_any_text_comes_back_as_it_was_given(location):
     with hitherto.open(location) as root:
-        library = root._of(ODD)
+        library = library_of(root, ODD)
         chat = library.get_or_create_chat(ODD, character=ODD, user=ODD)
         chat.end_scene(chat.append("user", ODD, name=ODD).id, ODD)
         assert {chat.title, chat.key, chat.character, chat.user, *texts(chat), chat.scenes()[0].title} == {
@@ -85,7 +86,7 @@ def test_fifty_chats_at_once_on_sqlite_meet_no_lock_error_and_their_memory_catch
     location, start = tmp_path / "library.db", threading.Barrier(50)
 
     def talk(number):
-        library = (first, second)[number % 2]._of(f"user {number % 5}")
+        library = library_of((first, second)[number % 2], f"user {number % 5}")
         start.wait(PATIENCE)
         chat = library.create_chat(f"Chat {number}")
         play(chat, 4)

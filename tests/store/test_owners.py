@@ -4,6 +4,7 @@ import pytest
 from support.played import call_under_way, open_library, play
 
 import hitherto
+from hitherto.accounts.users import library_of
 from hitherto.jobs import workspace
 
 
@@ -14,7 +15,7 @@ def library(location, model):
 
 
 def test_an_owner_sees_nothing_of_anothers_library(library):
-    ada, bram = library._of("ada"), library._of("bram")
+    ada, bram = library_of(library, "ada"), library_of(library, "bram")
     chat = ada.get_or_create_chat("channel")
     ada.configure(recap_depth=7)
     ada.close()
@@ -28,16 +29,16 @@ def test_an_owner_sees_nothing_of_anothers_library(library):
 def test_only_the_latest_owners_keep_their_caches(monkeypatch):
     monkeypatch.setattr(workspace, "_MOST_OWNERS", 2)
     with hitherto.open() as library:
-        ada, bram, _, _ = (library._of(name)._workspace for name in ("ada", "bram", "ada", "cleo"))
-        assert library._of("ada")._workspace is ada
-        assert library._of("bram")._workspace is not bram
+        ada, bram, _, _ = (library_of(library, name)._workspace for name in ("ada", "bram", "ada", "cleo"))
+        assert library_of(library, "ada")._workspace is ada
+        assert library_of(library, "bram")._workspace is not bram
 
 
 def test_an_owners_stamp_grows_with_each_change_of_theirs_and_with_nothing_else(library):
     def stamps():
         return library._database.stamps(["ada", "bram"])
 
-    ada, seen = library._of("ada"), [stamps()]
+    ada, seen = library_of(library, "ada"), [stamps()]
     for change in (
         lambda: ada.get_or_create_chat("one"),
         lambda: ada.chats()[0].append("user", "Hello."),

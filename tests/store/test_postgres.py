@@ -14,7 +14,7 @@ from support.played import PATIENCE, play, texts
 from support.postgres import PASSWORD, run_sql
 
 import hitherto
-from hitherto.accounts.users import Users
+from hitherto.accounts.users import Users, library_of
 from hitherto.store import copying
 from hitherto.store.database import Database
 
@@ -63,8 +63,8 @@ def test_without_the_extra_the_error_says_how_to_install_it(postgres, monkeypatc
 
 def test_one_owners_long_write_holds_no_other_owner_up(postgres):
     with hitherto.open(postgres) as library, ThreadPoolExecutor(1) as pool:
-        with library._of("ada")._database.writing():
-            chat = pool.submit(library._of("bram").create_chat, "Meanwhile").result(PATIENCE)
+        with library_of(library, "ada")._database.writing():
+            chat = pool.submit(library_of(library, "bram").create_chat, "Meanwhile").result(PATIENCE)
         assert chat.title == "Meanwhile"
 
 
@@ -104,7 +104,7 @@ def file(tmp_path):
         connection.executescript(Path(__file__).with_name("library-0001.sql").read_text("utf-8"))
     with hitherto.open(file) as library:
         Users(library).addresses(allow=["http://127.0.0.1/v1"])
-        ada = library._of("ada")
+        ada = library_of(library, "ada")
         ada.connections.add("Main", base_url="http://127.0.0.1/v1", model="m", api_key="sk-ada")
         chat = ada.create_chat("Nul\x00")
         chat.delete(play(chat, 6)[-1])
@@ -118,7 +118,7 @@ def move(file, url):
 
 def test_a_moved_library_is_the_same_for_every_owner_and_counts_on_from_the_same_ids(file, postgres):
     def seen(library):
-        chats = [*library.chats(), *library._of("ada").chats()]
+        chats = [*library.chats(), *library_of(library, "ada").chats()]
         told = [(c.id, c.title, c.messages(), c.scenes(), c.context("Osgood", 4000).text) for c in chats]
         return (
             told,

@@ -31,7 +31,7 @@ def send(library, messages, reply=None, *, stream=True, context_size=16_384, **w
     body = {"messages": messages, "stream": stream, "max_tokens": 300}
     prepared = prepare(library, body, Wishes(**wishes), context_size)
     if reply is not None and prepared.awaited:
-        answer = Answer(streamed=False)
+        answer = Answer()
         answer.feed(json.dumps({"choices": [{"message": {"content": reply}}]}).encode())
         prepared.awaited.store(answer)
     return prepared

@@ -15,6 +15,10 @@ class Caller:
     origins: tuple[str, ...] = ()
     """Those of a pairing."""
 
+    @property
+    def is_operator(self) -> bool:
+        return self.owner == OPERATOR
+
 
 def sole_user(tables: AccountTables) -> Caller:
     return Caller(None, OPERATOR, tables.limits_of(OPERATOR))

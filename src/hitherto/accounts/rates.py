@@ -15,7 +15,7 @@ class Rates:
 
     def wait(self, key: str, per_minute: int) -> float:
         """The seconds until one more is allowed."""
-        return max(self._now_used(key, per_minute) + 1 - per_minute, 0) * 60 / per_minute if per_minute else 0
+        return max(self._now_used(key, per_minute) + 1 - per_minute, 0) * 60 / per_minute
 
     def count(self, key: str, per_minute: int) -> None:
         with self._lock:

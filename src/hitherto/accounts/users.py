@@ -9,6 +9,7 @@ from hashlib import sha256
 
 from hitherto.cast.records import spelled
 from hitherto.errors import InvalidValueError, NotFoundError
+from hitherto.handles import workspace_of
 from hitherto.library import Library
 from hitherto.settings.connection_profile import revised
 from hitherto.store.accounts import OPERATOR, SERVER, Account, AccountTables, Limits, Token
@@ -29,10 +30,15 @@ def checked_user_name(name: str) -> str:
     return name
 
 
+def library_of(library: Library, owner: str) -> Library:
+    """An owner's library in the same database. Closing it closes nothing."""
+    return Library(workspace_of(library).of(owner), borrowed=True)
+
+
 class Users:
     def __init__(self, library: Library) -> None:
         self._library = library
-        self._database = library._database.of(SERVER)
+        self._database = workspace_of(library).database.of(SERVER)
 
     def all(self) -> list[Account]:
         with self.reading() as tables:
@@ -59,7 +65,7 @@ class Users:
                 if token.user == account.name:
                     tables.remove_token(hashed)
         if account.owner != OPERATOR:
-            _erase(self._library._of(account.owner))
+            _erase(library_of(self._library, account.owner))
         # Last, so that an erasure that was cut short can be finished, and nobody inherits its rest.
         with self._writing() as tables:
             tables.remove_account(account)
@@ -133,7 +139,7 @@ def _erase(library: Library) -> None:
         library.delete_chat(chat.id)
     for connection in library.connections.all():
         library.connections.delete(connection.name)
-    database = library._database
+    database = workspace_of(library).database
     with database.writing() as transaction:
         everything = user_document_bodies(transaction, database.owner)
         set_user_documents(transaction, database.owner, dict.fromkeys(everything))

@@ -12,13 +12,13 @@ from hitherto.operations.recap_rows import recaps_of
 
 
 @dataclass(frozen=True, slots=True)
-class MessageNote:
+class MessageRecap:
     index: int
     text: str
 
 
 @dataclass(frozen=True, slots=True)
-class SceneNote:
+class SceneRecap:
     index: int
     """Of its last message."""
     title: str
@@ -35,8 +35,8 @@ class Display:
     jobs: int
     error: str | None
     """Why a job has failed for good."""
-    messages: Sequence[MessageNote]
-    scenes: Sequence[SceneNote]
+    messages: Sequence[MessageRecap]
+    scenes: Sequence[SceneRecap]
 
 
 def display_for(workspace: Workspace, place: Place, indexes: Sequence[int], lender: Lender | None) -> Display:
@@ -54,9 +54,9 @@ def display_for(workspace: Workspace, place: Place, indexes: Sequence[int], lend
             hold_on(chat, access, steps),
             len(steps),
             next((step.intent.error for step in steps if has_failed(step.intent, chat.settings)), None),
-            [MessageNote(index_of[row.message_id], row.text) for row in rows if row.text],
+            [MessageRecap(index_of[row.message_id], row.text) for row in rows if row.text],
             [
-                SceneNote(index_of[scene.last_id], scene.title, [line.text for line in scene.lines])
+                SceneRecap(index_of[scene.last_id], scene.title, [line.text for line in scene.lines])
                 for scene in scenes
                 if scene.closed and scene.last_id in index_of
             ],

@@ -15,7 +15,7 @@ from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
 from hitherto.memory.spans import END
 from hitherto.operations import recall
-from hitherto.operations.context import StoredChatReader
+from hitherto.operations.client_prompts import ReaderBesidePrompts, steady_room
 from hitherto.operations.set_aside import set_aside
 from hitherto.text.clean import clean_text
 from hitherto.timeline.alignment import Seen
@@ -25,8 +25,6 @@ _Tokens = Annotated[int, Field(ge=0, le=100_000_000)]
 
 _USABLE = 0.9
 """Of the prompt. The rest is for SillyTavern's templates, and for where the two counts of tokens differ."""
-_STEPS = 16
-"""The room changes by this fraction of the prompt or not at all, or a changed note would reword the recap."""
 _MOST_UNCOVERED = 1000
 """With no memory to stand for them, this many messages are left for SillyTavern to cut."""
 
@@ -66,13 +64,12 @@ class Plan:
     is_on: bool = False
 
 
-class _Reader(StoredChatReader):
+class _Reader(ReaderBesidePrompts):
     """Sees the messages as SillyTavern sends them, and offers nothing that it sends itself."""
 
     def __init__(self, chat: OpenChat, shown: Mapping[int, int], prompts: str) -> None:
-        super().__init__(chat)
+        super().__init__(chat, prompts)
         self._shown = shown
-        self._prompts = Block("lorebook", prompts, 0, "", (), "none", 0, "system")
 
     def messages_before(self, position: int, limit: int) -> list[Message]:
         messages = self._chat.path.before(position, limit)
@@ -80,12 +77,6 @@ class _Reader(StoredChatReader):
 
     def lorebook_entries(self, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
         return Offer()
-
-    def pinned_lore(self, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
-        return super().pinned_lore(turn, budget, [*given, self._prompts])
-
-    def lore(self, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
-        return super().lore(turn, budget, [*given, self._prompts])
 
 
 def warm_up(workspace: Workspace, place: Place) -> None:
@@ -130,9 +121,8 @@ def _room(reader: _Reader, generation: Generation) -> int:
     """For the window and memory together, by Hitherto's count."""
     ours = reader.count(clean_text(generation.sample))
     scale = generation.sample_tokens / ours if ours and generation.sample_tokens else 1.0
-    usable = generation.max_tokens * _USABLE / scale
-    step = max(usable / _STEPS, 1)
-    return max(int(usable - (reader.count(clean_text(generation.prompts)) // step + 1) * step), 0)
+    usable = int(generation.max_tokens * _USABLE / scale)
+    return steady_room(usable, reader.count(clean_text(generation.prompts)))
 
 
 def _window_and_memory(reader: _Reader, room: int) -> tuple[list[Message], Sequence[Block]]:

@@ -139,7 +139,7 @@ def as_lent(
     return lent
 
 
-def next_step(
+def lend_step(
     workspace: Workspace, chat_id: str, lender: Lender, replies: Sequence[Answered], lease: str
 ) -> Step:
     with workspace.writing(chat_id) as chat:

@@ -59,7 +59,8 @@ class Finder:
     def in_family(self, family: str, request: Request) -> Match | None:
         endings = [ending for ending in self._endings if ending.row.family == family]
         compared = self._compared([*self._likeliest(endings, request), endings[0].row], request)
-        return self._searched(_best(m for m in compared if m.alignment.is_plausible), endings, request, True)
+        best = _best(match for match in compared if match.alignment.is_plausible)
+        return self._searched(best, endings, request, is_keyed=True)
 
     def by_history(self, request: Request, *, has_key: bool) -> Match | None:
         """A request whose key is new never joins a family that has another."""
@@ -76,7 +77,7 @@ class Finder:
         if best:
             endings = [ending for ending in endings if ending.row.family == best.chat.row.family]
         endings.sort(key=lambda ending: ending.row.character != request.character)
-        return self._searched(best, endings, request, False)
+        return self._searched(best, endings, request, is_keyed=False)
 
     def open(self, row: ChatRow) -> OpenChat:
         return self._workspace.open(self.transaction, self._chats.get(row.public_id))
@@ -103,7 +104,7 @@ class Finder:
         return matches
 
     def _searched(
-        self, best: Match | None, endings: Sequence[_Ending], request: Request, is_keyed: bool
+        self, best: Match | None, endings: Sequence[_Ending], request: Request, *, is_keyed: bool
     ) -> Match | None:
         """A branch may start anywhere in a chat, so where no end fits well the latest chats are searched."""
         if best and not best.alignment.parts_ways and len(best.alignment.new) <= 2:

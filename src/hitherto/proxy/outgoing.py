@@ -10,32 +10,19 @@ from hitherto.context.card import Instructions
 from hitherto.context.placement import Wire, memory_messages, placed
 from hitherto.context.window import MESSAGE_OVERHEAD, from_a_stable_start
 from hitherto.jobs.open_chat import OpenChat
-from hitherto.operations.context import StoredChatReader
+from hitherto.operations.client_prompts import ReaderBesidePrompts, steady_room
 from hitherto.proxy.folding import folded_in
 from hitherto.proxy.request import Request, Said
 from hitherto.text.clean import one_line
 from hitherto.timeline.messages import Message
 
-_STEPS = 16
-"""Memory's room changes by this fraction of the budget or not at all, or a note would reword the recap."""
 
-
-class _Reader(StoredChatReader):
-    """Offers nothing that the client's prompts say already."""
-
-    def __init__(self, chat: OpenChat, prompts: str) -> None:
-        super().__init__(chat)
-        self._prompts = Block("lorebook", prompts, 0, "", (), "none", 0, "system")
-
-    def pinned_lore(self, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
-        return super().pinned_lore(turn, budget, [*given, self._prompts])
+class _Reader(ReaderBesidePrompts):
+    """Offers no lorebook entry that the client sends itself."""
 
     def lorebook_entries(self, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
         offer, sent = super().lorebook_entries(turn, budget, given), one_line(self._prompts.text)
         return replace(offer, blocks=[block for block in offer.blocks if one_line(block.text) not in sent])
-
-    def lore(self, turn: Turn, budget: int, given: Sequence[Block]) -> Offer:
-        return super().lore(turn, budget, [*given, self._prompts])
 
 
 def with_memory(
@@ -58,9 +45,8 @@ def with_memory(
     }
     staying = [index for index in range(len(costs)) if index not in leaving]
     reader = _Reader(chat, "\n".join(request.messages[index].text for index in staying))
-    fixed, step = sum(costs[index] for index in staying), max(budget // _STEPS, 1)
-    room = budget - fixed
-    share = max(int((budget - (fixed // step + 1) * step) * chat.settings.memory_share), 0)
+    fixed = sum(costs[index] for index in staying)
+    room, share = budget - fixed, int(steady_room(budget, fixed) * chat.settings.memory_share)
     newest_first = sorted(leaving, reverse=True)
     cost_from = dict(zip(newest_first, accumulate(costs[index] for index in newest_first), strict=True))
 

@@ -1,9 +1,9 @@
 """Reads the model's answer as it passes by, and stores it."""
 
-import json
+import re
 from dataclasses import dataclass, replace
-from typing import Any
 
+from hitherto.formats.loose import as_dict, as_index, as_list
 from hitherto.jobs.workspace import Workspace
 from hitherto.memory.spans import END
 from hitherto.proxy.aligning import is_spoken
@@ -12,75 +12,60 @@ from hitherto.proxy.view import keep_view, last_view
 from hitherto.text.tokens import estimate_tokens
 from hitherto.timeline import changes
 from hitherto.timeline.messages import Message, Swipe
-from hitherto.writers.model.replies import split_reasoning
+from hitherto.writers.model.failures import Failure
+from hitherto.writers.model.replies import Json, Reply, chunks_of, reply_from, split_reasoning
 
 _MOST_UNSEEN = 64
+_END_OF_STREAM = re.compile(rb"^data: ?\[DONE\]", re.MULTILINE)
 
 
 class Answer:
     """Takes a response's bytes, streamed or not. What it cannot read is no story, and never an error."""
 
-    def __init__(self, *, streamed: bool) -> None:
-        self._streamed = streamed
-        self._unread = bytearray()
-        self._choices: dict[int, tuple[list[str], list[str]]] = {}
-        self._is_story = True
-        self._written = 0
-        self._reported = 0
+    def __init__(self) -> None:
+        self._body = bytearray()
         self.is_done = False
         """Whether the stream has said so."""
 
     def feed(self, data: bytes) -> None:
-        self._unread += data
-        if self._streamed and b"\n" in data:
-            *lines, self._unread = self._unread.split(b"\n")
-            for line in lines:
-                self._read_line(bytes(line))
+        start = max(len(self._body) - len(b"data: [DONE]"), 0)
+        self._body += data
+        self.is_done |= _END_OF_STREAM.search(self._body, start) is not None
 
     def swipes(self) -> list[Swipe]:
         """One for each choice, once the response has ended."""
-        self._read_rest()
-        swipes = []
-        for _, (content, thoughts) in sorted(self._choices.items()):
-            text, inline = split_reasoning("".join(content))
-            if text and self._is_story:
-                swipes.append(changes.new_swipe(text, reasoning="".join(thoughts) or inline))
-        return swipes
+        chunks = self._chunks()
+        if Failure.within(chunks) or _tool_calls(chunks):
+            return []
+        read = ((*split_reasoning(reply.text), reply.reasoning) for reply in _replies(chunks))
+        return [changes.new_swipe(text, reasoning=apart or tagged) for text, tagged, apart in read if text]
 
     def tokens(self, of_prompt: int) -> int:
         """What the call cost: as the server reported, or else estimated from what has come."""
-        self._read_rest()
-        return self._reported or of_prompt + self._written
+        chunks = self._chunks()
+        totals = (as_index(as_dict(chunk.get("usage")).get("total_tokens")) or 0 for chunk in chunks)
+        written = [*(reply.text + reply.reasoning for reply in _replies(chunks)), *_tool_calls(chunks)]
+        return max(totals, default=0) or of_prompt + sum(estimate_tokens(str(each)) for each in written)
 
-    def _read_rest(self) -> None:
-        rest, self._unread = bytes(self._unread), bytearray()
-        if self._streamed:
-            self._read_line(rest)
-        else:
-            self._read(rest, "message")
+    def _chunks(self) -> list[Json]:
+        return chunks_of(self._body.decode("utf-8-sig", "replace"))
 
-    def _read_line(self, line: bytes) -> None:
-        if line.startswith(b"data:"):
-            self.is_done |= line[5:].strip() == b"[DONE]"
-            self._read(line[5:], "delta")
 
-    def _read(self, data: bytes, field: str) -> None:
-        try:
-            body = json.loads(data)
-            self._is_story &= not body.get("error")
-            for choice in body.get("choices") or ():
-                self._add(int(choice.get("index") or 0), choice.get(field) or {})
-            self._reported = max(self._reported, int((body.get("usage") or {}).get("total_tokens") or 0))
-        except (ValueError, OverflowError, TypeError, AttributeError, RecursionError):
-            return
+def _choices(chunks: list[Json]) -> list[Json]:
+    return [as_dict(choice) for chunk in chunks for choice in as_list(chunk.get("choices"))]
 
-    def _add(self, index: int, part: dict[str, Any]) -> None:
-        self._is_story &= not part.get("tool_calls")
-        pieces = part.get("content"), part.get("reasoning_content") or part.get("reasoning")
-        self._written += sum(estimate_tokens(str(said)) for said in (*pieces, part.get("tool_calls")) if said)
-        for collected, piece in zip(self._choices.setdefault(index, ([], [])), pieces, strict=True):
-            if isinstance(piece, str):
-                collected.append(piece)
+
+def _replies(chunks: list[Json]) -> list[Reply]:
+    """A client may ask for several, whose pieces then come mixed."""
+    by_index: dict[int, list[Json]] = {}
+    for choice in _choices(chunks):
+        by_index.setdefault(as_index(choice.get("index")) or 0, []).append({"choices": [choice]})
+    return [reply for index in sorted(by_index) if (reply := reply_from(by_index[index]))]
+
+
+def _tool_calls(chunks: list[Json]) -> list[object]:
+    parts = (as_dict(choice.get("message") or choice.get("delta")) for choice in _choices(chunks))
+    return [calls for part in parts if (calls := part.get("tool_calls"))]
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +95,7 @@ class Awaited:
             elif self.kind == "swipe":
                 added = replace(last, swipes=(*last.swipes, *swipes), selected=len(last.swipes))
                 reply = chat.replace(last, replace(added, name=self.speaker or last.name))
-            else:
+            else:  # Always with a space, as SillyTavern joins the two in its own copy.
                 reply = chat.replace(last, changes.edit(last, f"{last.text.rstrip()} {swipes[0].text}"))
             view = last_view(chat)
             keep_view(

@@ -34,7 +34,7 @@ _NAMED = re.compile(r"^([^\W\d_a-z][^\W\d]*(?:[ '.-]{1,2}[^\W\d]+){0,3}): ", re.
 _LINES_OF_A_SCRIPT = 4
 
 
-class UnreadableError(Exception):
+class PassOnError(Exception):
     """The request is to be passed on as it is. The message says why, and quotes nothing."""
 
 
@@ -94,17 +94,17 @@ def mark_of(role: Role, text: str) -> int:
 
 def read_request(wires: object, *, streamed: bool, named_kind: str = "") -> Request:
     if not isinstance(wires, list):
-        raise UnreadableError("the request has no list of messages")
+        raise PassOnError("the request has no list of messages")
     try:
         messages = [from_wire(wire) for wire in wires]
     except InvalidValueError:
-        raise UnreadableError("a message is not in OpenAI's form") from None
+        raise PassOnError("a message is not in OpenAI's form") from None
     start, marker = _opening(messages)
     end = _end_of_history(messages, start)
     if end == start:
-        raise UnreadableError("the request has no history")
+        raise PassOnError("the request has no history")
     if _is_merged(messages[start:end]):
-        raise UnreadableError("the client merged the messages into one; turn its prompt post-processing off")
+        raise PassOnError("the client merged the messages into one; turn its prompt post-processing off")
 
     cast = _CAST.search("\n".join(message.text for message in messages[:start]))
     character, user = cast.groups() if cast else ("", "")
@@ -117,7 +117,7 @@ def read_request(wires: object, *, streamed: bool, named_kind: str = "") -> Requ
         for said in _said(index, messages[index], names - {""}, several=bool(members))
     ]
     if all(said.role == "system" for said in history):
-        raise UnreadableError("the history has no text")
+        raise PassOnError("the history has no text")
     kind = _NAMED_KINDS.get(named_kind) or _kind(messages[end - 1], messages[end:], streamed=streamed)
     return Request(
         wires,

@@ -9,8 +9,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 from weakref import WeakValueDictionary
 
+from hitherto.chat.base import title_from
 from hitherto.context.placement import Wire
 from hitherto.context.window import wire_cost
+from hitherto.handles import workspace_of
 from hitherto.jobs.workspace import Workspace
 from hitherto.library import Library
 from hitherto.library import open as open_library
@@ -22,12 +24,10 @@ from hitherto.proxy.finding import Finder
 from hitherto.proxy.following import Followed, appended, follow
 from hitherto.proxy.outgoing import with_memory
 from hitherto.proxy.reply import Awaited
-from hitherto.proxy.request import Kind, Request, UnreadableError, read_request
+from hitherto.proxy.request import Kind, PassOnError, Request, read_request
 from hitherto.proxy.view import View, keep_view, last_view
 from hitherto.store.chats import ChatList
-from hitherto.text.clean import one_line
 
-_LONGEST_TITLE = 60
 _ROOM_FOR_A_REPLY = 1024
 """Where the request names no limit for it."""
 _ONE_OFF = "a message with no history is not known to be a chat's"
@@ -71,9 +71,9 @@ def prepare(
         )
         limit = _limit(library, body, wishes, context_size)
         if wishes.save:
-            return _prepare(library._workspace, request, wishes, limit, deadline)
+            return _prepare(workspace_of(library), request, wishes, limit, deadline)
         return _prepare_unsaved(library, request, wishes, limit, deadline)
-    except UnreadableError as reason:
+    except PassOnError as reason:
         return Prepared(reason=str(reason))
 
 
@@ -90,13 +90,13 @@ def _prepare_unsaved(
     library: Library, request: Request, wishes: Wishes, limit: Limit, deadline: float
 ) -> Prepared:
     """A history that is too long is recapped in a library in memory, which ends with the request."""
-    count = library._workspace.count_tokens
+    count = workspace_of(library).count_tokens
     if not wishes.memory or sum(wire_cost(message, count) for message in request.messages) <= limit.tokens:
         return Prepared(reason="nothing is saved, and there is nothing to recap", kind=request.kind)
     with open_library(None, count_tokens=count) as scratch:
         # It has no vectors to search, and it is the operator's: it would call any embedding model named.
         scratch.configure(**library.settings.model_dump() | {"embedding_model": ""})
-        prepared = _prepare(scratch._workspace, replace(request, kind="turn"), Wishes(), limit, deadline)
+        prepared = _prepare(workspace_of(scratch), replace(request, kind="turn"), Wishes(), limit, deadline)
     return replace(prepared, chat_id="", kind=request.kind, awaited=None)
 
 
@@ -108,7 +108,7 @@ def _prepare(
         Finder(workspace, transaction)  # Its first reading is slow, and needs no write lock.
     with workspace.database.writing() as transaction:
         if time.monotonic() > deadline:
-            raise UnreadableError(LATE)
+            raise PassOnError(LATE)
         followed = _followed(workspace, Finder(workspace, transaction), request, wishes.key)
         chat, last = followed.chat, followed.replaced or followed.window[-1][1]
         size = _size_if_cut(followed, sum(costs))
@@ -133,7 +133,7 @@ def _prepare(
 def _followed(workspace: Workspace, finder: Finder, request: Request, key: str) -> Followed:
     named = finder.named(key) if key else None
     if request.is_lone and not key:
-        raise UnreadableError(_ONE_OFF)
+        raise PassOnError(_ONE_OFF)
     match = (
         finder.in_family(named.family, request) if named else finder.by_history(request, has_key=bool(key))
     )
@@ -142,11 +142,11 @@ def _followed(workspace: Workspace, finder: Finder, request: Request, key: str) 
         chat = finder.open(named)
         view = last_view(chat)
         if view.prompts not in (0, request.prompts):
-            raise UnreadableError(_ONE_OFF)
+            raise PassOnError(_ONE_OFF)
         if not (match and match.alignment.is_whole):  # This client leaves the history to Hitherto.
             return appended(chat, view, request, spoken)
     if not request.tells_story and (match is None or match.alignment.parts_ways):
-        raise UnreadableError("a request that is not story starts no chat and no branch")
+        raise PassOnError("a request that is not story starts no chat and no branch")
     if match:
         if key and not named:
             match.chat.update(key=key)
@@ -158,7 +158,7 @@ def _followed(workspace: Workspace, finder: Finder, request: Request, key: str) 
         )
     asked = next((said.text for said in spoken if said.role == "user"), spoken[0].text)
     row = ChatList(finder.transaction, workspace.owner).create(
-        request.character or one_line(asked)[:_LONGEST_TITLE] or "New chat",
+        request.character or title_from(asked),
         character=request.character,
         user_name=request.user,
         key=key or None,
@@ -191,7 +191,7 @@ def _one_at_a_time(workspace: Workspace, chat_id: str, deadline: float) -> Itera
     """The first reading of a huge chat outlasts its request and goes on. Later requests must not pile onto it."""
     lock = workspace._caches.of(_Readers).setdefault(chat_id, threading.Lock())
     if not lock.acquire(timeout=min(max(deadline - time.monotonic(), 0), threading.TIMEOUT_MAX)):
-        raise UnreadableError(LATE)
+        raise PassOnError(LATE)
     try:
         yield
     finally:

@@ -10,6 +10,7 @@ from hitherto.context.placement import Wire
 from hitherto.context.prompt import build_prompt
 from hitherto.context.templates import fill
 from hitherto.context.window import MESSAGE_OVERHEAD, is_sent
+from hitherto.handles import settled, workspace_of
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.memory.spans import END
 from hitherto.operations import cast, recall
@@ -54,8 +55,8 @@ def next_prompt(chat: Chat, budget: int) -> Prompt:
 
 @contextmanager
 def _ready(chat: Chat) -> Iterator[OpenChat]:
-    recall.prepare(chat._workspace, chat.id, None)
-    with chat._workspace.settled(chat.id) as opened:
+    recall.prepare(workspace_of(chat), chat.id, None)
+    with settled(chat) as opened:
         yield opened
 
 

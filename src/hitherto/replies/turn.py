@@ -11,8 +11,10 @@ from typing import Literal
 
 from hitherto.chat import Chat
 from hitherto.errors import InvalidValueError
+from hitherto.handles import writing
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.operations import cast
+from hitherto.text.clean import clean_text
 from hitherto.text.hashing import digest
 from hitherto.timeline import changes
 from hitherto.timeline.messages import Message, Swipe
@@ -52,7 +54,7 @@ class Reply:
 
     def save(self, text: str, reasoning: str) -> bool:
         """Store what has come so far. False if the reply is no longer wanted."""
-        with self.chat._workspace.writing(self.chat.id) as chat:
+        with writing(self.chat) as chat:
             lease = chat.documents.get(_LEASE, {})
             if lease.get("turn") != self.turn_id:
                 return False
@@ -63,7 +65,7 @@ class Reply:
 
     def finish(self, text: str, reasoning: str) -> None:
         """Safe to call again if it fails."""
-        with self.chat._workspace.writing(self.chat.id) as chat:
+        with writing(self.chat) as chat:
             lease = chat.documents.get(_LEASE, {})
             if lease.get("turn") != self.turn_id:
                 return
@@ -85,7 +87,7 @@ class Reply:
 
 def begin(chat: Chat, turn: Turn, *, with_reply: bool = True) -> Reply | None:
     """Store the user's message and a blank place for the reply. None if the turn was taken before."""
-    with chat._workspace.writing(chat.id) as opened:
+    with writing(chat) as opened:
         taken = opened.documents.get(_TAKEN, [])
         if turn.id in taken:
             return None
@@ -114,7 +116,7 @@ def is_replying(chat: OpenChat) -> bool:
 
 def ask_to_stop(chat: Chat) -> None:
     """For a reply that another process is writing."""
-    with chat._workspace.writing(chat.id) as opened:
+    with writing(chat) as opened:
         if lease := opened.documents.get(_LEASE):
             opened.documents.put(_LEASE, lease | {"stop": True})
 
@@ -129,7 +131,7 @@ def _end_lease(chat: OpenChat) -> None:
         chat.documents.remove(_LEASE)
         for message in chat.path.find([lease["blank"]]):
             if lease["swipe"] < len(message.swipes):
-                drop_if_blank(chat, message, lease["swipe"])
+                _drop_if_blank(chat, message, lease["swipe"])
 
 
 def _place_for(chat: Chat, opened: OpenChat, turn: Turn) -> Reply:
@@ -150,7 +152,17 @@ def _place_for(chat: Chat, opened: OpenChat, turn: Turn) -> Reply:
     return Reply(chat, turn.id, turn.kind, message.name, message.id, message.selected)
 
 
-def drop_if_blank(chat: OpenChat, message: Message, swipe: int) -> None:
+def end_broken_off(chat: OpenChat, text: str, reasoning: str) -> None:
+    """In a restored chat. Its page has seen more of a reply than was stored, which is only every few seconds."""
+    if (last := chat.path.last()) is None:
+        return
+    if (text or reasoning) and last.role == "assistant" and text.startswith(last.text):
+        swipe = replace(last.swipe, text=clean_text(text), reasoning=clean_text(reasoning))
+        last = chat.replace(last, changes.with_swipe(last, swipe))
+    _drop_if_blank(chat, last, last.selected)
+
+
+def _drop_if_blank(chat: OpenChat, message: Message, swipe: int) -> None:
     if message.role != "assistant" or not _is_blank(message.swipes[swipe]):
         return
     if len(message.swipes) == 1:

@@ -6,6 +6,7 @@ from fastapi import Depends
 from starlette.requests import HTTPConnection
 
 from hitherto.accounts.callers import Caller
+from hitherto.accounts.users import library_of
 from hitherto.chat import Chat
 from hitherto.library import Library
 from hitherto.server.errors import RefusedError
@@ -32,7 +33,7 @@ TheCaller = Annotated[Caller, Depends(_caller)]
 
 
 async def _stored_library(hub: TheHub, caller: TheCaller) -> Library:
-    return hub.library._of(caller.owner)
+    return library_of(hub.library, caller.owner)
 
 
 StoredLibrary = Annotated[Library, Depends(_stored_library)]

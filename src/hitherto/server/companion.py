@@ -11,9 +11,10 @@ from hitherto.commands.table import GROUPS
 from hitherto.companion.changes import Splice, apply_changes
 from hitherto.companion.display import Display, display_for
 from hitherto.companion.generation import Generation, Plan, plan_for, warm_up
-from hitherto.companion.lending import Answered, Lender, Step, as_lent, next_step
+from hitherto.companion.lending import Answered, Lender, Step, as_lent, lend_step
 from hitherto.companion.place import Place, UnknownBaseError, located
 from hitherto.companion.whole import About, keep_piece, take_whole
+from hitherto.handles import workspace_of
 from hitherto.library import Library
 from hitherto.server.access import ChatLibrary
 from hitherto.server.api.commands import CommandView, Outcome
@@ -77,27 +78,27 @@ class Lent(InChat):
 
 @router.post("/changes")
 def take_changes(library: ChatLibrary, sent: Changes) -> None:
-    apply_changes(library._workspace, sent.place, sent.splices, sent.new_base)
+    apply_changes(workspace_of(library), sent.place, sent.splices, sent.new_base)
 
 
 @router.post("/whole")
 def take_piece(library: ChatLibrary, sent: Piece) -> None:
     if sent.about is None:
-        keep_piece(library._workspace, sent.place, sent.number, sent.lines)
+        keep_piece(workspace_of(library), sent.place, sent.number, sent.lines)
     else:
-        take_whole(library._workspace, sent.place, sent.number, sent.lines, sent.about)
+        take_whole(workspace_of(library), sent.place, sent.number, sent.lines, sent.about)
 
 
 @router.post("/plan")
 def plan_prompt(library: ChatLibrary, sent: BeforeGeneration) -> Plan:
-    return plan_for(library._workspace, sent.place, sent.generation)
+    return plan_for(workspace_of(library), sent.place, sent.generation)
 
 
 @router.post("/display")
 def display(library: ChatLibrary, sent: OnScreen) -> Display:
     if sent.is_newly_opened:
-        warm_up(library._workspace, sent.place)
-    return display_for(library._workspace, sent.place, sent.indexes, sent.lender)
+        warm_up(workspace_of(library), sent.place)
+    return display_for(workspace_of(library), sent.place, sent.indexes, sent.lender)
 
 
 @router.post("/commands")
@@ -108,13 +109,13 @@ def offered_commands(_: ChatLibrary) -> list[CommandView]:
 
 @router.post("/command")
 def run_typed_command(library: ChatLibrary, sent: Typed) -> Outcome:
-    chat_id, _ = located(library._workspace, sent.place)
-    lent = Library(as_lent(library._workspace, chat_id, sent.lender), borrowed=True)
+    chat_id, _ = located(workspace := workspace_of(library), sent.place)
+    lent = Library(as_lent(workspace, chat_id, sent.lender), borrowed=True)
     result = Commands(lent).run(lent.chat(chat_id), sent.line)
     return Outcome(value=result.value, notice=result.notice, chat_id=None)
 
 
 @router.post("/lend")
 def lend(library: ChatLibrary, sent: Lent) -> Step:
-    chat_id, _ = located(library._workspace, sent.place)
-    return next_step(library._workspace, chat_id, sent.lender, sent.replies, sent.lease)
+    chat_id, _ = located(workspace := workspace_of(library), sent.place)
+    return lend_step(workspace, chat_id, sent.lender, sent.replies, sent.lease)

@@ -13,13 +13,14 @@ from hitherto.accounts.rates import Rates
 from hitherto.accounts.storage import Storage
 from hitherto.accounts.users import Users, hash_of
 from hitherto.errors import StorageError
+from hitherto.handles import workspace_of
 from hitherto.library import Library
 from hitherto.server.errors import RefusedError
 from hitherto.server.options import SECRET_HEADER, Options
 from hitherto.store.accounts import AccountTables
 
 COOKIE = "hitherto_token"
-COMPANION_ROUTES = "/companion/"
+COMPANION_ROUTES, PROXY_ROUTES = "/companion/", "/v1/"
 
 _FAILURES_IN_A_MINUTE = 10
 _MOST_PROVEN = 50_000
@@ -29,7 +30,7 @@ class Door:
     """Its methods read the database, so call them in a thread."""
 
     def __init__(self, library: Library, options: Options) -> None:
-        self.storage = Storage(library._database)
+        self.storage = Storage(workspace_of(library).database)
         self._users = Users(library)
         self._options = options
         self._requests = Rates()

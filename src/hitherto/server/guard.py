@@ -20,18 +20,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from hitherto.accounts.callers import Caller
 from hitherto.errors import HithertoError
 from hitherto.server.access import CALLER, PRIVATE_LIBRARY
-from hitherto.server.door import COMPANION_ROUTES
+from hitherto.server.door import COMPANION_ROUTES, PROXY_ROUTES
 from hitherto.server.errors import FAULT, RefusedError, answer_to, problem
 from hitherto.server.hub import Hub
 from hitherto.server.lanes import Lanes
+from hitherto.server.limits import MAX_REQUEST_BYTES, MAX_SIGN_IN_BYTES, MAX_UPLOAD_BYTES
 from hitherto.server.metrics import route_name
-from hitherto.server.options import (
-    MAX_REQUEST_BYTES,
-    MAX_SIGN_IN_BYTES,
-    MAX_UPLOAD_BYTES,
-    PROXY_ROUTES,
-    Options,
-)
+from hitherto.server.options import Options
 from hitherto.text.faults import log_fault
 
 OPEN_TO_ALL = ("/", "/health", "/ready", "/api/session")
@@ -92,7 +87,7 @@ class Guard:
             await self._app(scope, receive, send)
             return
         scope[CALLER] = caller = await run_in_threadpool(self._hub.door.admit, HTTPConnection(scope))
-        async with self._lanes.place_for(caller.owner, scope):
+        async with self._lanes.place_for(caller, scope):
             if caller.limits.storage_mb and _may_store(scope):
                 receive = await self._within_room(caller, scope, receive)
             await self._app(scope, receive, send)

@@ -5,7 +5,6 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from hitherto.server.access import TheCaller, TheHub
 from hitherto.server.errors import RefusedError
-from hitherto.store.accounts import OPERATOR
 
 router = APIRouter(include_in_schema=False)
 
@@ -24,6 +23,6 @@ def ready(hub: TheHub) -> dict[str, str]:
 
 @router.get("/metrics")
 def metrics(hub: TheHub, caller: TheCaller) -> Response:
-    if caller.owner != OPERATOR:
+    if not caller.is_operator:
         raise RefusedError(403, "forbidden", "Only an operator may read the metrics.")
     return Response(generate_latest(hub.metrics.registry), media_type=CONTENT_TYPE_LATEST)

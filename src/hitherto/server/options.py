@@ -7,18 +7,6 @@ SaveMode = Literal["none", "local", "server"]
 SAVE_MODES: tuple[SaveMode, ...] = ("none", "local", "server")
 
 SECRET_HEADER = "X-Hitherto-Proxy-Secret"
-PROXY_ROUTES = "/v1/"
-
-MAX_SIGN_IN_BYTES = 2**20
-MAX_REQUEST_BYTES = 32 * 2**20
-MAX_UPLOAD_BYTES = 4 * 2**30
-MAX_SOCKET_MESSAGE_BYTES = 16 * 2**20
-
-# For one user on one server.
-MOST_REQUESTS_AT_ONCE = 16
-MOST_CALLS_AT_ONCE = 16
-"""To a model. Each is charged only when it ends, so this bounds how far the day's tokens are overshot."""
-MOST_SOCKETS = 64
 
 
 @dataclass(frozen=True, slots=True)

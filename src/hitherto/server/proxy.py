@@ -17,24 +17,26 @@ from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 
+from hitherto.accounts.callers import Caller
 from hitherto.errors import InvalidValueError, StorageError
+from hitherto.handles import workspace_of
 from hitherto.library import Library
 from hitherto.proxy.reply import Answer, Awaited
 from hitherto.proxy.turn import LATE, Prepared, Wishes, prepare
 from hitherto.replies.model import NO_MODEL, allowance_of, chat_model
 from hitherto.server.access import StoredLibrary, TheCaller, TheHub
+from hitherto.server.door import PROXY_ROUTES
 from hitherto.server.errors import RefusedError
 from hitherto.server.hub import Hub
 from hitherto.server.proxy_relay import Call, Relay, refuse_a_loop
 from hitherto.settings.connection import Connection
-from hitherto.store.accounts import OPERATOR
 from hitherto.text.faults import log_fault
 from hitherto.text.tokens import estimate_tokens
 from hitherto.writers.model.transport import OWN_CALL
 
 T = TypeVar("T")
 
-router = APIRouter(prefix="/v1", include_in_schema=False)
+router = APIRouter(prefix=PROXY_ROUTES.rstrip("/"), include_in_schema=False)
 
 _log = logging.getLogger("hitherto.proxy")
 
@@ -49,9 +51,9 @@ _ROUTING_FIELDS = {"model", "models", "fallbacks", "api_base", "base_url", "extr
 
 
 @router.get("/models")
-async def models(request: Request, hub: TheHub, library: StoredLibrary) -> Response:
+async def models(request: Request, hub: TheHub, caller: TheCaller, library: StoredLibrary) -> Response:
     refuse_a_loop(request.headers)
-    connection, is_lent = await _connection(hub, library)
+    connection, is_lent = await _connection(hub, caller, library)
     if is_lent and connection.model:
         return JSONResponse({"object": "list", "data": [{"id": connection.model, "object": "model"}]})
     return Relay(hub.streams, Call(connection, "/models", _passed_on(request, hub, is_lent)))
@@ -64,8 +66,8 @@ async def chat_completions(
     refuse_a_loop(request.headers)
     content = await request.body()
     body, wishes = _json_object(content), _wishes(request.headers)
-    connection, is_lent = await _connection(hub, library)
-    if is_limited := caller.owner != OPERATOR:
+    connection, is_lent = await _connection(hub, caller, library)
+    if is_limited := not caller.is_operator:
         await run_in_threadpool(allowance_of(library).check)
     is_full = is_limited and not await run_in_threadpool(hub.door.storage.has_room, caller, len(content))
     if is_full or "server" not in hub.options.save_modes:
@@ -88,10 +90,10 @@ async def chat_completions(
     return Relay(hub.streams, call, _report(prepared), keep, count)
 
 
-async def _connection(hub: Hub, library: Library) -> tuple[Connection, bool]:
+async def _connection(hub: Hub, caller: Caller, library: Library) -> tuple[Connection, bool]:
     """With whether it is the operator's, lent to a user."""
-    given = library._workspace.models.given  # It needs no database, which may be at fault.
-    is_user = library._owner != OPERATOR
+    given = workspace_of(library).models.given  # It needs no database, which may be at fault.
+    is_user = not caller.is_operator
     if isinstance(given, Connection):
         return given, is_user
     if (found := await run_in_threadpool(chat_model, library)) is None:
@@ -162,7 +164,7 @@ async def _charge(library: Library, request: bytes, answer: Answer) -> None:
 
 def _begin(library: Library, work: Callable[[], T]) -> asyncio.Future[T]:
     """Work that has begun goes on when nobody waits for it any more, so each user has threads of their own."""
-    return asyncio.wrap_future(library._workspace._caches.of(_threads).submit(work))
+    return asyncio.wrap_future(workspace_of(library)._caches.of(_threads).submit(work))
 
 
 def _threads() -> ThreadPoolExecutor:

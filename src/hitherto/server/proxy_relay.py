@@ -23,17 +23,8 @@ _VIA, _THIS_SERVER = "x-hitherto-via", secrets.token_hex(8)
 _OF_ONE_HOP = ("connection", "keep-alive", "transfer-", "te", "trailer", "upgrade", "proxy-", "x-hitherto-")
 _NOT_SENT_ON = (
     *_OF_ONE_HOP,
-    *(
-        "host",
-        "content-",
-        "accept-encoding",
-        "expect",
-        "origin",
-        "referer",
-        "sec-",
-        "forwarded",
-        "x-forwarded-",
-    ),
+    *("host", "content-", "accept-encoding", "expect"),
+    *("origin", "referer", "sec-", "forwarded", "x-forwarded-"),
     *("authorization", "cookie", "api-key", "x-api-key"),  # Those are for Hitherto.
 )
 _NOT_SENT_BACK = (
@@ -78,7 +69,7 @@ class Relay(Response):
         self._keep = keep
         self._count = count
         # A hang-up before any answer has cost the prompt.
-        self._answer: Answer | None = Answer(streamed=False)
+        self._answer: Answer | None = Answer()
         self._is_streaming = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -102,18 +93,17 @@ class Relay(Response):
                 is_stream = "event-stream" in response.headers.get("content-type", "")
                 await (self._stream if is_stream and response.is_success else self._whole)(response, send)
         except ModelError as error:
-            if not self._is_streaming:
-                self._answer = None
-            answer = answer_to(error)
+            failure = answer_to(error)
             if self._is_streaming:
-                await _send_body(send, b"\n\ndata: " + answer.body + b"\n\n")
+                await _send_body(send, b"\n\ndata: " + failure.body + b"\n\n")
             else:
-                await self._start(send, answer.status_code, answer.raw_headers)
-                await _send_body(send, bytes(answer.body))
+                self._answer = None
+                await self._start(send, failure.status_code, failure.raw_headers)
+                await _send_body(send, bytes(failure.body))
 
     async def _stream(self, response: httpx2.Response, send: Send) -> None:
         await self._start(send, response.status_code, _sent_back(response))
-        self._answer = answer = Answer(streamed=True)
+        self._answer = answer = Answer()
         self._is_streaming, size = True, 0
         async for raw in response.aiter_bytes():
             piece = self._without_secret(raw)
@@ -128,7 +118,7 @@ class Relay(Response):
         await _send_body(send, b"")
 
     async def _whole(self, response: httpx2.Response, send: Send) -> None:
-        connection, answer = self._call.connection, Answer(streamed=False)
+        connection, answer = self._call.connection, Answer()
         self._answer = answer if response.is_success else None
         content = self._without_secret(await whole_body(connection, response))
         if response.is_success:

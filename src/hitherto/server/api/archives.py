@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter
 
+from hitherto.handles import reading
 from hitherto.operations.archiving import parts_of
 from hitherto.server.access import OwnChat
 
@@ -11,5 +12,5 @@ router = APIRouter()
 @router.get("/chats/{chat_id}/parts")
 def get_parts(chat: OwnChat) -> dict[str, str]:
     """Of the chat and all its relatives."""
-    with chat._workspace.reading(chat.id) as opened:
+    with reading(chat) as opened:
         return parts_of(opened, family=True)

@@ -5,8 +5,8 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from hitherto.cast.records import Character, Group, Persona, R
-from hitherto.formats import cards
-from hitherto.rosters import Roster
+from hitherto.handles import workspace_of
+from hitherto.rosters import Roster, card_file
 from hitherto.server.access import OwnLibrary
 from hitherto.server.api.shapes import Body, View
 
@@ -49,9 +49,7 @@ def get_character(library: OwnLibrary, name: str) -> Character:
 @router.get("/characters/card")
 def export_card(library: OwnLibrary, name: str) -> Response:
     """As JSON, with the first of the character's lorebooks in it."""
-    character = library.characters.get(name)
-    books = (book.data() for book in library.lorebooks() if character.name in book.attachments().characters)
-    return Response(cards.render(character, next(books, None)), media_type="application/json")
+    return Response(card_file(workspace_of(library), name).text, media_type="application/json")
 
 
 @router.post("/characters", status_code=201)
@@ -110,4 +108,4 @@ def _given(record: Character | Persona | Group) -> dict[str, Any]:
 
 
 def _changed(roster: Roster[R], change: R) -> R:
-    return roster.change(change.name, **change.model_dump(exclude_unset=True))
+    return roster.change(change.name, **_given(change))

@@ -1,18 +1,20 @@
 """Chats and their families."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 
 from hitherto.cast.records import Group
 from hitherto.chat import Chat
+from hitherto.chat.base import UNTITLED
 from hitherto.errors import InvalidValueError
+from hitherto.handles import reading, workspace_of
 from hitherto.operations.cast import next_speaker
 from hitherto.operations.chat_list import list_chats as listed_chats
 from hitherto.replies.turn import is_replying
 from hitherto.server.access import ChatLibrary, OwnChat
-from hitherto.server.api.shapes import Body, Limit, Offset, View
+from hitherto.server.api.shapes import Body, Limit, Offset, Search, View
 from hitherto.store.chats import ChatKind, ChatRow
 from hitherto.text.clean import clean_text
 
@@ -96,7 +98,7 @@ class Notice(View):
 
 
 def view_of(chat: Chat) -> ChatView:
-    with chat._workspace.reading(chat.id) as opened:
+    with reading(chat) as opened:
         return ChatView.of(
             opened.row,
             key=opened.row.key,
@@ -110,16 +112,16 @@ def view_of(chat: Chat) -> ChatView:
 
 @router.get("")
 def list_chats(
-    library: ChatLibrary, q: Annotated[str, Query(max_length=500)] = "", offset: Offset = 0, limit: Limit = 50
+    library: ChatLibrary, q: Search = "", offset: Offset = 0, limit: Limit = 50
 ) -> list[ListedChat]:
     """Newest first. `q` is looked for as it is, in titles and messages."""
-    found = listed_chats(library._workspace, clean_text(q).strip(), offset, limit)
+    found = listed_chats(workspace_of(library), clean_text(q).strip(), offset, limit)
     return [ListedChat.of(chat.row, preview=chat.preview, message_id=chat.message_id) for chat in found]
 
 
 @router.post("", status_code=201)
 def create_chat(library: ChatLibrary, new: NewChat) -> ChatView:
-    title, cast = new.title or new.character or "New chat", new.given("title", "key")
+    title, cast = new.title or new.character or UNTITLED, new.given("title", "key")
     if new.key is None:
         return view_of(library.create_chat(title, **cast))
     return view_of(library.get_or_create_chat(new.key, title, **cast))
@@ -174,5 +176,5 @@ def create_branch(chat: OwnChat, new: NewBranch) -> ChatView:
 @router.get("/{chat_id}/family")
 def get_family(chat: OwnChat) -> list[ChatSummary]:
     """All its relatives and itself. `parent_id` makes them a tree."""
-    with chat._workspace.reading(chat.id) as opened:
+    with reading(chat) as opened:
         return [ChatSummary.of(row) for row in opened.chats.family(opened.row.family)]

@@ -16,7 +16,7 @@ from hitherto.errors import InvalidValueError
 from hitherto.importing.report import ImportProgress
 from hitherto.server.access import PRIVATE_LIBRARY, ChatLibrary, OwnChat, TheCaller, TheHub
 from hitherto.server.api.shapes import View
-from hitherto.server.options import MAX_UPLOAD_BYTES
+from hitherto.server.limits import MAX_UPLOAD_BYTES
 
 router = APIRouter()
 

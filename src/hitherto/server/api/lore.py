@@ -1,16 +1,15 @@
 """A chat's automatic lore. An entry's name may hold any character, so it is never part of a path."""
 
 from collections import Counter
-from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 
 from hitherto.chat import Chat
 from hitherto.errors import NotFoundError
 from hitherto.memory.recaps import Fact
 from hitherto.memory.story import LoreEntry
 from hitherto.server.access import OwnChat
-from hitherto.server.api.shapes import Body, Limit, LineView, Offset, View
+from hitherto.server.api.shapes import Body, Limit, LineView, Offset, Search, View
 
 router = APIRouter(prefix="/chats/{chat_id}/lore")
 
@@ -85,7 +84,7 @@ class FactChange(_Named):
 def list_lore(
     chat: OwnChat,
     at: int | None = None,
-    q: Annotated[str, Query(max_length=500)] = "",
+    q: Search = "",
     type: str | None = None,
     offset: Offset = 0,
     limit: Limit = 50,

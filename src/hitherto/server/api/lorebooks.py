@@ -1,4 +1,4 @@
-"""Lorebooks that people wrote, and a chat's author's note."""
+"""Lorebooks that people wrote, and a chat's Author's Note."""
 
 from typing import Any
 
@@ -7,6 +7,8 @@ from fastapi import APIRouter
 from hitherto.chat.lorebooks import Lorebook
 from hitherto.errors import InvalidValueError, NotFoundError
 from hitherto.formats.lorebook_edits import with_entry_added, with_entry_changed, without_entry
+from hitherto.handles import workspace_of
+from hitherto.lorebooks import change_lorebook
 from hitherto.server.access import OwnChat, OwnLibrary
 from hitherto.server.api.shapes import Body, View
 from hitherto.settings.base import Position, PromptRole
@@ -120,24 +122,20 @@ def save_lorebook(library: OwnLibrary, new: NewLorebook) -> LorebookSummary:
 
 @router.post("/lorebooks/entry", status_code=204)
 def add_lorebook_entry(library: OwnLibrary, new: NewLorebookEntry) -> None:
-    book, fields = library.lorebook(new.name), new.model_dump(exclude_none=True, exclude={"name"})
-    library.save_lorebook(book.name, with_entry_added(book.data(), fields))
+    fields = new.model_dump(exclude_none=True, exclude={"name"})
+    change_lorebook(workspace_of(library), new.name, lambda data: with_entry_added(data, fields))
 
 
 @router.patch("/lorebooks/entry", status_code=204)
 def change_lorebook_entry(library: OwnLibrary, change: LorebookEntryChange) -> None:
     """The entry keeps its other fields, and the book its shape."""
-    book, fields = (
-        library.lorebook(change.name),
-        change.model_dump(exclude_none=True, exclude={"name", "index"}),
-    )
-    library.save_lorebook(book.name, with_entry_changed(book.data(), change.index, fields))
+    index, fields = change.index, change.model_dump(exclude_none=True, exclude={"name", "index"})
+    change_lorebook(workspace_of(library), change.name, lambda data: with_entry_changed(data, index, fields))
 
 
 @router.delete("/lorebooks/entry", status_code=204)
 def delete_lorebook_entry(library: OwnLibrary, name: str, index: int) -> None:
-    book = library.lorebook(name)
-    library.save_lorebook(book.name, without_entry(book.data(), index))
+    change_lorebook(workspace_of(library), name, lambda data: without_entry(data, index))
 
 
 @router.delete("/lorebooks/book", status_code=204)

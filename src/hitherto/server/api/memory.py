@@ -8,13 +8,13 @@ from fastapi import APIRouter, Query
 
 from hitherto.commands.lines import pin_words, unpin_words
 from hitherto.context.blocks import BlockKind, Slot
+from hitherto.handles import settled
 from hitherto.jobs.workspace import Progress
 from hitherto.memory.recaps import Line
 from hitherto.replies.model import chat_model
 from hitherto.replies.prompt import budget_of, next_prompt
 from hitherto.server.access import ChatLibrary, OwnChat
-from hitherto.server.api.messages import Said
-from hitherto.server.api.shapes import Body, Limit, LineView, SceneView, View
+from hitherto.server.api.shapes import Body, Limit, LineView, Said, SceneView, View
 from hitherto.settings.base import PromptRole
 from hitherto.settings.budgets import CONTEXT_BUDGET, PROMPT_BUDGET, RECAP_BUDGET
 
@@ -116,10 +116,10 @@ def read_on(chat: OwnChat) -> Reading:
             raise _StillReadingError(progress.done * 100 // progress.total)
 
     try:
-        with chat._workspace.settled(chat.id, give_up_in_time):
+        with settled(chat, give_up_in_time):
             return Reading(done=True, percent=100)
-    except _StillReadingError as reading:
-        return Reading(done=False, percent=reading.percent)
+    except _StillReadingError as unfinished:
+        return Reading(done=False, percent=unfinished.percent)
 
 
 @router.get("/story")

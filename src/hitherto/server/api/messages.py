@@ -1,36 +1,25 @@
 """A chat's messages, swipes and message data."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 
 from hitherto.chat import Chat
+from hitherto.handles import reading
 from hitherto.memory.message_recaps import is_excluded
 from hitherto.operations import transcript
 from hitherto.server.access import ChatLibrary, OwnChat
-from hitherto.server.api.shapes import Body, Limit, View
+from hitherto.server.api.shapes import Body, Limit, OffsetOrLast, Said, View
 from hitherto.store.chats import ChatKind
-from hitherto.timeline.messages import Message, Role
 
 router = APIRouter(prefix="/chats/{chat_id}")
-
-OffsetOrLast = Annotated[
-    int | None, Query(ge=0, le=2**31, description="An index; without it, the last ones.")
-]
 
 
 class BranchLink(View):
     id: str
     title: str
     kind: ChatKind
-
-
-class Said(View):
-    id: int
-    role: Role
-    name: str
-    text: str
 
 
 class MessageView(Said):
@@ -99,7 +88,7 @@ class Parting(View):
 
 @router.get("/messages")
 def list_messages(chat: OwnChat, offset: OffsetOrLast = None, limit: Limit = 50) -> MessagePage:
-    with chat._workspace.reading(chat.id) as opened:
+    with reading(chat) as opened:
         first, messages = transcript.stretch(opened, offset, limit)
         views = [_view(shown) for shown in transcript.shown(opened, first, messages)]
         return MessagePage(total=opened.row.message_count, offset=first, messages=views)
@@ -131,7 +120,7 @@ def compare_chats(library: ChatLibrary, chat: OwnChat, other_id: str) -> Parting
 
 @router.get("/messages/{message_id}")
 def get_message(chat: OwnChat, message_id: int) -> MessageView:
-    with chat._workspace.reading(chat.id) as opened:
+    with reading(chat) as opened:
         message = opened.path.get(message_id)
         return _view(transcript.shown(opened, transcript.index_of(opened, message), [message])[0])
 
@@ -190,7 +179,7 @@ def _set_marks(chat: Chat, message_id: int, change: MessageChange) -> None:
 
 
 def _view(shown: transcript.Shown) -> MessageView:
-    message: Message = shown.message
+    message = shown.message
     return MessageView(
         id=message.id,
         index=shown.index,

@@ -6,6 +6,7 @@ from typing import Literal
 
 from fastapi import APIRouter
 
+from hitherto.handles import settled, workspace_of
 from hitherto.jobs.planning import steps_for
 from hitherto.jobs.schedule import Hold, has_failed, hold_on
 from hitherto.jobs.status import JobState, queue_status
@@ -62,8 +63,8 @@ class Trouble(View):
 @router.get("/trouble")
 def get_queue_trouble(chat: OwnChat) -> Trouble:
     """Whether the queue needs a person. It makes no whole estimate, so it is quick in a large backlog too."""
-    with chat._workspace.settled(chat.id) as opened:
-        access = chat._workspace.model_for(opened)
+    with settled(chat) as opened:
+        access = workspace_of(chat).model_for(opened)
         steps = steps_for(opened) if access and opened.memory_enabled else []
         failed = sum(has_failed(step.intent, opened.settings) for step in steps)
         return Trouble(hold=hold_on(opened, access, steps), failed=failed)
@@ -71,8 +72,8 @@ def get_queue_trouble(chat: OwnChat) -> Trouble:
 
 @router.get("")
 def get_queue(chat: OwnChat, limit: Limit = 50) -> QueueView:
-    with chat._workspace.settled(chat.id) as opened:
-        status = queue_status(opened, chat._workspace.model_for(opened))
+    with settled(chat) as opened:
+        status = queue_status(opened, workspace_of(chat).model_for(opened))
         jobs = sorted(status.jobs, key=lambda job: job.state not in _FIRST)[:limit]
         indexes = indexes_of(opened, opened.path.find(job.message_id for job in jobs))
         scenes = len(opened.spans.ends(SCENE))

@@ -2,16 +2,16 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 from pydantic import Field
 
 from hitherto.errors import InvalidValueError
-from hitherto.handles import workspace_of
+from hitherto.handles import settled, workspace_of
 from hitherto.memory.story import Writer
 from hitherto.operations import recap_editor
 from hitherto.operations.recap_editor import Action, Filter, Mark, Of
 from hitherto.server.access import OwnChat
-from hitherto.server.api.shapes import Body, Limit, LineView, Offset, View
+from hitherto.server.api.shapes import Body, Limit, LineView, Offset, Search, View
 
 router = APIRouter()
 
@@ -47,14 +47,14 @@ def find_recaps(
     chat: OwnChat,
     of: Of,
     only: Filter | None = None,
-    q: Annotated[str, Query(max_length=500)] = "",
+    q: Search = "",
     offset: Offset = 0,
     limit: Limit = 50,
 ) -> FoundRecaps:
     """In story order. Each word of `q` must be in a scene's title or recap."""
     if of == "message" and q:
         raise InvalidValueError("Only scenes are searched by their words. For messages, use recall.")
-    with chat._workspace.settled(chat.id) as opened:
+    with settled(chat) as opened:
         if of == "scene":
             total, rows = recap_editor.find_scenes(opened, only, q, offset, limit)
         else:

@@ -7,13 +7,13 @@ from fastapi import APIRouter, Depends
 
 from hitherto.chat.history import History
 from hitherto.errors import InvalidValueError
+from hitherto.handles import settled
 from hitherto.memory.story import Writer
 from hitherto.operations import transcript
 from hitherto.operations.recap_rows import recaps_of
 from hitherto.server.access import OwnChat
 from hitherto.server.api import recap_editor
-from hitherto.server.api.messages import OffsetOrLast
-from hitherto.server.api.shapes import Body, Limit, LineView, SceneView, View
+from hitherto.server.api.shapes import Body, Limit, LineView, OffsetOrLast, SceneView, View
 
 router = APIRouter(prefix="/chats/{chat_id}")
 router.include_router(recap_editor.router)
@@ -85,7 +85,7 @@ Recap = Annotated[History, Depends(_history)]
 @router.get("/recaps")
 def list_recaps(chat: OwnChat, offset: OffsetOrLast = None, limit: Limit = 50) -> RecapPage:
     """For the same stretch that `/messages` gives."""
-    with chat._workspace.settled(chat.id) as opened:
+    with settled(chat) as opened:
         rows, scenes = recaps_of(opened, transcript.stretch(opened, offset, limit)[1])
     return RecapPage.model_validate({"messages": rows, "scenes": scenes})
 

@@ -8,7 +8,6 @@ from hitherto.server.access import StoredLibrary, TheCaller, TheHub
 from hitherto.server.api.shapes import Body, View
 from hitherto.server.door import COOKIE
 from hitherto.server.errors import RefusedError
-from hitherto.store.accounts import OPERATOR
 
 router = APIRouter()
 
@@ -78,6 +77,6 @@ def _session(caller: Caller, *, by_cookie: bool) -> Session:
     return Session(
         signed_in=True,
         user=caller.name,
-        operator=caller.owner == OPERATOR,
+        operator=caller.is_operator,
         can_sign_out=by_cookie and caller.name is not None,
     )

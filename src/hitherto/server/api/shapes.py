@@ -1,12 +1,20 @@
 """What the API's requests and answers have in common."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import Query
 from pydantic import BaseModel, ConfigDict
 
+from hitherto.memory.recaps import LineKind
+from hitherto.memory.story import Writer
+from hitherto.timeline.messages import Role
+
 Offset = Annotated[int, Query(ge=0, le=2**31)]
+OffsetOrLast = Annotated[
+    int | None, Query(ge=0, le=2**31, description="An index; without it, the last ones.")
+]
 Limit = Annotated[int, Query(ge=1, le=500)]
+Search = Annotated[str, Query(max_length=500)]
 
 
 class Body(BaseModel):
@@ -27,10 +35,17 @@ class View(BaseModel):
     )
 
 
+class Said(View):
+    id: int
+    role: Role
+    name: str
+    text: str
+
+
 class LineView(View):
     text: str
     message_ids: list[int]
-    kind: Literal["written", "quote", "note"]
+    kind: LineKind
     flagged: bool
 
 
@@ -40,7 +55,7 @@ class SceneView(View):
     message_count: int
     title: str
     lines: list[LineView]
-    writer: Literal["model", "builtin", "person", "imported"]
+    writer: Writer
     closed: bool
     named: bool
     error: str | None

@@ -6,18 +6,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
-from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.status import WS_1008_POLICY_VIOLATION, WS_1013_TRY_AGAIN_LATER
 
 from hitherto.accounts.callers import Caller
 from hitherto.errors import HithertoError, StorageError
+from hitherto.handles import workspace_of
 from hitherto.library import Library
 from hitherto.replies.turn import TURNS_REMEMBERED
 from hitherto.server.access import StoredLibrary, TheHub
-from hitherto.server.errors import FAULT, RefusedError, classify, first_complaint
+from hitherto.server.errors import FAULT, RefusedError, classify
 from hitherto.server.hub import Hub
 from hitherto.server.socket import protocol
+from hitherto.server.socket.frames import error_about, read_frame
 from hitherto.server.socket.private_room import PrivateRoom
 from hitherto.server.socket.room import Room
 from hitherto.text.faults import log_fault
@@ -75,10 +76,8 @@ class _Visit:
             await self._websocket.close(WS_1013_TRY_AGAIN_LATER)
 
     async def _answer(self, frame: str | bytes, *, in_pieces: bool = False) -> None:
-        try:
-            asked = (protocol.ERRAND if in_pieces else protocol.INCOMING).validate_json(frame)
-        except ValidationError as error:
-            self._send(protocol.Error(error_type="invalid_value", message=first_complaint(error.errors())))
+        if isinstance(asked := read_frame(frame, in_pieces=in_pieces), protocol.Error):
+            self._send(asked)
             return
         with self._reporting(asked):
             if not isinstance(asked, protocol.Call | protocol.Piece):  # The guard admits a call, whole.
@@ -87,14 +86,13 @@ class _Visit:
 
     @contextmanager
     def _reporting(self, asked: protocol.Incoming) -> Iterator[None]:
-        ids = asked.model_dump(include={"conversation_id", "turn_id", "call_id"})
         try:
             yield
         except HithertoError as error:
-            self._send(protocol.Error(error_type=classify(error)[1], message=str(error), **ids))
+            self._send(error_about(dict(asked), classify(error)[1], str(error)))
         except Exception as error:
             log_fault(error)
-            self._send(protocol.Error(error_type="fault", message=FAULT, **ids))
+            self._send(error_about(dict(asked), "fault", FAULT))
 
     def _admit(self, asked: protocol.Incoming, size: int) -> None:
         """Each message is a request of its own."""
@@ -105,7 +103,7 @@ class _Visit:
 
     def _require_owner(self, caller: Caller) -> None:
         """An operator whose account is removed may still be let in, but to another library."""
-        if caller.owner != self._library._owner:
+        if caller.owner != workspace_of(self._library).owner:
             raise RefusedError(401, "unauthorized", "Sign in again.")
 
     async def _close_when_revoked(self) -> None:
@@ -126,7 +124,7 @@ class _Visit:
             case protocol.Chat():
                 if (room := await self._room(asked.save_mode)).stored:
                     self._stored_turns.append(asked.turn_id)
-                await room.play(asked, self._hub, self._send)
+                await room.play(asked, self._send, self._hub.streams, self._hub.metrics)
             case protocol.Stop():
                 await (await self._room(asked.save_mode)).stop(asked.conversation_id)
             case protocol.RestoreConversation():

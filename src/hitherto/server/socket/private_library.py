@@ -1,48 +1,55 @@
 """A socket's library in memory, and what its page must be told in order to bring it back."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
 from hitherto.archive.local import Belongings, PartTracker, erase_family, restore_parts
+from hitherto.chat.base import title_from
 from hitherto.errors import InvalidValueError
+from hitherto.handles import workspace_of
+from hitherto.jobs.background import start_background
 from hitherto.jobs.models import LentModels
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
 from hitherto.library import Library
 from hitherto.operations.branches import delete_chat
 from hitherto.operations.cast import with_default_names
-from hitherto.replies.turn import drop_if_blank
+from hitherto.replies.turn import end_broken_off
+from hitherto.server.limits import MAX_PRIVATE_BYTES
 from hitherto.server.socket import protocol
 from hitherto.store.archive_rows import own_chats
 from hitherto.store.chats import ChatList, ChatRow
 from hitherto.store.database import Database
-from hitherto.text.clean import clean_text, one_line
 from hitherto.timeline import changes
 
-MAX_BYTES = 256 * 2**20
 BELONGINGS = ""
 """In place of a family: the settings, cards and lorebooks that differ from the stored ones."""
 
 _TITLE_CHARACTERS = 200
+_THREADS = 4
+_SECONDS_TO_STOP = 1.0
 
 
 class PrivateLibrary:
     """Call its methods in a thread, one at a time."""
 
     def __init__(self, stored: Library) -> None:
-        lender = stored._workspace
-        self.library = Library(
-            Workspace(Database(None), lender.count_tokens, LentModels(lender.models, lender.owner))
-        )
-        with self.library._database.reading() as transaction:
-            pages = MAX_BYTES // transaction.exec_driver_sql("PRAGMA page_size").scalar_one()
+        lender, self.database = workspace_of(stored), Database(None)
+        models = LentModels(lender.models, lender.owner)
+        self._workspace = Workspace(self.database, lender.count_tokens, models)
+        self.library = Library(self._workspace)
+        with self.database.reading() as transaction:
+            pages = MAX_PRIVATE_BYTES // transaction.exec_driver_sql("PRAGMA page_size").scalar_one()
             transaction.exec_driver_sql(f"PRAGMA max_page_count = {pages:d}").close()
         self.belongings = Belongings(stored, self.library)
         self.belongings.refresh()
         self._trackers: dict[str, PartTracker] = {}
         self._rows_told: dict[str, list[ChatRow]] = {}
         self._viewed: set[str] = set()
-        self.library._start_background()
+        self._background = start_background(self._workspace, _THREADS)
+
+    def close(self) -> None:
+        self._background.stop(_SECONDS_TO_STOP)
+        self.library.close()
 
     def changed_parts(self, *, belongings: bool) -> list[protocol.Parts]:
         """Since the last call. Belongings are large, so ask for them only after a person has written."""
@@ -61,7 +68,8 @@ class PrivateLibrary:
         def adjust(chat: OpenChat) -> None:
             if chat.row.family != asked.family:
                 raise InvalidValueError("Those parts are of another family.")
-            _end_broken_reply(chat, asked.broken_off)
+            words = asked.broken_off.get(chat.row.public_id, protocol.Words(text="", reasoning=""))
+            end_broken_off(chat, words.text, words.reasoning)
             if asked.view_only:
                 chat.queue.set(paused=True)
 
@@ -78,12 +86,12 @@ class PrivateLibrary:
     def restore_plain(self, chat_id: str, messages: Sequence[protocol.PlainMessage]) -> None:
         made = [changes.new_message(one.role, changes.new_swipe(one.content), None) for one in messages]
         said = next((one.content for one in messages if one.role == "user"), "")
-        workspace = self.library._workspace
+        workspace = self._workspace
         with workspace.database.writing() as transaction:
             chats = ChatList(transaction, workspace.owner)
             for row in own_chats(transaction, workspace.owner, [chat_id]):
                 delete_chat(workspace.open(transaction, row))
-            row = chats.create(one_line(said)[:_TITLE_CHARACTERS] or "New chat")
+            row = chats.create(title_from(said, _TITLE_CHARACTERS))
             chat = workspace.open(transaction, chats.update(row, public_id=chat_id))
             if made:
                 chat.append(with_default_names(chat, made, appended=True))
@@ -94,8 +102,8 @@ class PrivateLibrary:
 
     def families(self) -> dict[str, list[ChatRow]]:
         families: dict[str, list[ChatRow]] = {}
-        with self.library._database.reading() as transaction:
-            for row in ChatList(transaction, self.library._owner).all():
+        with self.database.reading() as transaction:
+            for row in ChatList(transaction, self._workspace.owner).all():
                 families.setdefault(row.family, []).append(row)
         return families
 
@@ -103,14 +111,3 @@ class PrivateLibrary:
         self._trackers.pop(family, None)
         self._rows_told.pop(family, None)
         self._viewed.discard(family)
-
-
-def _end_broken_reply(chat: OpenChat, broken_off: Mapping[str, protocol.Words]) -> None:
-    """A page has seen more of a reply than the parts hold, which get its text only every few seconds."""
-    if (last := chat.path.last()) is None:
-        return
-    words = broken_off.get(chat.row.public_id)
-    if words and last.role == "assistant" and words.text.startswith(last.text):
-        swipe = replace(last.swipe, text=clean_text(words.text), reasoning=clean_text(words.reasoning))
-        last = chat.replace(last, changes.with_swipe(last, swipe))
-    drop_if_blank(chat, last, last.selected)

@@ -4,27 +4,26 @@ import asyncio
 from collections import Counter
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from starlette.concurrency import run_in_threadpool
 from starlette.types import Scope
 
 from hitherto.errors import HithertoError
+from hitherto.handles import workspace_of
 from hitherto.library import Library
 from hitherto.server.errors import RefusedError
+from hitherto.server.limits import MAX_PRIVATE_BYTES, MOST_PRIVATE_LIBRARIES
+from hitherto.server.metrics import Metrics
 from hitherto.server.socket import protocol, tunnel
-from hitherto.server.socket.private_library import MAX_BYTES, PrivateLibrary
-from hitherto.server.socket.room import Listener, Room
+from hitherto.server.socket.private_library import PrivateLibrary
+from hitherto.server.socket.room import SECONDS_BETWEEN_LOOKS, Listener, Room
 from hitherto.text.faults import log_fault
+from hitherto.writers.model.streaming import Streams
 
-if TYPE_CHECKING:
-    from hitherto.server.hub import Hub
-
-MOST_FOR_ONE_USER = 16
 _MOST_ERRANDS = 200
 _CALLS_AT_ONCE = 6
 """As a browser makes over HTTP. More would only take the threads that all users share."""
-_SECONDS_BETWEEN_LOOKS = 0.2
 
 
 class PrivateRoom(Room):
@@ -46,15 +45,15 @@ class PrivateRoom(Room):
             loop.call_soon_threadsafe(written.set)
 
         self._hear_write = hear_write
-        self.library._database.listeners.append(hear_write)
+        private.database.listeners.append(hear_write)
         self._watching = asyncio.create_task(self._watch(written))
 
     @classmethod
     async def open(cls, stored: Library, counts: Counter[str]) -> Self:
         """`counts` has how many each owner has open."""
-        owner = stored._owner
-        if counts[owner] >= MOST_FOR_ONE_USER:
-            message = f"You may have {MOST_FOR_ONE_USER} tabs in Incognito or Local mode. Close one."
+        owner = workspace_of(stored).owner
+        if counts[owner] >= MOST_PRIVATE_LIBRARIES:
+            message = f"You may have {MOST_PRIVATE_LIBRARIES} tabs in Incognito or Local mode. Close one."
             raise RefusedError(429, "private_limit", message)
 
         def count_out() -> None:
@@ -79,18 +78,18 @@ class PrivateRoom(Room):
                 await self.hand_over(belongings=True)
         finally:
             self._listeners.clear()
-            self.library._database.listeners.remove(self._hear_write)
+            self._private.database.listeners.remove(self._hear_write)
             self._on_close()
-            await run_in_threadpool(self.library.close)
+            await run_in_threadpool(self._private.close)
 
     async def hand_over(self, *, belongings: bool = False) -> None:
         async with self._in_use:
             await self._tell_parts(belongings=belongings)
 
-    async def play(self, asked: protocol.Chat, hub: "Hub", sender: Listener) -> None:
+    async def play(self, asked: protocol.Chat, sender: Listener, streams: Streams, metrics: Metrics) -> None:
         async with self._in_use:
             await run_in_threadpool(self._private.belongings.refresh)
-        await super().play(asked, hub, sender)
+        await super().play(asked, sender, streams, metrics)
 
     async def restore_plain(self, asked: protocol.RestoreConversation) -> None:
         await self.stop_replies({asked.conversation_id})
@@ -100,7 +99,7 @@ class PrivateRoom(Room):
     def join(self, piece: protocol.Piece) -> str | None:
         """The whole message, at its last piece."""
         self._pieces_size += len(piece.text)
-        fits = self._pieces_size <= MAX_BYTES
+        fits = self._pieces_size <= MAX_PRIVATE_BYTES
         self._pieces.append(piece.text)
         whole = "".join(self._pieces) if piece.last and fits else None
         if piece.last or not fits:
@@ -108,13 +107,14 @@ class PrivateRoom(Room):
         if piece.last:
             self._pieces_size = 0
             if not fits:
-                message = f"Incognito and Local take {MAX_BYTES >> 20} MiB at once. Use Server mode for this."
-                raise RefusedError(413, "too_large", message)
+                limit = f"Incognito and Local take {MAX_PRIVATE_BYTES >> 20} MiB at once."
+                raise RefusedError(413, "too_large", f"{limit} Use Server mode for this.")
         return whole
 
     def start(self, errand: Callable[[], Coroutine[Any, Any, None]], size: int) -> None:
         """Beside the others, so that a slow one holds up nothing."""
-        if len(self._errands) >= _MOST_ERRANDS or (self._errands and size + self._size_under_way > MAX_BYTES):
+        is_too_much = self._errands and size + sum(self._errands.values()) > MAX_PRIVATE_BYTES
+        if is_too_much or len(self._errands) >= _MOST_ERRANDS:
             raise RefusedError(429, "rate_limit", "Too many calls are under way. Wait for their answers.")
         self._tells_parts = True
         self._errands[task := asyncio.create_task(errand())] = size
@@ -130,10 +130,6 @@ class PrivateRoom(Room):
                 await self._change(asked.family, lambda: self._private.release(asked.family))
         await self.hand_over()
         return protocol.Answer(call_id=asked.call_id)
-
-    @property
-    def _size_under_way(self) -> int:
-        return sum(self._errands.values())
 
     async def _call(self, call: protocol.Call, socket_scope: Scope) -> protocol.Answer:
         if not self._in_use.locked():
@@ -161,7 +157,7 @@ class PrivateRoom(Room):
     async def _watch(self, written: asyncio.Event) -> None:
         """For what the queue and the replies write."""
         while await written.wait():
-            await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+            await asyncio.sleep(SECONDS_BETWEEN_LOOKS)
             written.clear()
             try:
                 await self.hand_over()

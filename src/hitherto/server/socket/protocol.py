@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, model_validator
 from hitherto.replies.turn import Kind
 from hitherto.timeline.messages import Role
 
+Ending = Literal["done", "stopped", "cut_off", "failed"]
 _Id = Annotated[str, Field(min_length=1, max_length=100)]
 
 
@@ -182,7 +183,7 @@ class ReplyEnded(_OfTurn):
     message_id: int | None
     text: str
     reasoning: str
-    ending: Literal["done", "stopped", "cut_off", "failed"]
+    ending: Ending
     error: str | None
 
 

@@ -2,29 +2,29 @@
 
 import asyncio
 from collections.abc import Callable, Container
-from typing import TYPE_CHECKING
 
 from starlette.concurrency import run_in_threadpool
 
+from hitherto.chat.base import title_from
 from hitherto.errors import HithertoError
+from hitherto.handles import workspace_of
 from hitherto.library import Library
 from hitherto.replies import turn
 from hitherto.replies.model import NO_MODEL, allowance_of, chat_model
 from hitherto.server.errors import FAULT, RefusedError
-from hitherto.server.options import MOST_CALLS_AT_ONCE
+from hitherto.server.limits import MOST_CALLS_AT_ONCE
+from hitherto.server.metrics import Metrics
 from hitherto.server.socket import protocol
 from hitherto.server.socket.streaming import StreamedReply
 from hitherto.settings.connection import Connection
 from hitherto.store.accounts import OPERATOR
 from hitherto.store.chats import ChatList
 from hitherto.text.faults import log_fault
-
-if TYPE_CHECKING:
-    from hitherto.server.hub import Hub
+from hitherto.writers.model.streaming import Streams
 
 Listener = Callable[[protocol.Outgoing], None]
 
-_TITLE_CHARACTERS = 60
+SECONDS_BETWEEN_LOOKS = 0.2
 _SECONDS_TO_SAVE = 5.0
 
 
@@ -66,7 +66,7 @@ class Room:
     async def hand_over(self) -> None:
         """Called before a write is confirmed. A stored library has it safe already."""
 
-    async def play(self, asked: protocol.Chat, hub: "Hub", sender: Listener) -> None:
+    async def play(self, asked: protocol.Chat, sender: Listener, streams: Streams, metrics: Metrics) -> None:
         allowance = allowance_of(self.library)
         # Each reply is charged only when it ends, so without a bound the day's tokens would have none.
         if allowance.owner != OPERATOR and len(self._replies) >= MOST_CALLS_AT_ONCE:
@@ -80,7 +80,7 @@ class Room:
             raise RefusedError(409, "no_model", NO_MODEL)
         if begun is not None:
             reply = StreamedReply(begun, self.tell, allowance)
-            self._replies[asyncio.create_task(self._run(reply, hub, model))] = reply
+            self._replies[asyncio.create_task(self._run(reply, model, streams, metrics))] = reply
             self.tell(reply.so_far())
 
     async def stop(self, chat_id: str) -> None:
@@ -104,8 +104,7 @@ class Room:
 
     def _begin(self, asked: protocol.Chat) -> tuple[str, turn.Reply | None, Connection | None]:
         if asked.conversation_id is None:
-            title = asked.content.strip()[:_TITLE_CHARACTERS] or "New chat"
-            chat = self.library.get_or_create_chat(f"turn {asked.turn_id}", title)
+            chat = self.library.get_or_create_chat(f"turn {asked.turn_id}", title_from(asked.content))
         else:
             chat = self.library.chat(asked.conversation_id)
         model = chat_model(self.library)
@@ -114,12 +113,12 @@ class Room:
         )
         return chat.id, turn.begin(chat, played, with_reply=model is not None), model
 
-    async def _run(self, reply: StreamedReply, hub: "Hub", model: Connection) -> None:
+    async def _run(self, reply: StreamedReply, model: Connection, streams: Streams, metrics: Metrics) -> None:
         try:
-            ended = await reply.run(hub.streams, model)
+            ended = await reply.run(streams, model)
             await self.hand_over()
             self.tell(ended)
-            hub.metrics.replies.labels(ended.ending).inc()
+            metrics.replies.labels(ended.ending).inc()
             if self.stored:
                 self.tell(protocol.ConversationSaved(**reply.ids))
         except Exception as error:
@@ -131,6 +130,6 @@ class Room:
             self._replies = {task: other for task, other in self._replies.items() if other is not reply}
 
     def _read_stamps(self) -> dict[str, int]:
-        workspace = self.library._workspace
+        workspace = workspace_of(self.library)
         with workspace.database.reading() as transaction:
             return ChatList(transaction, workspace.owner).stamps()

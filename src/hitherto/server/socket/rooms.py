@@ -6,29 +6,28 @@ from collections import Counter
 from starlette.concurrency import run_in_threadpool
 
 from hitherto.errors import StorageError
+from hitherto.handles import workspace_of
 from hitherto.library import Library
-from hitherto.server.socket.room import Room
+from hitherto.server.socket.room import SECONDS_BETWEEN_LOOKS, Room
 from hitherto.text.faults import log_fault
-
-_SECONDS_BETWEEN_LOOKS = 0.2
 
 
 class Rooms:
     def __init__(self, library: Library) -> None:
-        self._database = library._database
+        self._database = workspace_of(library).database
         self._by_owner: dict[str, Room] = {}
         self.private_count = Counter[str]()
         """How many libraries in memory each owner has."""
 
     def of(self, library: Library) -> Room:
         """Enter it before the next await, since an empty room is closed."""
-        return self._by_owner.setdefault(library._workspace.owner, Room(library))
+        return self._by_owner.setdefault(workspace_of(library).owner, Room(library))
 
     async def watch(self) -> None:
         """One query a look, however many pages are open."""
         seen: dict[str, int] = {}
         while True:
-            await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+            await asyncio.sleep(SECONDS_BETWEEN_LOOKS)
             self._by_owner = {owner: room for owner, room in self._by_owner.items() if not room.is_empty}
             if not (rooms := dict(self._by_owner)):
                 continue

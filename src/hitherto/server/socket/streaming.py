@@ -4,17 +4,18 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import aclosing, suppress
-from typing import Literal, TypedDict
+from typing import TypedDict
 
 from starlette.concurrency import run_in_threadpool
 
 from hitherto.errors import HithertoError, ModelReplyError, NotFoundError, StorageError
+from hitherto.handles import workspace_of
 from hitherto.jobs.permit import Allowance
 from hitherto.replies.prompt import budget_of, prompt_for
 from hitherto.replies.turn import Reply
 from hitherto.replies.wording import Received
 from hitherto.server.errors import FAULT
-from hitherto.server.socket.protocol import Outgoing, ReplyEnded, ReplyStarted, ReplyText
+from hitherto.server.socket.protocol import Ending, Outgoing, ReplyEnded, ReplyStarted, ReplyText
 from hitherto.settings.connection import Connection
 from hitherto.text.faults import log_fault
 from hitherto.text.tokens import estimate_tokens
@@ -24,8 +25,6 @@ _SECONDS_BETWEEN_SENDS = 0.03
 _SECONDS_BETWEEN_SAVES = 2.0
 _SECONDS_TO_RETRY = 30
 _MOST_CHARACTERS = 1_000_000
-
-Ending = Literal["done", "stopped", "cut_off", "failed"]
 
 
 class TurnIds(TypedDict):
@@ -83,7 +82,7 @@ class StreamedReply:
 
     async def _finish(self, text: str, reasoning: str) -> None:
         """The whole reply is in hand, so it waits for a database that is restarting."""
-        for _ in range(0 if self._reply.chat._workspace.database.in_memory else _SECONDS_TO_RETRY):
+        for _ in range(0 if workspace_of(self._reply.chat).database.in_memory else _SECONDS_TO_RETRY):
             with suppress(StorageError):
                 return await run_in_threadpool(self._reply.finish, text, reasoning)
             await asyncio.sleep(1)
