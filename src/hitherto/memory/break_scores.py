@@ -125,7 +125,7 @@ class _Reading:
     names: frozenset[str]
 
 
-@remembered(256)  # Every turn looks at the whole open scene again.
+@remembered(128)  # A scene is looked at again after a swipe, and its last messages start the next one.
 def _read(speaker: str, text: str) -> _Reading:
     names = content_words(" ".join([speaker, *_CAPITALISED.findall(text)]))
     return _Reading(find_cues(text), frozenset(content_words(text)), frozenset(names))

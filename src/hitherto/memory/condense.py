@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -69,6 +69,8 @@ class _Candidate:
     wording: _Wording
     cost: int
     appeal: float = 0.0
+    names: Collection[str] = ()
+    """Those of its terms that are recurring names."""
     chosen: bool = False
 
     @property
@@ -128,11 +130,13 @@ class _Choice:
                 cost = sum(costs[group][unit])
                 self._all.append(_Candidate(len(self._all), group, lines[unit], _read(lines[unit]), cost))
                 self.groups[group].append(self._all[-1])
-        spread = Counter(chain.from_iterable({t for c in g for t in c.wording.terms} for g in self.groups))
-        self._values = {
-            term: _ANY_WORD + math.log(min(times, _WIDELY_TOLD)) for term, times in spread.items()
-        }
+        spread = Counter(
+            chain.from_iterable(set[str]().union(*(c.wording.terms for c in g)) for g in self.groups)
+        )
+        worth = {times: _ANY_WORD + math.log(min(times, _WIDELY_TOLD)) for times in set(spread.values())}
+        self._values = {term: worth[times] for term, times in spread.items()}
         self._untold_names = _recurring_names([candidate.wording for candidate in self._all], facts)
+        names = set(self._untold_names)
         recurring = {term for term, times in spread.items() if times > 1}
         threads = {term for term, times in spread.items() if times >= _THREAD_GROUPS}
         for candidate in self._all:
@@ -142,6 +146,7 @@ class _Choice:
             bonus += _PREMISE * (candidate.group == 0) + _LATEST * (candidate.group >= len(groups) - 2)
             # The words of a joke or a digression are heard once; those of the plot come back.
             terms = candidate.wording.terms
+            candidate.names = terms & names
             focus = math.sqrt((len(terms & recurring) + 1) / (len(terms) + 2)) if recurring else 1
             candidate.appeal = candidate.weight**2.5 * focus * (1 + bonus) / (candidate.cost + _LINE_OVERHEAD)
 
@@ -162,8 +167,10 @@ class _Choice:
             self._take(correction)
 
     def fill(self, leaving: int) -> None:
+        if self._room <= leaving:
+            return
         # A rank only worsens as lines are taken, so only the front of the queue needs ranking again.
-        queue = [(self._rank(c), c.position) for c in self._all if not c.chosen]
+        queue = [(self._rank(c), c.position) for c in self._all if not c.chosen and c.cost <= self._room]
         heapq.heapify(queue)
         while queue and self._room > leaving:
             candidate = self._all[heapq.heappop(queue)[1]]
@@ -180,7 +187,7 @@ class _Choice:
         # Unlike sum, fsum does not depend on the order of a set, which differs between processes.
         news = _ANY_LINE + math.fsum(map(self._values.__getitem__, terms))
         plot = candidate.appeal * news / (1 + _CROWDING * self._taken[candidate.group])
-        names = math.fsum(map(self._untold_names.__getitem__, self._untold_names.keys() & terms))
+        names = math.fsum([self._untold_names.get(name, 0) for name in candidate.names])
         cast = self.name_value * names * candidate.weight / (candidate.cost + _NAME_OVERHEAD)
         return not candidate.is_note, -(plot + cast)
 
@@ -224,9 +231,8 @@ def _units(lines: Sequence[Line]) -> Iterator[slice]:
     start = 0
     while start < len(lines):
         pair = lines[start : start + 2]
-        end = start + (
-            len(pair) if is_question(pair[0].text) and pair[0].kind == pair[-1].kind == "quote" else 1
-        )
+        is_answered = is_question(pair[0].text) and pair[0].kind == pair[-1].kind == "quote"
+        end = start + (len(pair) if is_answered else 1)
         yield slice(start, end)
         start = end
 

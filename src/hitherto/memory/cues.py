@@ -18,10 +18,17 @@ class Cue(IntEnum):
     LAST_DIVIDER = auto()  # ends with a rule
 
 
-def _any_of(spaced: str, unspaced: str = "(?!)") -> re.Pattern[str]:
+class _Phrases:
     """Bars or line breaks part the alternatives: whole words, then those of scripts without spaces."""
-    words, characters = (re.sub(r"\s*\n\s*", "|", text.strip()) for text in (spaced, unspaced))
-    return re.compile(rf"\b(?:{words})\b|{characters}")
+
+    def __init__(self, spaced: str, unspaced: str = "(?!)") -> None:
+        words, characters = (re.sub(r"\s*\n\s*", "|", text.strip()) for text in (spaced, unspaced))
+        # The text gets a space before it, since `re` finds \W much faster than \b.
+        self._words = re.compile(rf"\W(?:{words.replace('^', '(?<=^ )')})\b")
+        self._characters = re.compile(characters)
+
+    def are_in(self, text: str) -> bool:
+        return bool(self._words.search(f" {text}") or (not text.isascii() and self._characters.search(text)))
 
 
 _SPAN = r"(?:hour|day|night|week|fortnight|month|season|year|decade|mile|league)s?"
@@ -30,7 +37,7 @@ _HOUR = (
     r"|sun(?:rise|set|up|down)|(?:first|last) light|(?:breakfast|lunch|dinner|supper)(?:time)?"
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|weekend|spring|summer|autumn|winter)"
 )
-_TIME_SKIP = _any_of(
+_TIME_SKIP = _Phrases(
     rf"""
     (?:{_SPAN}|while|time|much) (?:later|afterwards?|pass(?:es|ed)?|(?:go(?:es)?|went) by)
     {_SPAN} (?:on|after|out)(?=,| of| from)
@@ -56,8 +63,8 @@ _TIME_SKIP = _any_of(
     次の[日朝]|その[夜晩頃]|時間後|다음 ?날|이튿날|그날 (?:밤|저녁)|^한편|(?:시간|며칠|일|주|달|년) (?:후|뒤)
     """,
 )
-_TIME_OF_DAY = _any_of(rf"{_HOUR}|hours|days|weeks|months|later|o'clock|by the time|the (?:sun|moon)")
-_ARRIVAL = _any_of(
+_TIME_OF_DAY = _Phrases(rf"{_HOUR}|hours|days|weeks|months|later|o'clock|by the time|the (?:sun|moon)")
+_ARRIVAL = _Phrases(
     r"""
     ^(?:back (?:at|in|on|home)|(?:up|down|out|over) (?:at|in|on)|inside|outside|aboard|upstairs|downstairs)
     arriv(?:e|es|ed|ing)
@@ -69,7 +76,7 @@ _ARRIVAL = _any_of(
     """,
     "来到|來到|回到|抵[达達]|到着|着いた|着くと|도착",
 )
-_GREETING = _any_of(
+_GREETING = _Phrases(
     r"""
     ^(?:hi|hey|hello|good (?:morning|afternoon|evening))|long time no|(?:i'm|welcome) back|since we last
     ^(?:hallo|guten (?:morgen|tag|abend)|bonjour|bonsoir|salut|hola|buenos días|olá|oi|bom dia)
@@ -77,7 +84,7 @@ _GREETING = _any_of(
     """,
     "^(?:你好|早上好|おはよう|こんにちは|こんばんは|안녕)",
 )
-_FAREWELL = _any_of(
+_FAREWELL = _Phrases(
     r"""
     good.?night|(?:good.?)?bye|farewell|see (?:you|ya)|take care|talk (?:to you )?(?:soon|later)|ttyl|gotta go
     asleep|sleep|drift(?:s|ed)? off|to bed|(?:at|until|till) (?:dawn|first light)|in the morning|tomorrow
@@ -99,7 +106,7 @@ _HEADING = (
 _DIVIDER = re.compile(rf"{_RULE}$|{_HEADING}")
 _LAST_DIVIDER = re.compile(rf"{_RULE}|\W*(?:end of (?:the )?(?:scene|chapter)|scene ends)\W*")
 _QUESTION = re.compile(r"[?？؟][^.。]*[.。]?\W*$")
-_SPEECH = re.compile(r'"[^"]*"|[“„][^“”]*[“”]|«[^»]*»|「[^」]*」|\(+ooc[^)]*\)+')
+_SPEECH = re.compile(r'"[^"]*"|“[^“”]*[“”]|„[^“”]*[“”]|«[^»]*»|「[^」]*」|\(\(*ooc[^)]*\)+')
 _ACTION = re.compile(r"\*([^*]{12,})")
 _FIRST_SENTENCE = re.compile(r"[\W_]*([^.!?*\n。]{0,100}.?)")
 _LAST_CHARACTERS = 120
@@ -110,16 +117,16 @@ def find_cues(text: str) -> frozenset[Cue]:
     # People speak of other times and places without going there, so only narration counts.
     narration = _SPEECH.sub("", text)
     action = _ACTION.search(narration)
-    openings = {_first_sentence(narration), _first_sentence(action[1] if action else "")}
+    openings = set(map(_first_sentence, (narration, action[1]) if action else (narration,)))
     sentences = split_sentences(narration[-_LAST_CHARACTERS:])
     found = {
         Cue.DIVIDER: _DIVIDER.match(text.partition("\n")[0].strip()),
-        Cue.TIME_SKIP: any(map(_TIME_SKIP.search, openings)),
-        Cue.TIME_OF_DAY: any(map(_TIME_OF_DAY.search, openings)),
-        Cue.ARRIVAL: any(map(_ARRIVAL.search, openings)),
-        Cue.GREETING: _GREETING.search(_first_sentence(text)),
-        Cue.FAREWELL: _FAREWELL.search(text[-_LAST_CHARACTERS:]),
-        Cue.TIME_PASSES: len(sentences) > 1 and _TIME_SKIP.search(_first_sentence(sentences[-1])),
+        Cue.TIME_SKIP: any(map(_TIME_SKIP.are_in, openings)),
+        Cue.TIME_OF_DAY: any(map(_TIME_OF_DAY.are_in, openings)),
+        Cue.ARRIVAL: any(map(_ARRIVAL.are_in, openings)),
+        Cue.GREETING: _GREETING.are_in(_first_sentence(text)),
+        Cue.FAREWELL: _FAREWELL.are_in(text[-_LAST_CHARACTERS:]),
+        Cue.TIME_PASSES: len(sentences) > 1 and _TIME_SKIP.are_in(_first_sentence(sentences[-1])),
         Cue.QUESTION: _QUESTION.search(text[-_LAST_CHARACTERS:]),
         Cue.LAST_DIVIDER: "\n" in text and _LAST_DIVIDER.fullmatch(text.rpartition("\n")[2].strip()),
     }

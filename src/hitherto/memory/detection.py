@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 from functools import cache
-from itertools import accumulate
 
 from hitherto.memory.break_scores import HABIT, WINDOW, BreakScores
 from hitherto.memory.recaps import Source
 from hitherto.settings.profile import Settings
+from hitherto.text.memo import kept
 
 _RIVALS = 3
 """A break must score at least as high as this many places after it."""
@@ -32,30 +32,59 @@ def find_breaks(sources: Sequence[Source], settings: Settings) -> list[int]:
 
 
 def _first_break(sources: Sequence[Source], settings: Settings) -> int | None:
-    """Replays the scene a message at a time, and takes the first break that can be decided."""
-    first, last = settings.scene_min_messages - 1, settings.scene_max_messages - 1
-    look_ahead = max(settings.scene_margin, WINDOW + _RIVALS)
-    scores = BreakScores()
-    score = cache(scores.score)
-    characters = list(accumulate(len(source.text) for source in sources))
-
-    def stands_out(place: int) -> bool:
-        if score(place) < _bar(place + 1, characters[place]):
-            return False
-        return all(score(place) >= score(rival) for rival in range(place + 1, min(place + _RIVALS, last) + 1))
-
-    for newest, source in enumerate(sources):
-        scores.add(source)
-        place = newest - settings.scene_margin
-        if place >= first and (scores.is_divided(place) or _is_pause(sources, place, settings)):
-            return place
-        if newest - look_ahead >= first and stands_out(newest - look_ahead):
-            return newest - look_ahead
-        if place == last:  # The scene is full. Of equal places, the latest wins.
-            undecided = range(max(first, newest - look_ahead + 1), last + 1)
-            late = range(last, max(first, last * 3 // 4) - 1, -1)
-            return next(filter(stands_out, undecided), max(late, key=score))
+    if not sources:
+        return None
+    open_scenes = kept(_OpenScenes)
+    scene = open_scenes.pop(sources[0].key, None)  # Taken out, so that no other thread adds to it.
+    if not scene or scene.settings != settings or scene.sources != list(sources[: len(scene.sources)]):
+        scene = _Scene(settings)
+    for source in sources[len(scene.sources) :]:
+        if (end := scene.add(source)) is not None:
+            return end
+    open_scenes.clear()
+    open_scenes[sources[0].key] = scene
     return None
+
+
+class _Scene:
+    """Grows a message at a time, up to the first break that can be decided."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.sources: list[Source] = []
+        self._first, self._last = settings.scene_min_messages - 1, settings.scene_max_messages - 1
+        self._scores = BreakScores()
+        self._score = cache(self._scores.score)
+        self._characters = [0]
+
+    def add(self, source: Source) -> int | None:
+        """The place where the scene ends, if this message decides it."""
+        newest, settings, first, last = len(self.sources), self.settings, self._first, self._last
+        self.sources.append(source)
+        self._scores.add(source)
+        self._characters.append(self._characters[-1] + len(source.text))
+        place = newest - settings.scene_margin
+        if place >= first and (self._scores.is_divided(place) or _is_pause(self.sources, place, settings)):
+            return place
+        ripe = newest - max(settings.scene_margin, WINDOW + _RIVALS)
+        if ripe >= first and self._stands_out(ripe):
+            return ripe
+        if place == last:  # The scene is full. Of equal places, the latest wins.
+            undecided = range(max(first, ripe + 1), last + 1)
+            late = range(last, max(first, last * 3 // 4) - 1, -1)
+            return next(filter(self._stands_out, undecided), max(late, key=self._score))
+        return None
+
+    def _stands_out(self, place: int) -> bool:
+        score = self._score(place)
+        if score < _bar(place + 1, self._characters[place + 1]):
+            return False
+        rivals = range(place + 1, min(place + _RIVALS, self._last) + 1)
+        return all(score >= self._score(rival) for rival in rivals)
+
+
+class _OpenScenes(dict[int, _Scene]):
+    """The last scene that had no break yet, by its first message's key. The next turn only adds to it."""
 
 
 def _bar(messages: int, characters: int) -> float:

@@ -62,8 +62,12 @@ def chapter_recap(
     lower = {line.key: line for part in parts for line in part.draft.lines}
 
     def stand_in(missing: frozenset[int]) -> Draft:
-        wanted = (tuple(line for line in part.draft.lines if line.key in missing) for part in parts)
-        draft = shorten([replace(part.draft, lines=lines) for part, lines in zip(parts, wanted, strict=True)])
+        drafts = [part.draft for part in parts]
+        if len(missing) < len(lower):
+            drafts = [
+                replace(d, lines=tuple(line for line in d.lines if line.key in missing)) for d in drafts
+            ]
+        draft = shorten(drafts)
         # For the rule, a line taken over from below rests on itself.
         return Draft(draft.title, tuple(replace(line, basis=(line.key,)) for line in draft.lines))
 

@@ -39,4 +39,6 @@ def clean_json(value: object, _depth: int = 0) -> Any:
 
 
 def one_line(text: str) -> str:
+    if text.isprintable() and "  " not in text:  # Of all spaces, only the plain one is printable.
+        return text.strip()
     return " ".join(text.split())

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hitherto.text.everyday_words import EVERYDAY_WORDS
-from hitherto.text.memo import remembered
 from hitherto.text.stop_words import STOP_WORDS
-from hitherto.text.words import HAN, KATAKANA, content_words
+from hitherto.text.words import HAN, KATAKANA, content_words, has_han_or_katakana
 
 SPEECH_VERB = (
     r"(?:(?:say|ask|add|whisper|murmur|mutter|shout|call|yell|snap|answer|admit|explain|repeat|continue|agree"
@@ -34,7 +33,7 @@ _UPPER = "".join(letter for letter in map(chr, range(0x530)) if letter.isupper()
 _REST = rf"[^\W\d_{HAN}]+(?:(?:-(?=[{_UPPER}])|['’](?!(?:s|d|t|ll|re|ve)\b))[^\W\d_]+)?"
 _JOINT = r"(?: (?:of (?:the )?)?|(?:(?<=\b(?:Mr|Ms|Dr|St))|(?<=\bMrs))\. )"
 _RUN = re.compile(rf"[{_UPPER}](?<![\w'’-].){_REST}(?:{_JOINT}[{_UPPER}]{_REST}){{0,4}}")
-_PUNCTUATION = str.maketrans(dict.fromkeys(".,!?;:()'\"", " "))
+_PUNCTUATION = ".,!?;:()'\""
 _ACTS = re.compile(r" (?:[a-z]+(?:[^s\W]s|ed)|is|has|was|had|\w+[её]т|\w+ла?)\b|['’]s\b")
 _SPEAKS = re.compile(f" {SPEECH_VERB}")
 _INTRODUCTION = re.compile(
@@ -64,18 +63,33 @@ class Mention(NamedTuple):
     """Without a title such as "Captain"."""
     start: int
     end: int
-    title: str = ""
+    title: str
+    terms: tuple[str, ...]
+    is_addressed: bool
+    """It only says who is spoken to."""
+    is_place: bool
+    """The words around it make it somewhere to be or to go."""
 
 
 def find_names(sentences: Sequence[str], known: Iterable[str] = ()) -> list[list[Mention]]:
     """The names in each sentence. What one sentence shows of a word settles it for the others."""
     text = "\n".join(sentences)
-    runs = [[run for run in _RUN.finditer(s) if run[0].casefold() not in STOP_WORDS] for s in sentences]
-    words = _NameWords(text, [run for found in runs for run in found], known)
-    mentions = [[mention for run in found if (mention := words.mention(run))] for found in runs]
-    if not text.isascii() and (unspaced := _unspaced_names(text, known)):
-        for sentence, found in zip(sentences, mentions, strict=True):
-            found += (Mention(match[0], *match.span()) for match in unspaced.finditer(sentence))
+    runs = [
+        (at, run)
+        for at, sentence in enumerate(sentences)
+        for run in _RUN.finditer(sentence)
+        if run[0].casefold() not in STOP_WORDS
+    ]
+    words = _NameWords(text, [run for _, run in runs], known)
+    mentions: list[list[Mention]] = [[] for _ in sentences]
+    for at, run in runs:
+        if mention := words.mention(run):
+            mentions[at].append(mention)
+    if has_han_or_katakana(text) and (unspaced := _unspaced_names(text, known)):
+        for at, sentence in enumerate(sentences):
+            mentions[at] += (
+                _mention(sentence, name[0], *name.span()) for name in unspaced.finditer(sentence)
+            )
     return mentions
 
 
@@ -89,25 +103,21 @@ def is_introduced(sentence: str, mention: Mention) -> bool:
     return bool(_INTRODUCTION.search(sentence, max(0, mention.start - 30), mention.start))
 
 
-def is_addressed(sentence: str, mention: Mention) -> bool:
-    """Whether a name only says who is spoken to. A full name that stands alone presents somebody instead."""
-    before = sentence[max(0, mention.start - 2) : mention.start]
-    set_apart = before in (", ", "", '"', "“") and sentence[mention.end : mention.end + 1] in ",.!?"
-    return set_apart and " " not in mention.name
-
-
-@remembered(512)
-def is_place(sentence: str, mention: Mention) -> bool:
-    """Whether the words around a name make it somewhere to be or to go."""
-    before = _PLACE_BEFORE.search(sentence, max(0, mention.start - 30), mention.start)
-    return bool(before and not before["gaze"]) and not sentence.startswith(("'s", "’s"), mention.end)
+def _mention(sentence: str, name: str, start: int, end: int, title: str = "") -> Mention:
+    set_apart = (
+        sentence[max(0, start - 2) : start] in (", ", "", '"', "“") and sentence[end : end + 1] in ",.!?"
+    )
+    is_addressed = set_apart and " " not in name  # A full name that stands alone presents somebody instead.
+    before = _PLACE_BEFORE.search(sentence, max(0, start - 30), start)
+    is_place = bool(before and not before["gaze"]) and not sentence.startswith(("'s", "’s"), end)
+    return Mention(name, start, end, title, tuple(content_words(name)), is_addressed, is_place)
 
 
 class _NameWords:
     """Which of a text's capitalised words belong to names."""
 
     def __init__(self, text: str, runs: Sequence[re.Match[str]], known: Iterable[str]) -> None:
-        self._lower = set(text.translate(_PUNCTUATION).split())
+        self._lower = _bare_words(text)
         self._sure = {word.capitalize() for name in known for word in name.split()}
         acting: Counter[str] = Counter()
         for run in runs:
@@ -130,7 +140,7 @@ class _NameWords:
             title = words.pop(0).rstrip(".")
         if not words or (len(words) == 1 and not title and self._is_plain(words[0])):
             return None
-        return Mention(" ".join(words), start, run.end(), title)
+        return _mention(run.string, " ".join(words), start, run.end(), title)
 
     def _can_open(self, words: list[str]) -> bool:
         first = words[0]
@@ -156,6 +166,12 @@ class _NameWords:
     @staticmethod
     def _is_rare(word: str) -> bool:
         return not EVERYDAY_WORDS.issuperset(content_words(word))
+
+
+def _bare_words(text: str) -> set[str]:
+    for mark in _PUNCTUATION:
+        text = text.replace(mark, " ")
+    return set(text.split())
 
 
 def is_title(word: str) -> bool:

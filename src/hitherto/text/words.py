@@ -23,6 +23,7 @@ _ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z]+)?")
 _LETTER = rf"[^\W_{_PAIRED}{HIRAGANA}]"
 _WORD = re.compile(rf"{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*(?:'{_LETTER}+)?|[{_PAIRED}]+|[{HIRAGANA}]+")
 _PAIRED_START = re.compile(f"[{_PAIRED}]")
+_HAN_OR_KATAKANA = re.compile(f"[{HAN}{KATAKANA}]")
 _HIRAGANA_START = re.compile(f"[{HIRAGANA}]")
 _PARTICLE = re.compile(f"[{PARTICLES}]")
 _RUSSIAN_ENDING = re.compile(
@@ -34,8 +35,15 @@ _LONGEST_CHUNK = 40
 
 def content_words(text: str) -> list[str]:
     """Folded and stemmed, in order, without stop words. Scripts with no spaces give pairs of characters."""
-    chunks = text.encode(errors="surrogatepass").translate(_TO_CHUNKS).split()
-    return list(chain.from_iterable(map(kept(_TermsByChunk).__getitem__, chunks)))
+    terms_by_chunk = kept(_TermsByChunk)
+    terms: list[str] = []
+    for chunk in text.encode(errors="surrogatepass").translate(_TO_CHUNKS).split():
+        terms += terms_by_chunk[chunk]
+    return terms
+
+
+def has_han_or_katakana(text: str) -> bool:
+    return not text.isascii() and bool(_HAN_OR_KATAKANA.search(text))
 
 
 class _TermsByChunk(dict[bytes, tuple[str, ...]]):
@@ -43,11 +51,13 @@ class _TermsByChunk(dict[bytes, tuple[str, ...]]):
 
     def __missing__(self, chunk: bytes) -> tuple[str, ...]:
         text = chunk.decode(errors="surrogatepass")
-        if text.isascii():
-            words = _ASCII_WORD.findall(text)
+        if chunk.isalpha():
+            terms = _stemmed(text)
+        elif text.isascii():
+            terms = tuple(chain.from_iterable(map(_terms, _ASCII_WORD.findall(text))))
         else:
             words = _WORD.findall(unicodedata.normalize("NFKC", text).casefold().replace("’", "'"))
-        terms = tuple(chain.from_iterable(map(_terms, words)))
+            terms = tuple(chain.from_iterable(map(_terms, words)))
         if len(self) >= _CHUNKS_REMEMBERED:
             self.clear()
         return terms if len(chunk) > _LONGEST_CHUNK else self.setdefault(chunk, terms)
@@ -60,7 +70,10 @@ def _terms(word: str) -> tuple[str, ...]:
         runs = filter(None, _PARTICLE.split(word))
         return tuple(run[at : at + 2] for run in runs for at in range(max(1, len(run) - 1)))
     head, _, tail = word.partition("'")
-    word = tail if len(head) <= 2 < len(tail) else head  # l'auberge; Mara's
+    return _stemmed(tail if len(head) <= 2 < len(tail) else head)  # l'auberge; Mara's
+
+
+def _stemmed(word: str) -> tuple[str, ...]:
     if word in STOP_WORDS or (len(word) == 1 and not word.isdigit()):
         return ()
     return (_stem(word),)

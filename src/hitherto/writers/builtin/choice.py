@@ -2,14 +2,13 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from itertools import accumulate
 
 from hitherto.memory.recaps import Line
 from hitherto.text.everyday_words import EVERYDAY_WORDS
-from hitherto.text.names import is_addressed, is_place
 from hitherto.text.tokens import estimate_tokens
-from hitherto.text.words import content_words
-from hitherto.writers.builtin.quotes import LONGEST_QUOTE, Quote, to_line
+from hitherto.writers.builtin.quotes import LONGEST_QUOTE, Quote, Quotes, to_line
 from hitherto.writers.builtin.reading import Sentence, speaker_terms
 
 _SLIGHT = 0.4
@@ -27,12 +26,12 @@ _LINE_OVERHEAD = 20
 """Tokens added to a quote's length when its names are valued, so that a bare name does not win."""
 
 
-def choose_lines(sentences: Sequence[Sentence], quotes: Sequence[Quote], tokens: int) -> list[Line]:
-    """The best quotes that fit, in the scene's order. `quotes` are best first."""
+def choose_lines(sentences: Sequence[Sentence], possible: Quotes, tokens: int) -> list[Line]:
+    """The best quotes that fit, in the scene's order."""
     choice = _Choice(sentences, tokens)
-    quotes = [quote for quote in quotes if quote.weight >= _SLIGHT * quotes[0].weight]
+    quotes = possible.ranked(_SLIGHT)
     # A value only falls as lines are taken, so only the front of the queue needs valuing again.
-    queue = [(-choice.value(quote), at) for at, quote in enumerate(quotes)]
+    queue = [(-choice.highest_value(quote), at) for at, quote in enumerate(quotes)]
     heapq.heapify(queue)
     while queue and (choice.room >= _SHORTEST_LINE or not choice.lines):
         at = heapq.heappop(queue)[1]
@@ -57,18 +56,23 @@ class _Choice:
         self._used: set[int] = set()
         self._told: set[str] = set()
         self._untold_names = _mentions(sentences)
+        self._names_before = [0, *accumulate([self._names(sentence.terms) for sentence in sentences])]
 
     def allows(self, quote: Quote) -> bool:
-        fits = min(quote.tokens, self._longest) < self.room
+        fits = quote.tokens < self.room or self._longest < self.room
         return fits and self._used.isdisjoint(quote.passage) and self._used.isdisjoint(quote.question)
+
+    def highest_value(self, quote: Quote) -> float:
+        """What `value` cannot exceed, found without reading the quote."""
+        before, question, passage = self._names_before, quote.question, quote.passage
+        names = before[question.stop] - before[question.start] + before[passage.stop] - before[passage.start]
+        return _value(quote, 1, names)
 
     def value(self, quote: Quote) -> float:
         terms = self._terms(quote)
-        plot = quote.weight**2 * (1 - _REPETITION * len(terms & self._told) / (len(terms) or 1))
-        names = sum(map(self._untold_names.__getitem__, self._untold_names.keys() & terms))
-        if quote.weight >= _STRONG:
-            plot *= _BEFORE_ANY_NAME
-        return plot + _NAME_LEFT_OUT * names * quote.weight / (quote.tokens + _LINE_OVERHEAD)
+        return _value(
+            quote, 1 - _REPETITION * len(terms & self._told) / (len(terms) or 1), self._names(terms)
+        )
 
     def take(self, quote: Quote) -> None:
         lines = {part.start: self.line(part, quote) for part in (quote.question, quote.passage) if part}
@@ -84,16 +88,23 @@ class _Choice:
     def line(self, part: range, quote: Quote) -> Line:
         return to_line(self._sentences[part.start : part.stop], quote.weight, self._longest)
 
+    def _names(self, terms: Set[str]) -> int:
+        return sum(map(self._untold_names.__getitem__, self._untold_names.keys() & terms))
+
     def _terms(self, quote: Quote) -> set[str]:
         return set[str]().union(*[self._sentences[at].terms for at in (*quote.question, *quote.passage)])
 
 
+def _value(quote: Quote, freshness: float, names: int) -> float:
+    plot = quote.weight**2 * freshness
+    if quote.weight >= _STRONG:
+        plot *= _BEFORE_ANY_NAME
+    return plot + _NAME_LEFT_OUT * names * quote.weight / (quote.tokens + _LINE_OVERHEAD)
+
+
 def _mentions(sentences: Sequence[Sentence]) -> dict[str, int]:
     """How often each word of a name is used, other than to call somebody. A place counts twice."""
-    mentions: Counter[str] = Counter()
-    for sentence in sentences:
-        for name in sentence.names:
-            if not is_addressed(sentence.text, name):
-                mentions.update(content_words(name.name) * (1 + is_place(sentence.text, name)))
+    names = [name for sentence in sentences for name in sentence.names if not name.is_addressed]
+    mentions = Counter(term for name in names for term in name.terms * (1 + name.is_place))
     known = EVERYDAY_WORDS | speaker_terms(sentences)
     return {term: min(times, _MOST_MENTIONS) for term, times in mentions.items() if term not in known}

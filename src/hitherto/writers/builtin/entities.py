@@ -3,8 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from hitherto.text.names import SPEECH_VERB, Mention, is_addressed, is_introduced, is_place
+from hitherto.text.names import SPEECH_VERB, Mention, is_introduced
 from hitherto.writers.builtin.cues import NUMBERS
 from hitherto.writers.builtin.reading import Sentence
 
@@ -33,8 +34,15 @@ Occurrence = tuple[int, Mention]
 """A sentence's index, and a name in it."""
 
 
-def entities(sentences: Sequence[Sentence]) -> dict[str, list[Occurrence]]:
-    """Where each name occurs. "Finch" counts for "Orla Finch" if no other full name has it."""
+class Entity(NamedTuple):
+    name: str
+    places: list[Occurrence]
+    defined_in: list[int]
+    """The sentences that say what it is."""
+
+
+def find_entities(sentences: Sequence[Sentence]) -> list[Entity]:
+    """The name "Finch" counts for "Orla Finch" if no other full name has it."""
     places = [(at, mention) for at, sentence in enumerate(sentences) for mention in sentence.names]
     full_names: defaultdict[str, set[str]] = defaultdict(set)
     for name in {mention.name for _, mention in places}:
@@ -46,16 +54,19 @@ def entities(sentences: Sequence[Sentence]) -> dict[str, list[Occurrence]]:
     for at, mention in places:
         owners = full_names.get(mention.name, set())
         found[min(owners) if len(owners) == 1 else mention.name].append((at, mention))
-    return found
+    return [
+        Entity(name, its, [at for at, mention in its if _defines(sentences[at], mention)])
+        for name, its in found.items()
+    ]
 
 
 def _before(text: str, mention: Mention) -> str:
     return text[max(0, mention.start - 30) : mention.start]
 
 
-def defines(sentence: Sentence, mention: Mention) -> bool:
+def _defines(sentence: Sentence, mention: Mention) -> bool:
     text, before = sentence.text, _before(sentence.text, mention)
-    if "?" in text[-3:] or is_place(text, mention) or text.startswith(("'s ", "’s "), mention.end):
+    if "?" in text[-3:] or mention.is_place or text.startswith(("'s ", "’s "), mention.end):
         return False
     announced = " " in mention.name and not before.strip('"“') and _ANNOUNCED.match(text, mention.end)
     if announced or is_introduced(text, mention):
@@ -70,21 +81,21 @@ def kind_by_word(name: str) -> str | None:
     return (_KIND_BY_WORD.get(words[-1]) or _KIND_BY_WORD.get(words[0])) if len(words) > 1 else None
 
 
-def kind_of(name: str, places: Sequence[Occurrence], sentences: Sequence[Sentence]) -> str:
-    if kind := kind_by_word(name):
+def kind_of(entity: Entity, sentences: Sequence[Sentence]) -> str:
+    if kind := kind_by_word(entity.name):
         return kind
     votes = defaultdict(float, lore=0.1)
-    for at, mention in places:
+    for at, mention in entity.places:
         text = sentences[at].text
         before = _before(text, mention)
         if mention.title or _PERSON_AFTER.match(text, mention.end):
             votes["character"] += 3
-        elif is_place(text, mention):
+        elif mention.is_place:
             votes["location"] += 3
         elif before.lower().endswith(("the ", " a ")):
             votes["lore"] += 1
         elif before.endswith((" to ", " from ", " of ")):
             votes["location"] += 0.5
-        elif is_addressed(text, mention) or _ACTS.match(text, mention.end) or _PERSON_BEFORE.search(before):
+        elif mention.is_addressed or _ACTS.match(text, mention.end) or _PERSON_BEFORE.search(before):
             votes["character"] += 1
     return max(votes, key=votes.__getitem__)

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -48,52 +48,75 @@ class Quote(NamedTuple):
     tokens: int
 
 
-def rank_quotes(sentences: Sequence[Sentence]) -> list[Quote]:
-    """Every possible quote, best first. They overlap."""
-    told = [0.0, *accumulate(worths(sentences))]
-    size = [0, *accumulate(sentence.tokens for sentence in sentences)]
-    questions = dict(_questions(sentences))
-    has_cast = any(s.voice and s.voice != s.source.speaker for s in sentences)
-    joined = [False, *(_goes_with(*pair) for pair in pairwise(sentences)), False]
-    endings = [_ending(sentence, joined[at + 1]) for at, sentence in enumerate(sentences)]
-    quotes = []
-    for start, first in enumerate(sentences):
+class Quotes:
+    """Every possible quote of a scene, weighed. They overlap."""
+
+    def __init__(self, sentences: Sequence[Sentence]) -> None:
+        self._sentences = sentences
+        self._told = [0.0, *accumulate(worths(sentences))]
+        self._size = [0, *accumulate([sentence.tokens for sentence in sentences])]
+        self._has_cast = any(s.voice and s.voice != s.source.speaker for s in sentences)
+        joined = [False, *map(_goes_with, sentences, sentences[1:]), False]
+        self._endings = list(map(_ending, sentences, joined[1:]))
+        questions = dict(_questions(sentences))
+        self.weights: list[list[float]] = []
+        """For each sentence, the weight of the passage that it makes alone, then with the next, and so on."""
+        self._openings: list[tuple[int, range, list[float]]] = []
+        for start, first in enumerate(sentences):
+            asked = questions.get(start, _NO_QUESTION)
+            fault = _LACKS_ITS_QUESTION if asked else _STARTS_MIDWAY if joined[start] else 1
+            self.weights.append(self._weigh(start, _NO_QUESTION, independence(first) * fault))
+            self._openings.append((start, _NO_QUESTION, self.weights[start]))
+            for at in asked:
+                question = range(at, asked.stop)
+                self._openings.append(
+                    (start, question, self._weigh(start, question, independence(sentences[at])))
+                )
+
+    def ranked(self, share: float = 0) -> list[Quote]:
+        """Those with at least this share of the best one's weight, best first."""
+        least = share * max(chain.from_iterable([weights for _, _, weights in self._openings]))
+        size = self._size
+        quotes = [
+            Quote(
+                weight,
+                range(start, end),
+                question,
+                size[end] - size[start] + size[question.stop] - size[question.start],
+            )
+            for start, question, weights in self._openings
+            for end, weight in enumerate(weights, start + 1)
+            if weight >= least
+        ]
+        return sorted(quotes, key=attrgetter("weight"), reverse=True)
+
+    def _weigh(self, start: int, question: range, opening: float) -> list[float]:
+        """The weight of each passage from `start`. One may mix narration with speech, but has one voice."""
+        first, told, size = self._sentences[start], self._told, self._size
         standing = _authority(first.source) / _ORDINARY_SCORE
-        if has_cast and first.voice == UNKNOWN:
+        if self._has_cast and first.voice == UNKNOWN:
             standing *= _SPEAKER_UNKNOWN
-        asked = questions.get(start, _NO_QUESTION)
-        fault = _LACKS_ITS_QUESTION if asked else _STARTS_MIDWAY if joined[start] else 1
-        openings = [(_NO_QUESTION, independence(first) * fault)]
-        openings += [(range(at, asked.stop), independence(sentences[at])) for at in asked]
-        ends = list(_ends(sentences, start))
-        for question, opening in openings:
-            told_before = told[start] - (told[question.stop] - told[question.start])
-            size_before = size[start] - (size[question.stop] - size[question.start])
-            for end in ends:
-                tokens = size[end] - size_before
-                score = standing * opening * endings[end - 1] * (told[end] - told_before)
-                if tokens < _SCRAP and len(first.terms) < 4:
-                    score *= _LAST_RESORT
-                weight = math.sqrt(score / (tokens + _SHORTEST_TELLING))
-                quotes.append(Quote(weight, range(start, end), question, tokens))
-    return sorted(quotes, key=attrgetter("weight"), reverse=True)
+        told_before = told[start] - (told[question.stop] - told[question.start])
+        size_before = size[start] - (size[question.stop] - size[question.start])
+        weights: list[float] = []
+        speech = None
+        for end, last in enumerate(self._sentences[start : start + _MOST_SENTENCES], start + 1):
+            if last.stretch != first.stretch or (weights and size[end] - size[start] > _LONGEST_PASSAGE):
+                break
+            if last.has_speech:
+                if speech and speech.voice != last.voice:
+                    break
+                speech = last
+            tokens = size[end] - size_before
+            score = standing * opening * self._endings[end - 1] * (told[end] - told_before)
+            if tokens < _SCRAP and len(first.terms) < 4:
+                score *= _LAST_RESORT
+            weights.append(math.sqrt(score / (tokens + _SHORTEST_TELLING)))
+        return weights
 
 
 def _ending(last: Sentence, goes_on: bool) -> float:
     return _LACKS_ITS_ANSWER if is_question(last.text) else _STOPS_MIDWAY if goes_on else 1
-
-
-def _ends(sentences: Sequence[Sentence], start: int) -> Iterator[int]:
-    """Where a passage from `start` may end. It may mix narration with speech, but has one voice."""
-    size, voices = 0, set()
-    for end, sentence in enumerate(sentences[start : start + _MOST_SENTENCES], start + 1):
-        size += sentence.tokens
-        if sentence.has_speech:
-            voices.add(sentence.voice)
-        too_long = size > _LONGEST_PASSAGE and end > start + 1
-        if too_long or len(voices) > 1 or sentence.stretch != sentences[start].stretch:
-            return
-        yield end
 
 
 def _questions(sentences: Sequence[Sentence]) -> Iterator[tuple[int, range]]:
@@ -133,8 +156,8 @@ def as_written(source: Source, tokens: int) -> Line | None:
 
 
 def _authority(source: Source) -> float:
-    unnamed = source.speaker.lower() in ("", source.role)
-    return 0.25 if source.role == "tool" or (source.role == "system" and unnamed) else 1.0
+    is_instruction = source.role == "system" and source.speaker.lower() in ("", "system")
+    return 0.25 if is_instruction or source.role == "tool" else 1.0
 
 
 def _goes_with(previous: Sentence, sentence: Sentence) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from hitherto.memory.recaps import Source
 from hitherto.text.memo import remembered
@@ -35,12 +35,12 @@ class Sentence:
     form_points: float
     has_speech: bool
     has_narration: bool
-    names: list[Mention] = field(default_factory=list)
+    names: Sequence[Mention] = ()
     voice: str | None = None
     """Who says what is in quotation marks, where the prose shows that."""
 
 
-_Prose = tuple[int, int, str, str, str, str, frozenset[str], int, float, bool, bool]
+_Prose = tuple[int, int, tuple[str, str, str, str, frozenset[str], int, float, bool, bool]]
 """The fields of a `Sentence` that its message alone decides, with the two numbers counted in the message."""
 
 
@@ -63,9 +63,9 @@ def _sentences(sources: Sequence[Source]) -> Iterator[Sentence]:
     paragraph = stretch = 0
     for source in sources:
         paragraphs_before, stretches_before = paragraph, stretch
-        for prose in _prose(source.text):
-            paragraph, stretch = paragraphs_before + prose[0], stretches_before + prose[1]
-            yield Sentence(source, paragraph, stretch, *prose[2:])
+        for own_paragraph, own_stretch, fields in _prose(source.text):
+            paragraph, stretch = paragraphs_before + own_paragraph, stretches_before + own_stretch
+            yield Sentence(source, paragraph, stretch, *fields)
 
 
 @remembered(128)  # A scene is quoted again as it grows, and when it closes.
@@ -81,14 +81,23 @@ def _prose(message: str) -> list[_Prose]:
                 if not _HAS_WORD.search(text):
                     stretch += 1  # It may hold a quotation mark, so no quote can step over it.
                     continue
+                has_speech = narration != text
+                has_narration = not has_speech or bool(_HAS_WORD.search(narration))
                 measures = frozenset(content_words(text)), estimate_tokens(text), points_for_form(text)
-                kinds = narration != text, bool(_HAS_WORD.search(narration))
-                sentences.append((paragraph, stretch, text, narration, before, mark, *measures, *kinds))
+                sentences.append(
+                    (
+                        paragraph,
+                        stretch,
+                        (text, narration, before, mark, *measures, has_speech, has_narration),
+                    )
+                )
     return sentences
 
 
 def _follow_marks(text: str, open_mark: str) -> tuple[str, str, str]:
     """The text without stray closing marks, its narration, and the mark that is open at its end."""
+    if not _QUOTATION_MARK.search(text):
+        return text, " " * len(text) if open_mark else text, open_mark
     kept, narration, start = [], [], 0
     for found in _QUOTATION_MARK.finditer(text):
         mark, piece = found[0], text[start : found.end()]

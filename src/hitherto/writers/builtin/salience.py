@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
 
 from hitherto.text.everyday_words import EVERYDAY_WORDS
-from hitherto.text.names import is_addressed, is_place
 from hitherto.text.words import content_words
 from hitherto.writers.builtin.cues import FILLERS, NUMBERS, REVERSALS, SCENERY, STAKES, TURNING_POINTS
 from hitherto.writers.builtin.forms import is_deduction
@@ -37,6 +36,7 @@ _STAGE_BUSINESS = -1.8
 _NARRATION = -0.7
 _SPEECH_TAG = -0.3
 
+_CUES = TURNING_POINTS | STAKES | FILLERS
 _LONG_NARRATION = 4
 """In sentences."""
 
@@ -56,19 +56,19 @@ def worths(sentences: Sequence[Sentence]) -> Iterator[float]:
     players = {sentence.source.speaker for sentence in sentences if sentence.source.role == "user"}
     telling = set(_long_narration(sentences))
     for at, sentence in enumerate(sentences):
-        turns = len(sentence.terms & TURNING_POINTS)
-        points = (
-            _SMALL_TALK
-            + subjects.points(sentence)
-            + sentence.form_points
-            + _TURNING_POINT * min(turns, 2)
-            + _REVERSAL * (not sentence.terms.isdisjoint(REVERSALS))
-            + _STAKE * min(len(sentence.terms & STAKES), 2)
-            + _FILLER * min(len(sentence.terms & FILLERS), 2)
-            + _ASIDE * (len(sentence.terms) < 2)
-            + _NOTHING_NEW * (sentence.terms <= EVERYDAY_WORDS)
-            + _ONLY_PLAYER * (sentence.source.role == "user" and len(players) == 1)
-        )
+        points, turns = _SMALL_TALK + subjects.points(sentence) + sentence.form_points, 0
+        if cues := sentence.terms & _CUES:
+            turns = len(cues & TURNING_POINTS)
+            points += _TURNING_POINT * min(turns, 2)
+            points += _REVERSAL * (not cues.isdisjoint(REVERSALS))
+            points += _STAKE * min(len(cues & STAKES), 2)
+            points += _FILLER * min(len(cues & FILLERS), 2)
+        if len(sentence.terms) < 2:
+            points += _ASIDE
+        if sentence.terms <= EVERYDAY_WORDS:
+            points += _NOTHING_NEW
+        if sentence.source.role == "user" and len(players) == 1:
+            points += _ONLY_PLAYER
         if sentence.has_speech:
             points += _SPEECH_TAG * sentence.has_narration
         elif at == 0:
@@ -96,10 +96,11 @@ class _Subjects:
             for message_id, message in groupby(sentences, key=lambda sentence: sentence.source.message_id)
         }
         self._replies = dict(zip(said, [*list(said.values())[1:], set()], strict=False))
-        self._names = set(content_words(" ".join({n.name for s in sentences for n in s.names}))) - speakers
+        self._names = {term for s in sentences for name in s.names for term in name.terms} - speakers
         self._ignored = EVERYDAY_WORDS | speakers
         self._topics = _repeated(set(map(frozenset, said.values()))) - self._ignored - NUMBERS
-        self._recurring = _repeated(sentence.terms & self._names for sentence in sentences)
+        self._recurring = _repeated([sentence.terms & self._names for sentence in sentences])
+        self._scenery = SCENERY - self._names
         self._unmentioned = self._topics - self._names
 
     def points(self, sentence: Sentence) -> float:
@@ -109,23 +110,25 @@ class _Subjects:
             terms = terms.difference(content_words(sentence.voice))
         names = []
         for name in sentence.names:
-            words = terms.intersection(content_words(name.name))
-            if is_addressed(sentence.text, name):
-                terms -= words
-            elif words:
+            if name.is_addressed:
+                terms = terms.difference(name.terms)
+            elif words := terms.intersection(name.terms):
                 names.append(words)
-        new = terms & self._unmentioned
-        self._unmentioned -= new
-        return (
-            _WORD * min(len(terms), 8)
-            + _TOPIC * min(len(terms & self._topics), 4)
-            + _NEW_TOPIC * min(len(new), 3)
-            + _NAME * min(len(names), 3)
-            + _RECURRING_NAME * min(sum(name <= self._recurring for name in names), 2)
-            + _PLACE * min(sum(is_place(sentence.text, name) for name in sentence.names), 2)
-            + _TAKEN_UP_IN_REPLY * min(len(terms & self._replies[sentence.source.message_id]), 2)
-            + _SCENERY * min(len((sentence.terms & SCENERY) - self._names), 3)
-        )
+        points = _WORD * min(len(terms), 8)
+        if topics := terms & self._topics:
+            points += _TOPIC * min(len(topics), 4)
+            if new := topics & self._unmentioned:
+                self._unmentioned -= new
+                points += _NEW_TOPIC * min(len(new), 3)
+        if sentence.names:
+            points += _NAME * min(len(names), 3)
+            points += _RECURRING_NAME * min(sum(map(self._recurring.issuperset, names)), 2)
+            points += _PLACE * min(sum([name.is_place for name in sentence.names]), 2)
+        if taken_up := terms & self._replies[sentence.source.message_id]:
+            points += _TAKEN_UP_IN_REPLY * min(len(taken_up), 2)
+        if scenery := sentence.terms & self._scenery:
+            points += _SCENERY * min(len(scenery), 3)
+        return points
 
 
 def _repeated(sets: Iterable[Iterable[str]]) -> set[str]:

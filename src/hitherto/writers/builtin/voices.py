@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from hitherto.memory.recaps import Source
-from hitherto.text.names import SPEECH_VERB, Mention, is_addressed
+from hitherto.text.names import SPEECH_VERB, Mention
 from hitherto.writers.builtin.reading import Sentence
 
 UNKNOWN = ""
@@ -19,7 +19,7 @@ _PRONOUN_SUBJECT = re.compile(
 _ROLE_TAG = re.compile(rf"\s*(?:{SPEECH_VERB} (the [a-z]+)[.,]|([Tt]he (?:[a-z]+ )?[a-z]+) {SPEECH_VERB})")
 _BEFORE_SUBJECT = re.compile(rf"\s*(?:(?:[\w' ]{{1,30}},|[Tt]hen|But|And|Now|{SPEECH_VERB}) ?)?")
 _NEWCOMER = re.compile(
-    r"\b[Aa]n? (?:[\w,-]+ ){0,4}(?:(man|boy|gentleman)|(woman|girl|lady)|voice|figure|stranger|child)\b"
+    r"[Aa](?<!\w.)n? (?:[\w,-]+ ){0,4}(?:(man|boy|gentleman)|(woman|girl|lady)|voice|figure|stranger|child)\b"
 )
 _SELF_INTRODUCTION = re.compile(r"\W*(?:I['’]m |I am |My name is |(?:The n|N)ame['’]s )?")
 _TAG = re.compile(rf"(?:[\w.]+ ){{1,3}}{SPEECH_VERB}")
@@ -91,8 +91,8 @@ class _Cast:
 
     def actor(self, sentence: Sentence) -> str | None:
         """The person whom a sentence's narration is about. Call it on each sentence in turn."""
-        if sentence.source.role == "user":
-            called = (name.name for name in sentence.names if is_addressed(sentence.text, name))
+        if sentence.names and sentence.source.role == "user":
+            called = (name.name for name in sentence.names if name.is_addressed)
             self._addressed = next(called, self._addressed)
         if not sentence.has_narration:
             return None

@@ -7,15 +7,9 @@ from hitherto.memory.condense import condense
 from hitherto.memory.recaps import Draft, Line, Source
 from hitherto.text.tokens import estimate_tokens
 from hitherto.writers.builtin.choice import choose_lines
+from hitherto.writers.builtin.entities import find_entities
 from hitherto.writers.builtin.facts import find_facts
-from hitherto.writers.builtin.quotes import (
-    LONGEST_QUOTE,
-    Quote,
-    as_written,
-    rank_quotes,
-    runs,
-    to_line,
-)
+from hitherto.writers.builtin.quotes import LONGEST_QUOTE, Quotes, as_written, runs, to_line
 from hitherto.writers.builtin.reading import Sentence, read
 from hitherto.writers.builtin.titles import chapter_title, scene_title
 from hitherto.writers.builtin.voices import assign_voices
@@ -30,23 +24,22 @@ def recap_scene(sources: Sequence[Source], tokens: int) -> Draft:
     if not sentences:
         return Draft("", tuple(islice(filter(None, (as_written(source, tokens) for source in sources)), 1)))
     assign_voices(sentences)
-    quotes = rank_quotes(sentences)
-    facts = tuple(find_facts(sentences, quotes))
+    quotes, entities = Quotes(sentences), find_entities(sentences)
+    facts = tuple(find_facts(sentences, entities, quotes))
     size = sum(sentence.tokens for sentence in sentences)
     tokens = min(tokens, max(size // 2, _QUOTED_WHOLE))
     lines = _whole(sentences, quotes) if size <= tokens else []
     if not lines or sum(estimate_tokens(line.text) + 1 for line in lines) > tokens:
         lines = choose_lines(sentences, quotes, tokens)
-    return Draft(scene_title(sentences, lines), tuple(lines), facts)
+    return Draft(scene_title(sentences, entities, lines), tuple(lines), facts)
 
 
 def recap_message(source: Source) -> Line | None:
-    sentences = read([source])
+    if not (sentences := read([source])):
+        return as_written(source, LONGEST_QUOTE)
     assign_voices(sentences)
-    best = next((quote for quote in rank_quotes(sentences) if len(quote.passage) == 1), None)
-    return (
-        to_line([sentences[best.passage.start]], best.weight) if best else as_written(source, LONGEST_QUOTE)
-    )
+    best = next(quote for quote in Quotes(sentences).ranked() if len(quote.passage) == 1)
+    return to_line([sentences[best.passage.start]], best.weight)
 
 
 def recap_chapter(parts: Sequence[Draft], tokens: int) -> Draft:
@@ -57,9 +50,9 @@ def recap_chapter(parts: Sequence[Draft], tokens: int) -> Draft:
     return Draft(chapter_title(parts, lines), lines)
 
 
-def _whole(sentences: Sequence[Sentence], quotes: Sequence[Quote]) -> list[Line]:
-    lines = []
+def _whole(sentences: Sequence[Sentence], quotes: Quotes) -> list[Line]:
+    lines, ranked = [], quotes.ranked()
     for run in runs(sentences):
-        weight = max(quote.weight for quote in quotes if quote.passage.start in run)
+        weight = next(quote.weight for quote in ranked if quote.passage.start in run)
         lines.append(to_line(sentences[run.start : run.stop], weight, _QUOTED_WHOLE))
     return lines
