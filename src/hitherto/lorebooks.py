@@ -47,7 +47,7 @@ def change_lorebook(
 
 
 def _checked(data: dict[str, Any]) -> dict[str, Any]:
-    data = clean_json(data)
-    if not lorebook_format.is_lorebook(data):
+    clean: dict[str, Any] = clean_json(data)
+    if not lorebook_format.is_lorebook(clean):
         raise InvalidValueError("A lorebook is a dict with 'entries', each with its 'key' and 'content'.")
-    return data
+    return clean

@@ -8,17 +8,16 @@ from hitherto.errors import InvalidValueError
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.memory.spans import END
 from hitherto.settings.base import MAX_DEPTH, Position, PromptRole
+from hitherto.store.document_names import AUTHORS_NOTE, USER_MESSAGE_TALLY
 from hitherto.store.path_counts import count_user_messages
 from hitherto.text.clean import clean_text
 
-_NOTE = "authors_note"
-_TALLY = "user_message_tally"
 _TALLY_LAG = 50
 """The tally stops short of the newest messages, which are the ones that get deleted."""
 
 
 def authors_note(chat: OpenChat) -> AuthorsNote:
-    return AuthorsNote(**chat.documents.get(_NOTE, {}))
+    return AuthorsNote(**chat.documents.get(AUTHORS_NOTE, {}))
 
 
 def set_authors_note(chat: OpenChat, note: AuthorsNote) -> AuthorsNote:
@@ -31,9 +30,9 @@ def set_authors_note(chat: OpenChat, note: AuthorsNote) -> AuthorsNote:
         raise InvalidValueError(f"A note's depth is at most {MAX_DEPTH:,}; got {note.depth:,}.")
     note = replace(note, text=clean_text(note.text))
     if note == AuthorsNote():
-        chat.documents.remove(_NOTE)
+        chat.documents.remove(AUTHORS_NOTE)
     else:
-        chat.documents.put(_NOTE, asdict(note))
+        chat.documents.put(AUTHORS_NOTE, asdict(note))
     return note
 
 
@@ -50,12 +49,14 @@ def note_for_turn(chat: OpenChat, unsent: int) -> AuthorsNote | None:
 
 def _user_messages(chat: OpenChat) -> int:
     """Counted on from a stored tally, which holds while as many messages lie before it as when it was made."""
-    position, before, users = chat.documents.get(_TALLY, (0, 0, 0))
+    position, before, users = chat.documents.get(USER_MESSAGE_TALLY, (0, 0, 0))
     if chat.row.message_count - chat.path.count(position) != before:
         position, before, users = 0, 0, 0
     users += count_user_messages(chat.connection, chat.row.id, position)
     if chat.row.message_count - before > 2 * _TALLY_LAG:
         last, *newest = chat.path.before(END, _TALLY_LAG + 1)
         older_users = users - sum(message.role == "user" for message in newest)
-        chat.documents.put(_TALLY, (last.position, chat.row.message_count - len(newest), older_users))
+        chat.documents.put(
+            USER_MESSAGE_TALLY, (last.position, chat.row.message_count - len(newest), older_users)
+        )
     return int(users)

@@ -5,16 +5,15 @@ from typing import Any
 
 from hitherto.errors import InvalidValueError
 from hitherto.jobs import patterns
+from hitherto.jobs.lore_view import forget_lore
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.operations import lore, lorebooks
 from hitherto.operations.breaks import draw_break
 from hitherto.store.cast import ChatGroup
 from hitherto.store.chats import ChatKind
+from hitherto.store.document_names import FOREIGN
 from hitherto.timeline.changes import select_swipe
 from hitherto.timeline.messages import Message
-
-FOREIGN = "foreign"
-"""The chat's document that holds what its file had and Hitherto has no field for."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,8 +87,14 @@ def sequel(chat: OpenChat, title: str | None) -> OpenChat:
 
 def delete_chat(chat: OpenChat) -> None:
     lore.before_deleting(chat)
+    erase_chat(chat)
+
+
+def erase_chat(chat: OpenChat) -> None:
+    """Without keeping its lore as a book, as for a chat that lives on elsewhere."""
     for pointers in (chat.path, chat.spans, chat.links):
         pointers.release_all()
+    forget_lore(chat)
     chat.chats.delete(chat.row)
 
 

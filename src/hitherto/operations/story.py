@@ -5,10 +5,10 @@ from hitherto.memory.message_recaps import own_recap
 from hitherto.memory.spans import END
 from hitherto.memory.story import Story
 from hitherto.operations import lore, reading
-from hitherto.operations.branches import FOREIGN
 from hitherto.operations.file_metadata import with_metadata
 from hitherto.operations.message_data import stored_data
 from hitherto.operations.message_versions import written_recaps
+from hitherto.store.document_names import FOREIGN
 
 
 def story(chat: OpenChat, budget: int) -> Story:

@@ -6,11 +6,10 @@ from itertools import groupby
 
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.operations.branches import branch
+from hitherto.store.document_names import FOLLOWER, LAST_SEEN
 from hitherto.timeline.alignment import Seen, see
 from hitherto.timeline.messages import Message
 from hitherto.timeline.sync import Difference, difference, with_missing
-
-_LAST_SEEN, _FOLLOWER = "last_seen", "follower"
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,11 +24,11 @@ class Synced:
 
 
 def last_seen(chat: OpenChat) -> list[Seen]:
-    return [Seen(*row) for row in chat.documents.get(_LAST_SEEN, [])]
+    return [Seen(*row) for row in chat.documents.get(LAST_SEEN, [])]
 
 
 def keep_seen(chat: OpenChat, view: Sequence[Seen]) -> None:
-    chat.documents.put(_LAST_SEEN, view)
+    chat.documents.put(LAST_SEEN, view)
 
 
 def sync(chat: OpenChat, theirs: Sequence[Message], *, damaged: bool = False) -> Synced:
@@ -41,8 +40,8 @@ def sync(chat: OpenChat, theirs: Sequence[Message], *, damaged: bool = False) ->
         # The other program goes on in the branch; this chat keeps what was played here.
         shared = set(found.ids)
         fork = branch(chat, next((m for m in reversed(ours) if m.id in shared), None), "branch", None)
-        chat.documents.remove(_LAST_SEEN)
-        chat.documents.put(_FOLLOWER, fork.row.public_id)
+        chat.documents.remove(LAST_SEEN)
+        chat.documents.put(FOLLOWER, fork.row.public_id)
         chat, ours = fork, fork.path.between()
         before = [see(message) for message in ours]
         found = difference(before, ours, theirs, damaged=damaged)
@@ -70,7 +69,7 @@ def apply(
 
 def _follower(chat: OpenChat) -> OpenChat | None:
     """The branch that an earlier conflict made. A caller that holds on to this chat must not get one a turn."""
-    wanted = chat.documents.get(_FOLLOWER)
+    wanted = chat.documents.get(FOLLOWER)
     return next(
         (chat.open(row) for row in chat.chats.family(chat.row.family) if row.public_id == wanted), None
     )
