@@ -7,13 +7,13 @@ from collections.abc import Callable, Mapping
 from sqlalchemy import Connection as Transaction
 
 from hitherto.archive.restoring import restore
-from hitherto.archive.storing import erase_chat
 from hitherto.errors import FileError, InvalidValueError
 from hitherto.formats.archive import read_parts
 from hitherto.handles import Handle, workspace_of
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
 from hitherto.operations.archiving import PathsRead, plan_parts
+from hitherto.operations.branches import erase_chat
 from hitherto.store.archive_rows import set_user_documents, user_document_bodies
 from hitherto.store.chats import ChatList
 

@@ -9,11 +9,12 @@ from sqlalchemy import Connection as Transaction
 from hitherto.archive import surroundings
 from hitherto.archive.checking import check
 from hitherto.archive.contents import Content, contents
-from hitherto.archive.storing import erase_chat, fill
+from hitherto.archive.storing import fill
 from hitherto.formats.archive import Archive, ArchivedChat, read_parts
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
 from hitherto.operations.archiving import parts_of
+from hitherto.operations.branches import erase_chat
 from hitherto.store.archive_rows import fresh_count_of_changes, is_taken, own_chats
 from hitherto.store.chats import ChatList
 from hitherto.store.document_names import ASSIGNED_PROFILE, FOLLOWER, RESTORED_FROM

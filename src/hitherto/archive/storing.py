@@ -5,7 +5,6 @@ from dataclasses import asdict, replace
 
 from hitherto.archive.renumbering import message_ids, renumbered
 from hitherto.formats.archive import Archive, ArchivedChat
-from hitherto.jobs.lore_view import forget_lore
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.memory.plan import Intent
 from hitherto.memory.recaps import Artifact
@@ -107,11 +106,3 @@ def _fill_choices(chat: OpenChat, source: ArchivedChat) -> None:
         intent = Intent(job.regenerate, job.cancelled, job.attempts, error=job.error, outage=job.outage)
         chat.jobs.put((job.level, job.position), intent)
     chat.queue.set(**asdict(source.details.queue))
-
-
-def erase_chat(chat: OpenChat) -> None:
-    """For a chat that lives on elsewhere, so that its lore need not be kept as a book."""
-    for pointers in (chat.path, chat.spans, chat.links):
-        pointers.release_all()
-    forget_lore(chat)
-    chat.chats.delete(chat.row)
