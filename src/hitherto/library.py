@@ -181,10 +181,6 @@ class Library(LibraryLorebooks, LibraryImports, LibraryBackups):
     ) -> None:
         self.close()
 
-    def _of(self, owner: str) -> "Library":
-        """An owner's library in the same database. Closing it closes nothing."""
-        return Library(self._workspace.of(owner), borrowed=True)
-
     def _start_background(self, threads: int = _BACKGROUND_THREADS) -> None:
         """Work on every owner's chats, on as many at once as there are threads."""
         self._background = self._background or start_background(self._workspace, threads)
