@@ -15,6 +15,7 @@ from support.proxy_client import GREETING, line, texts, wire
 from support.served import Served
 
 import hitherto
+from hitherto.proxy.reply import Answer
 from hitherto.server import proxy
 from hitherto.server.options import Options
 
@@ -128,6 +129,21 @@ def test_a_reply_in_blocks_is_stored_like_any_other(server, upstream):
     ask(server)
     reply = server.library.chats()[0].message_at(-1)
     assert (reply.text, reply.swipe.reasoning) == ("Under the step.", "She would know.")
+
+
+def test_a_stream_reads_the_same_wherever_its_bytes_are_cut():
+    pieces = [(1, "Sold"), (0, "The \ud83d"), (0, "\udd11 is hère"), (1, " it.")]
+    chunks = [{"choices": [{"index": index, "delta": {"content": text}}]} for index, text in pieces]
+    events = [*map(json.dumps, chunks), '{"usage": {"total_tokens": 70}}', "[DONE]"]
+    stream, answer, done = "".join(f"data: {event}\r\n\r\n" for event in events).encode(), Answer(), []
+    for byte in stream:
+        answer.feed(bytes([byte]))
+        done.append(answer.is_done)
+    assert done.index(True) == stream.rindex(b"]")
+    assert ([swipe.text for swipe in answer.swipes()], answer.tokens(5)) == (
+        ["The 🔑 is hère", "Sold it."],
+        70,
+    )
 
 
 def test_words_arrive_while_the_model_writes_and_hanging_up_stops_it(server, upstream):

@@ -110,6 +110,15 @@ def test_an_errand_may_come_in_pieces_up_to_a_limit(private, monkeypatch):
     assert json.loads(in_pieces("The lamp")["body"])["title"] == "The lamp"
 
 
+def test_pieces_may_part_in_the_middle_of_an_emoji(private):
+    ids = {"call_id": "big", "save_mode": "none"}
+    call = ids | {"type": "call", "method": "POST", "path": "/api/chats", "body": '{"title": "A |"}'}
+    before, after = json.dumps(call).split("|")
+    private.socket.send("piece", **ids, text=before + "\ud83d", last=False)
+    private.socket.send("piece", **ids, text="\udd11" + after, last=True)
+    assert json.loads(private.socket.until("answer", "error")["body"])["title"] == "A 🔑"
+
+
 def test_a_full_library_refuses_more_and_keeps_what_it_has(private, monkeypatch):
     monkeypatch.setattr(private_library, "MAX_PRIVATE_BYTES", 2**20)
     chat = private.new_chat()

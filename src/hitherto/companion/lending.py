@@ -28,7 +28,8 @@ from hitherto.text.hashing import digest
 from hitherto.text.tokens import estimate_tokens
 
 if TYPE_CHECKING:
-    from hitherto.writers.model.client import Messages, Reply
+    from hitherto.writers.model.dialect import Messages
+    from hitherto.writers.model.replies import Reply
     from hitherto.writers.model.replies import Json
 
 _LEASE_SECONDS = 60.0

@@ -16,11 +16,10 @@ from hitherto.jobs.workspace import Workspace
 from hitherto.operations.imported.kinship import origin_named
 from hitherto.operations.sync import last_seen
 from hitherto.store.chats import ChatList
+from hitherto.store.document_names import COMPANION_BASE
 from hitherto.text.clean import clean_text
 from hitherto.text.hashing import digest
 from hitherto.timeline.alignment import Seen
-
-_BASE = "companion_base"
 
 
 class UnknownBaseError(HithertoError):
@@ -48,7 +47,7 @@ class Found:
 def find(workspace: Workspace, transaction: Transaction, place: Place) -> Found:
     for row in ChatList(transaction, workspace.owner).with_origin(origin_named(clean_text(place.name))):
         chat = workspace.open(transaction, row)
-        base, checksum = chat.documents.get(_BASE, (None, None))
+        base, checksum = chat.documents.get(COMPANION_BASE, (None, None))
         # An import of its file may have moved the chat on since.
         if base == clean_text(place.base) and checksum == _checksum(seen := last_seen(chat)):
             return Found(chat, seen)
@@ -69,7 +68,7 @@ def changing(workspace: Workspace, place: Place) -> Iterator[Found]:
 
 
 def keep_base(chat: OpenChat, base: str, seen: Sequence[Seen]) -> None:
-    chat.documents.put(_BASE, (clean_text(base), _checksum(seen)))
+    chat.documents.put(COMPANION_BASE, (clean_text(base), _checksum(seen)))
 
 
 def _checksum(seen: Sequence[Seen]) -> int:

@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field
 
 from hitherto.jobs.open_chat import OpenChat
-
-_DOCUMENT = "proxy_view"
+from hitherto.store.document_names import PROXY_VIEW
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +25,7 @@ class View:
 
 
 def last_view(chat: OpenChat) -> View:
-    stored = chat.documents.get(_DOCUMENT)
+    stored = chat.documents.get(PROXY_VIEW)
     if stored is None:
         return View()
     shown, notes, ending, asides, habits, prompts, size = stored
@@ -36,5 +35,5 @@ def last_view(chat: OpenChat) -> View:
 def keep_view(chat: OpenChat, view: View) -> None:
     shown, asides = list(view.shown.items()), list(view.asides.items())
     chat.documents.put(
-        _DOCUMENT, [shown, view.notes, view.ending, asides, view.habits, view.prompts, view.size]
+        PROXY_VIEW, [shown, view.notes, view.ending, asides, view.habits, view.prompts, view.size]
     )

@@ -14,6 +14,7 @@ from hitherto.errors import InvalidValueError
 from hitherto.handles import writing
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.operations import cast
+from hitherto.store.document_names import REPLY_LEASE, TURNS_TAKEN
 from hitherto.text.clean import clean_text
 from hitherto.text.hashing import digest
 from hitherto.timeline import changes
@@ -22,7 +23,6 @@ from hitherto.timeline.messages import Message, Swipe
 Kind = Literal["send", "regenerate", "continue", "impersonate"]
 
 LEASE_SECONDS = 10.0
-_LEASE, _TAKEN = "reply", "turns"
 TURNS_REMEMBERED = 50
 
 
@@ -55,18 +55,18 @@ class Reply:
     def save(self, text: str, reasoning: str) -> bool:
         """Store what has come so far. False if the reply is no longer wanted."""
         with writing(self.chat) as chat:
-            lease = chat.documents.get(_LEASE, {})
+            lease = chat.documents.get(REPLY_LEASE, {})
             if lease.get("turn") != self.turn_id:
                 return False
             if not self._store(chat, lease["mark"], text, reasoning):
                 return False
-            chat.documents.put(_LEASE, lease | _renewal(changes.checked_text(text)))
+            chat.documents.put(REPLY_LEASE, lease | _renewal(changes.checked_text(text)))
             return not lease.get("stop")
 
     def finish(self, text: str, reasoning: str) -> None:
         """Safe to call again if it fails."""
         with writing(self.chat) as chat:
-            lease = chat.documents.get(_LEASE, {})
+            lease = chat.documents.get(REPLY_LEASE, {})
             if lease.get("turn") != self.turn_id:
                 return
             self._store(chat, lease["mark"], text, reasoning)
@@ -88,7 +88,7 @@ class Reply:
 def begin(chat: Chat, turn: Turn, *, with_reply: bool = True) -> Reply | None:
     """Store the user's message and a blank place for the reply. None if the turn was taken before."""
     with writing(chat) as opened:
-        taken = opened.documents.get(_TAKEN, [])
+        taken = opened.documents.get(TURNS_TAKEN, [])
         if turn.id in taken:
             return None
         if is_replying(opened):
@@ -97,7 +97,7 @@ def begin(chat: Chat, turn: Turn, *, with_reply: bool = True) -> Reply | None:
         if turn.message_id is not None and (last is None or last.id != turn.message_id):
             raise InvalidValueError("That is not the last message. Branch from it first.")
         _end_lease(opened)  # If there is one, its server died.
-        opened.documents.put(_TAKEN, [*taken, turn.id][-TURNS_REMEMBERED:])
+        opened.documents.put(TURNS_TAKEN, [*taken, turn.id][-TURNS_REMEMBERED:])
         if turn.kind == "send" and (turn.text.strip() or turn.images):
             said = changes.new_message("user", changes.new_swipe(turn.text, images=turn.images), None)
             opened.append(cast.with_default_names(opened, [said], appended=True))
@@ -106,19 +106,19 @@ def begin(chat: Chat, turn: Turn, *, with_reply: bool = True) -> Reply | None:
         reply = _place_for(chat, opened, turn)
         blank = None if reply.kind == "continue" else reply.message_id
         lease = {"turn": turn.id, "blank": blank, "swipe": reply.swipe}
-        opened.documents.put(_LEASE, lease | _renewal(reply.text))
+        opened.documents.put(REPLY_LEASE, lease | _renewal(reply.text))
         return reply
 
 
 def is_replying(chat: OpenChat) -> bool:
-    return bool(chat.documents.get(_LEASE, {}).get("until", 0) > time.time())
+    return bool(chat.documents.get(REPLY_LEASE, {}).get("until", 0) > time.time())
 
 
 def ask_to_stop(chat: Chat) -> None:
     """For a reply that another process is writing."""
     with writing(chat) as opened:
-        if lease := opened.documents.get(_LEASE):
-            opened.documents.put(_LEASE, lease | {"stop": True})
+        if lease := opened.documents.get(REPLY_LEASE):
+            opened.documents.put(REPLY_LEASE, lease | {"stop": True})
 
 
 def _renewal(text: str) -> dict[str, object]:
@@ -127,8 +127,8 @@ def _renewal(text: str) -> dict[str, object]:
 
 def _end_lease(chat: OpenChat) -> None:
     """The place that was made for its reply goes with it, if nothing came."""
-    if lease := chat.documents.get(_LEASE):
-        chat.documents.remove(_LEASE)
+    if lease := chat.documents.get(REPLY_LEASE):
+        chat.documents.remove(REPLY_LEASE)
         for message in chat.path.find([lease["blank"]]):
             if lease["swipe"] < len(message.swipes):
                 _drop_if_blank(chat, message, lease["swipe"])

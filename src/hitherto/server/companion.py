@@ -23,6 +23,7 @@ from hitherto.server.door import COMPANION_ROUTES
 from hitherto.server.errors import RefusedError
 
 _LEFT_TO_SILLYTAVERN = ("branch", "checkpoint")
+"""Made here, the new chat would have no file there."""
 
 
 async def _telling_of_unknown_bases() -> AsyncIterator[None]:

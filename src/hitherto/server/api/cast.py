@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from hitherto.cast.records import Character, Group, Persona, R
+from hitherto.cast.records import Character, Group, Persona, R, Record
 from hitherto.handles import workspace_of
 from hitherto.rosters import Roster, card_file
 from hitherto.server.access import OwnLibrary
@@ -103,7 +103,7 @@ def delete_group(library: OwnLibrary, name: str) -> None:
     library.groups.delete(name)
 
 
-def _given(record: Character | Persona | Group) -> dict[str, Any]:
+def _given(record: Record) -> dict[str, Any]:
     return record.model_dump(exclude_unset=True)
 
 

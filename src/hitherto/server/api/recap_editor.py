@@ -7,11 +7,11 @@ from pydantic import Field
 
 from hitherto.errors import InvalidValueError
 from hitherto.handles import settled, workspace_of
-from hitherto.memory.story import Writer
 from hitherto.operations import recap_editor
 from hitherto.operations.recap_editor import Action, Filter, Mark, Of
 from hitherto.server.access import OwnChat
 from hitherto.server.api.shapes import Body, Limit, LineView, Offset, Search, View
+from hitherto.timeline.messages import Writer
 
 router = APIRouter()
 

@@ -8,12 +8,12 @@ from fastapi import APIRouter, Depends
 from hitherto.chat.history import History
 from hitherto.errors import InvalidValueError
 from hitherto.handles import settled
-from hitherto.memory.story import Writer
 from hitherto.operations import transcript
 from hitherto.operations.recap_rows import recaps_of
 from hitherto.server.access import OwnChat
 from hitherto.server.api import recap_editor
 from hitherto.server.api.shapes import Body, Limit, LineView, OffsetOrLast, SceneView, View
+from hitherto.timeline.messages import Writer
 
 router = APIRouter(prefix="/chats/{chat_id}")
 router.include_router(recap_editor.router)

@@ -6,8 +6,7 @@ from fastapi import Query
 from pydantic import BaseModel, ConfigDict
 
 from hitherto.memory.recaps import LineKind
-from hitherto.memory.story import Writer
-from hitherto.timeline.messages import Role
+from hitherto.timeline.messages import Role, Writer
 
 Offset = Annotated[int, Query(ge=0, le=2**31)]
 OffsetOrLast = Annotated[
