@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from hitherto.memory.detection import find_breaks
 from hitherto.memory.recaps import Source
 from hitherto.settings.profile import Settings
+from hitherto.text.memo import Memo
 
 DEFAULTS = Settings(scene_min_messages=6, scene_max_messages=50, scene_margin=4, scene_gap_minutes=120)
 START = datetime(2031, 5, 12, tzinfo=UTC)
@@ -190,3 +191,19 @@ def test_a_growing_chat_gets_the_breaks_of_a_whole_one(case, step):
         start = breaks[-1] + 1 if breaks else 0
         breaks += [start + end for end in find_breaks(sources[start:stop], profile)]
     assert breaks == find_breaks(sources, profile)
+
+
+def test_what_is_kept_of_the_open_scene_follows_an_edit_and_a_change_of_settings():
+    plain, marked = chat(flowing(30)), chat(opening("The next morning, we arrive."))
+    shorter = DEFAULTS.model_copy(update={"scene_max_messages": 10})
+    looks = [
+        (plain[:5], DEFAULTS),
+        (plain, DEFAULTS),
+        (marked, DEFAULTS),
+        (plain, DEFAULTS),
+        (plain, shorter),
+    ]
+    afresh = [find_breaks(*look) for look in looks]
+    assert [bool(breaks) for breaks in afresh] == [False, False, True, False, True]
+    with Memo().in_use():
+        assert [find_breaks(*look) for look in looks] == afresh

@@ -1,9 +1,14 @@
 """Following a chat that lives in another program."""
 
 import random
+from dataclasses import replace
 
 import pytest
 from support.played import marked, play, remembered, said, texts
+
+from hitherto.timeline.alignment import see
+from hitherto.timeline.messages import Message, Swipe
+from hitherto.timeline.sync import difference
 
 
 def view(*contents):
@@ -173,3 +178,11 @@ def test_sync_reaches_the_other_view_and_unchanged_messages_keep_their_ids(chat,
         chat.end_scene(rng.choice(ids_of(chat)))
         assert sum(scene.message_count for scene in chat.scenes()) == len(theirs)
         assert remembered(chat) <= {text.lstrip("?") for text in theirs}
+
+
+def test_a_restored_message_keeps_its_key_when_only_its_other_swipes_change():
+    before = Message("assistant", "Mara", (Swipe("It is under the step."),))
+    restored = replace(before, id=90, former_id=7)
+    theirs = replace(before, swipes=(*before.swipes, Swipe("I sold it.")))
+    ((_, changed),) = difference([see(before, 90)], [restored], [theirs]).changed
+    assert (len(changed.swipes), changed.key) == (2, restored.key)

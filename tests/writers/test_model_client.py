@@ -11,7 +11,9 @@ from support.model_server import ModelServer, Scripted
 
 from hitherto.errors import ModelRejectedError, ModelReplyError, ModelUnavailableError
 from hitherto.settings.connection import Connection
-from hitherto.writers.model.client import FunctionModel, ServerModel, Usage
+from hitherto.writers.embedding.server import ServerEmbedder
+from hitherto.writers.model.client import FunctionModel, ServerModel
+from hitherto.writers.model.replies import Usage
 
 MESSAGES = [{"role": "system", "content": "Recap."}, {"role": "user", "content": "A story."}]
 SCHEMA = {"type": "array", "items": {"type": "string", "maxLength": 9}}
@@ -251,3 +253,10 @@ def test_a_function_that_fails_is_named():
         ask(FunctionModel(rejecting))
     with pytest.raises(ModelReplyError, match="must return text"):
         ask(FunctionModel(lambda _: None))
+
+
+def test_a_busy_embedding_server_says_how_long_to_wait(server):
+    server.script(Scripted(status=429, headers={"Retry-After": "7"}))
+    with pytest.raises(ModelUnavailableError) as raised:
+        ServerEmbedder(Connection(server.url, "small", KEY)).embed(["A story."])
+    assert raised.value.retry_after == 7

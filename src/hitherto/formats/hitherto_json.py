@@ -20,9 +20,9 @@ from hitherto.formats.dates import format_date
 from hitherto.formats.recap_json import line_json, lore_json, scene_json
 from hitherto.formats.records import Records
 from hitherto.memory.message_recaps import own_recap, recap_holds
-from hitherto.memory.story import Story, Writer
+from hitherto.memory.story import Story
 from hitherto.text.clean import one_line
-from hitherto.timeline.messages import Message, MessageRecap, Provenance, Role, Swipe
+from hitherto.timeline.messages import Message, MessageRecap, Provenance, Role, Swipe, Writer
 
 _WITHOUT_PARTS = 1
 _NOT_WHOLE = (

@@ -14,7 +14,9 @@ from hitherto.store.accounts import OPERATOR, AccountTables
 from hitherto.store.database import Database
 
 if TYPE_CHECKING:
-    from hitherto.writers.model.client import Messages, Model, Reply
+    from hitherto.writers.model.client import Model
+    from hitherto.writers.model.dialect import Messages
+    from hitherto.writers.model.replies import Reply
     from hitherto.writers.model.replies import Json
 
 _DAY = 24 * 3600

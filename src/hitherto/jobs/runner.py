@@ -35,7 +35,7 @@ from hitherto.store.queue import CallLine, QueueState
 from hitherto.timeline.messages import Provenance
 
 if TYPE_CHECKING:
-    from hitherto.writers.model.client import Usage
+    from hitherto.writers.model.replies import Usage
     from hitherto.writers.model.writer import Written
 
 LEASE_SECONDS = 8.0

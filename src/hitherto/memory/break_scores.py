@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 from statistics import fmean, median
 
-from hitherto.memory.cues import Cue, find_cues
+from hitherto.memory.break_cues import Cue, find_cues
 from hitherto.memory.recaps import Source
 from hitherto.text.memo import remembered
 from hitherto.text.words import content_words

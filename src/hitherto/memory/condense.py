@@ -12,7 +12,7 @@ from hitherto.memory.newer_facts import outdated
 from hitherto.memory.recaps import Fact, Line
 from hitherto.text.everyday_words import EVERYDAY_WORDS
 from hitherto.text.memo import remembered
-from hitherto.text.names import capitalised_words
+from hitherto.text.names import capitalised_runs
 from hitherto.text.sentences import is_question
 from hitherto.text.tokens import TokenCounter
 from hitherto.text.words import content_words
@@ -52,7 +52,7 @@ _SAME_MATTER = 0.6
 """A later line supersedes an earlier one if it has this share of its words."""
 
 
-class _Wording(NamedTuple):
+class _Reading(NamedTuple):
     speaker: str
     words: frozenset[str]
     terms: frozenset[str]
@@ -66,7 +66,7 @@ class _Candidate:
     group: int
     lines: Sequence[Line]
     """One line, or a quoted question and its answer."""
-    wording: _Wording
+    reading: _Reading
     cost: int
     appeal: float = 0.0
     names: Collection[str] = ()
@@ -131,21 +131,21 @@ class _Choice:
                 self._all.append(_Candidate(len(self._all), group, lines[unit], _read(lines[unit]), cost))
                 self.groups[group].append(self._all[-1])
         spread = Counter(
-            chain.from_iterable(set[str]().union(*(c.wording.terms for c in g)) for g in self.groups)
+            chain.from_iterable(set[str]().union(*(c.reading.terms for c in g)) for g in self.groups)
         )
         worth = {times: _ANY_WORD + math.log(min(times, _WIDELY_TOLD)) for times in set(spread.values())}
         self._values = {term: worth[times] for term, times in spread.items()}
-        self._untold_names = _recurring_names([candidate.wording for candidate in self._all], facts)
+        self._untold_names = _recurring_names([candidate.reading for candidate in self._all], facts)
         names = set(self._untold_names)
         recurring = {term for term, times in spread.items() if times > 1}
         threads = {term for term, times in spread.items() if times >= _THREAD_GROUPS}
         for candidate in self._all:
-            opened = threads & candidate.wording.terms
+            opened = threads & candidate.reading.terms
             threads -= opened
             bonus = _OPENS_THREAD * min(len(opened), 2) + _RECENCY * candidate.position / len(self._all)
             bonus += _PREMISE * (candidate.group == 0) + _LATEST * (candidate.group >= len(groups) - 2)
             # The words of a joke or a digression are heard once; those of the plot come back.
-            terms = candidate.wording.terms
+            terms = candidate.reading.terms
             candidate.names = terms & names
             focus = math.sqrt((len(terms & recurring) + 1) / (len(terms) + 2)) if recurring else 1
             candidate.appeal = candidate.weight**2.5 * focus * (1 + bonus) / (candidate.cost + _LINE_OVERHEAD)
@@ -183,7 +183,7 @@ class _Choice:
                 self._take(self._last_word(candidate))
 
     def _rank(self, candidate: _Candidate) -> tuple[bool, float]:
-        terms = candidate.wording.terms
+        terms = candidate.reading.terms
         # Unlike sum, fsum does not depend on the order of a set, which differs between processes.
         news = _ANY_LINE + math.fsum(map(self._values.__getitem__, terms))
         plot = candidate.appeal * news / (1 + _CROWDING * self._taken[candidate.group])
@@ -193,12 +193,12 @@ class _Choice:
 
     def _last_word(self, candidate: _Candidate) -> _Candidate:
         """The last line that speaks of the same thing as this one. Nothing supersedes a note."""
-        words = candidate.wording.words
+        words = candidate.reading.words
         needed = max(2, _SAME_MATTER * len(words))
         if not candidate.is_note:
             for later in self._all[: candidate.position : -1]:
-                shared = len(words & later.wording.words)
-                if shared >= needed and shared * 2 >= _SAME_MATTER * len(later.wording.words):
+                shared = len(words & later.reading.words)
+                if shared >= needed and shared * 2 >= _SAME_MATTER * len(later.reading.words):
                     return later
         return candidate
 
@@ -208,16 +208,16 @@ class _Choice:
         candidate.chosen = True
         self._room -= candidate.cost
         self._taken[candidate.group] += 1
-        for term in candidate.wording.terms:
+        for term in candidate.reading.terms:
             self._values[term] *= _ONCE_TOLD
             self._untold_names.pop(term, None)
 
 
-def _recurring_names(wordings: Sequence[_Wording], facts: Iterable[Fact]) -> dict[str, float]:
+def _recurring_names(readings: Sequence[_Reading], facts: Iterable[Fact]) -> dict[str, float]:
     """The words of the names that a reader should meet, and how much each matters."""
-    uses = Counter(chain.from_iterable(wording.terms for wording in wordings))
-    capitalised = Counter(chain.from_iterable(wording.names for wording in wordings))
-    speakers = set(content_words(" ".join({wording.speaker for wording in wordings})))
+    uses = Counter(chain.from_iterable(reading.terms for reading in readings))
+    capitalised = Counter(chain.from_iterable(reading.names for reading in readings))
+    speakers = set(content_words(" ".join({reading.speaker for reading in readings})))
     entities = set(content_words(" ".join({f.entity for f in facts if f.attribute != DESCRIPTION})))
     return {
         term: math.sqrt(math.log2(uses[term])) + _NAME_FROM_FACTS * (term in entities)
@@ -237,14 +237,14 @@ def _units(lines: Sequence[Line]) -> Iterator[slice]:
         start = end
 
 
-def _read(lines: Sequence[Line]) -> _Wording:
-    return _wording(*(line.text for line in lines))
+def _read(lines: Sequence[Line]) -> _Reading:
+    return _reading(*(line.text for line in lines))
 
 
 @remembered(1024)  # The running recap is chosen again and again from much the same lines.
-def _wording(*texts: str) -> _Wording:
+def _reading(*texts: str) -> _Reading:
     parts = [text.partition(": ") if ": " in text[:60] else ("", "", text) for text in texts]
     said = "\n".join(text for _, _, text in parts)
     words = frozenset(content_words(said))
-    names = frozenset(content_words(" ".join(capitalised_words(said))))
-    return _Wording(parts[-1][0].partition(" (")[0], words, words - EVERYDAY_WORDS | names, names)
+    names = frozenset(content_words(" ".join(capitalised_runs(said))))
+    return _Reading(parts[-1][0].partition(" (")[0], words, words - EVERYDAY_WORDS | names, names)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hitherto.memory.recaps import Draft
-from hitherto.memory.story import Writer
+from hitherto.timeline.messages import Writer
 
 # Levels. Chapters of scenes are level 1, chapters of those level 2, and so on.
 RUNNING = -2

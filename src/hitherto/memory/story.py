@@ -1,12 +1,10 @@
 """A chat's memory as people and programs read it."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from hitherto.memory.recaps import Fact, Line, join_lines
-from hitherto.timeline.messages import Message
-
-Writer = Literal["model", "builtin", "person", "imported"]
+from hitherto.timeline.messages import Message, Writer
 
 
 @dataclass(frozen=True, slots=True)

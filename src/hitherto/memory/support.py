@@ -11,15 +11,15 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from hitherto.memory.recaps import Hints, KnownEntity
-from hitherto.memory.wording import (
+from hitherto.memory.line_names import (
     HONORIFICS,
     PLAIN_WORDS,
-    capitalised_words,
+    capitalised_terms,
     inflects,
     language_of,
     names_in,
 )
+from hitherto.memory.recaps import Hints, KnownEntity
 from hitherto.text.names import find_names
 from hitherto.text.numbers import figures_in, numbers_in
 from hitherto.text.words import content_words
@@ -28,6 +28,8 @@ NO_HINTS = Hints()
 
 _RARE = 2
 """A word in no more passages than this was taken from one of them."""
+_INNER_WORD = re.compile(r"(?<=\w )\w+")
+_WORD_EDGE = re.compile(r"\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +57,7 @@ class Evidence:
         for at, text in enumerate(self._texts):
             for index, terms in (
                 (self._words, content_words(text)),
-                (self._capitalised, capitalised_words(text)),
+                (self._capitalised, capitalised_terms(text)),
                 (self._numbers, numbers_in(text)),
             ):
                 for term in terms:
@@ -65,7 +67,7 @@ class Evidence:
             self._by_opening[word[:2]].append(word)
         self._speakers = {word for p in (*passages, *beyond) for word in content_words(p.speaker)}
         people = [entity for entity in hints.entities if entity.entity_type == "character"]
-        bearers = Counter(word for person in people for word in capitalised_words(person.name) - PLAIN_WORDS)
+        bearers = Counter(word for person in people for word in capitalised_terms(person.name) - PLAIN_WORDS)
         self._known = [(entity, self._mentions(entity, bearers)) for entity in hints.entities]
         self._known_names = [
             (name, parts, mentions)
@@ -100,7 +102,7 @@ class Evidence:
         """The cited passages and those that a fact's entity and attribute rest on; empty if it has to go."""
         words = set(content_words(entity))
         # "Brass Key" is a name, word for word; "brass key" is the model's own label for a thing.
-        named = capitalised_words(entity) - HONORIFICS if entity.istitle() else set()
+        named = capitalised_terms(entity) - HONORIFICS if entity.istitle() else set()
         needs = [*self._needs(entity), *map(self._name_places, named)]
         if _is_caseless(entity):
             needs.append(
@@ -134,7 +136,7 @@ class Evidence:
     def _needs(self, text: str) -> list[set[int]]:
         """For each name and number in the text, the passages that would support it."""
         words = set(content_words(text))
-        names = names_in(text, self._language) | (self._names & capitalised_words(text))
+        names = names_in(text, self._language) | (self._names & capitalised_terms(text))
         candidates = ((name, places) for name, parts, places in self._known_names if parts <= words)
         entities = [places for name, places in candidates if _is_named(name, text)]
         figures = figures_in(text, english=self._language == "english")
@@ -155,8 +157,12 @@ class Evidence:
     def _forms(self, word: str) -> set[int]:
         if self._language == "english" or _is_caseless(word):
             # "Wells" is a content word, and the "Well" that it comes from is a stop word.
-            name = re.compile(rf"\w {re.escape(word.capitalize())}\b")
-            return set(self._words[word]) or {at for at, text in enumerate(self._texts) if name.search(text)}
+            name = word.capitalize()
+            return set(self._words[word]) or {
+                at
+                for at, text in enumerate(self._texts)
+                if name in text and name in _INNER_WORD.findall(text)
+            }
         cases = (self._capitalised[other] for other in self._by_opening[word[:2]] if inflects(word, other))
         return self._words[word].union(*cases)
 
@@ -205,7 +211,10 @@ def _is_named(name: str, text: str) -> bool:
     if _is_caseless(name):
         return len(name) > 1 and name in text
     phrase = re.sub(r"(?i)^(?:the|an?) ", "", name)
-    return bool(re.search(rf"\b{re.escape(phrase)}\b", text, re.IGNORECASE if " " in phrase else 0))
+    if " " in phrase:
+        phrase, text = phrase.lower(), text.lower()
+    # A pattern made of the name would stay in the cache of `re`, and outlive an Incognito chat.
+    return phrase in text and _WORD_EDGE.sub("\0", phrase) in _WORD_EDGE.sub("\0", text)
 
 
 def _is_caseless(name: str) -> bool:

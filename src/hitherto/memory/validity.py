@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from hitherto.memory.recaps import Artifact, Draft, Line
-from hitherto.memory.story import Writer
+from hitherto.timeline.messages import Writer
 
 Choice = Literal["none", "chosen", "notes", "retired"]
 """A person chose the version; or only its notes still count; or it is set aside, to be written afresh."""

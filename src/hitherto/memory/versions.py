@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from hitherto.memory.recaps import Line, join_lines
-from hitherto.memory.story import Writer
 from hitherto.settings.profile import Settings
-from hitherto.timeline.messages import Provenance
+from hitherto.timeline.messages import Provenance, Writer
 
 
 @dataclass(frozen=True, slots=True)

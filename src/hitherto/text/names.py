@@ -87,13 +87,11 @@ def find_names(sentences: Sequence[str], known: Iterable[str] = ()) -> list[list
             mentions[at].append(mention)
     if has_han_or_katakana(text) and (unspaced := _unspaced_names(text, known)):
         for at, sentence in enumerate(sentences):
-            mentions[at] += (
-                _mention(sentence, name[0], *name.span()) for name in unspaced.finditer(sentence)
-            )
+            mentions[at] += _occurrences(unspaced, sentence)
     return mentions
 
 
-def capitalised_words(text: str) -> Iterator[str]:
+def capitalised_runs(text: str) -> Iterator[str]:
     """The runs of words that have capitals although they do not start a sentence."""
     return (run[0] for run in _RUN.finditer(text) if not _opens_sentence(run))
 
@@ -196,8 +194,17 @@ def _german_nouns(runs: Iterable[re.Match[str]]) -> set[str]:
     return nouns
 
 
-def _unspaced_names(text: str, known: Iterable[str]) -> re.Pattern[str] | None:
+def _unspaced_names(text: str, known: Iterable[str]) -> list[str]:
     """Chinese and Japanese have no capitals, but they have katakana, honorifics and speech tags."""
     found = Counter(_UNSPACED_NAME.findall(text))
-    names = [name for name, _ in found.most_common(100)] + [n for n in known if re.match(f"[{HAN}]", n)]
-    return re.compile("|".join(map(re.escape, sorted(names, key=len, reverse=True)))) if names else None
+    return [name for name, _ in found.most_common(100)] + [n for n in known if re.match(f"[{HAN}]", n)]
+
+
+def _occurrences(names: Sequence[str], sentence: str) -> Iterator[Mention]:
+    """Of two that start together, the longer. A pattern made of the names would stay in the cache of `re`."""
+    present = sorted((name for name in names if name in sentence), key=len, reverse=True)
+    initials, end = {name[0] for name in present}, 0
+    for start in [at for at, character in enumerate(sentence) if character in initials]:
+        if start >= end and (name := next((n for n in present if sentence.startswith(n, start)), "")):
+            end = start + len(name)
+            yield _mention(sentence, name, start, end)

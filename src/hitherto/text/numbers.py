@@ -26,6 +26,7 @@ _HAN_DIGITS = "〇零一二两兩三四五六七八九十百千万萬"
 
 _DIGITS = re.compile(r"\d{1,3}(?:[.,\u202f' ]\d{3})+(?!\d)|\d+(?:[.,]\d+)?")
 _TOKEN = re.compile(rf"[{_HAN_DIGITS}]|[^\W\d_{_HAN_DIGITS}]+|[^\s-]")
+_LEAST_FIGURE = 3
 # "One of them", "the two agree" and "all three" count what a text shows, and state no figure.
 _NOT_A_FIGURE = re.compile(r"\b(?:the|all|these|those|other) (?:three|four|five)\b")
 
@@ -36,6 +37,7 @@ def _by_word(table: str) -> dict[str, int]:
 
 
 _CARDINALS = {words.partition("|")[0]: value for words, value in zip(_ENGLISH.split(), _VALUES, strict=True)}
+ENGLISH_FIGURES = frozenset(word for word, value in _CARDINALS.items() if value >= _LEAST_FIGURE)
 _TABLES = (
     *map(_by_word, (_ENGLISH, *_OTHERS)),
     {digit: int(unicodedata.numeric(digit, 2)) for digit in _HAN_DIGITS},
@@ -55,7 +57,7 @@ def figures_in(text: str, *, english: bool) -> set[str]:
     """The numbers that the text surely states: those in digits, and English words from three up."""
     folded = unicodedata.normalize("NFKC", text).casefold()
     tokens = _TOKEN.findall(_NOT_A_FIGURE.sub(";", folded)) if english else []
-    return _written(folded) | {str(value) for value in _spelled(tokens, _CARDINALS) if value > 2}
+    return _written(folded) | {str(value) for value in _spelled(tokens, _CARDINALS) if value >= _LEAST_FIGURE}
 
 
 def _written(text: str) -> set[str]:

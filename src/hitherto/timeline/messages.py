@@ -8,13 +8,14 @@ from typing import Any, Literal
 from hitherto.text.hashing import digest, fingerprint
 
 Role = Literal["user", "assistant", "system", "tool"]
+Writer = Literal["model", "builtin", "person", "imported"]
 
 
 @dataclass(frozen=True, slots=True)
 class Provenance:
     """Who wrote a recap, when, and under which settings."""
 
-    writer: Literal["model", "builtin", "person", "imported"]
+    writer: Writer
     created_at: datetime | None = None
     model: str = ""
     profile: str = ""

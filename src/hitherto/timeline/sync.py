@@ -114,7 +114,7 @@ def _with_their_swipes(mine: Message, theirs: Message, selected_text: str) -> Me
 
 
 def _merged(mine: Message, theirs: Message) -> Message:
-    """Their message, with what only Hitherto knows of it: its id, and the data and recaps of its swipes."""
+    """Their message, with what only Hitherto knows of it: its ids, its flags, and the data and recaps of its swipes."""
     by_text = {swipe.text: swipe for swipe in mine.swipes}
     edited_in_place = len(mine.swipes) == len(theirs.swipes)
 
@@ -135,4 +135,11 @@ def _merged(mine: Message, theirs: Message) -> Message:
         )
 
     swipes = tuple(merge(index, swipe) for index, swipe in enumerate(theirs.swipes))
-    return replace(theirs, swipes=swipes, id=mine.id, position=mine.position, forgotten=mine.forgotten)
+    return replace(
+        mine,
+        role=theirs.role,
+        name=theirs.name,
+        swipes=swipes,
+        selected=theirs.selected,
+        foreign=theirs.foreign,
+    )

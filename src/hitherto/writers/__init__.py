@@ -1,1 +1,1 @@
-"""What writes recaps: the built-in writer and the model writer."""
+"""What writes recaps, the built-in writer and the model writer, and what embeds passages."""

@@ -1,6 +1,7 @@
 """Words that mark a turn in any story. They tip the choice; other languages get by on names and topics."""
 
 from hitherto.text.everyday_words import GAME_TALK, GESTURES
+from hitherto.text.numbers import ENGLISH_FIGURES
 from hitherto.text.words import content_words
 
 _LIFE_AND_DEATH = """
@@ -57,13 +58,9 @@ _RULES_TALK = """
 charisma concentration constitution d4 d6 d8 d10 d12 d20 dexterity melee perception proficiency slot stealth
 wisdom
 """
-_NUMBERS = """
-three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen
-nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million
-"""
 REVERSALS = frozenset(content_words(_LIFE_AND_DEATH + _TRUTH_AND_LIES + _OTHER_LANGUAGES))
 TURNING_POINTS = REVERSALS | frozenset(content_words(_WORD_GIVEN + _TIES + _CHANGES))
 STAKES = frozenset(content_words(_STAKES)) - TURNING_POINTS
 SCENERY = frozenset(content_words(_SCENERY))
 FILLERS = GESTURES | GAME_TALK | frozenset(content_words(_RULES_TALK))
-NUMBERS = frozenset(content_words(_NUMBERS))
+NUMBERS = frozenset(content_words(" ".join(ENGLISH_FIGURES)))

@@ -13,7 +13,7 @@ _ASIDE = re.compile(
     r"|\bOOC\W{0,2}:[^\n]*",
     re.DOTALL | re.IGNORECASE,
 )
-_SIGNS_OF_AN_ASIDE = ("`", "<", "(", "[", "OOC", "ooc")
+_SIGNS_OF_AN_ASIDE = ("`", "<", "(", "[", "OOC", "Ooc", "ooc")
 _LINK = re.compile(r"\[([^\[\]\n]*)\]\([^()\s]*\)")
 _BLOCK_TAG = re.compile(r"</?(?:br|p|div|li|h\d|hr|blockquote)\b[^<>]*>", re.IGNORECASE)
 _INLINE_TAG = re.compile(r"</?(?:[abiqsu]|em|strong|span|font|img|small|center|[ou]l|code)\b[^<>]*>")

@@ -11,6 +11,7 @@ from hitherto.settings.connection import Connection
 from hitherto.writers.model.client import ServerModel
 from hitherto.writers.model.failures import Failure, server_name
 from hitherto.writers.model.replies import json_object
+from hitherto.writers.model.transport import failure_of
 
 _BATCH = 64
 
@@ -27,7 +28,7 @@ class ServerEmbedder:
                 request = {"model": self._connection.model, "input": list(texts[start : start + _BATCH])}
                 response, body = server.post("/embeddings", request)
                 if not response.is_success:
-                    raise self._refusal(Failure(response.status_code, json_object(body) or body))
+                    raise self._refusal(failure_of(self._connection, response, body))
                 rows.append((json_object(body) or {}).get("data"))
         try:
             ordered = (item for data in rows for item in sorted(data or (), key=lambda i: i.get("index", 0)))

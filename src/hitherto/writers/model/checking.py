@@ -64,9 +64,8 @@ def _is_a_title(text: str) -> bool:
 def _strays(text: str, evidence: Evidence) -> bool:
     """Whether a line speaks as the model or as a character, in words that are not the chat's."""
     narration = text[0] + _SPEECH.sub("", text)[1:] if _SPEECH.match(text) else _SPEECH.sub("", text)
-    return (is_refusal(text) or bool(_IN_CHARACTER.search(narration))) and evidence.share_found(
-        text
-    ) < _LEAST_FOR_A_QUOTE
+    speaks = is_refusal(text) or bool(_IN_CHARACTER.search(narration))
+    return speaks and evidence.share_found(text) < _LEAST_FOR_A_QUOTE
 
 
 def _supported(claims: Iterable[Claim], evidence: Evidence) -> Iterator[Claim]:

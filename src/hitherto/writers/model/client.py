@@ -15,7 +15,7 @@ from hitherto.text.clean import clean_text, one_line
 from hitherto.text.tokens import estimate_tokens
 from hitherto.writers.model import transport
 from hitherto.writers.model.dialect import Dialect, Messages
-from hitherto.writers.model.failures import Failure, server_name, without_secret
+from hitherto.writers.model.failures import Failure, reply_without_secret, without_secret
 from hitherto.writers.model.replies import (
     Json,
     Reply,
@@ -26,8 +26,6 @@ from hitherto.writers.model.replies import (
     reply_from,
     split_reasoning,
 )
-
-__all__ = ["FunctionModel", "Messages", "Model", "Reply", "ServerModel", "Usage"]
 
 
 class Model(Protocol):
@@ -91,7 +89,7 @@ class ServerModel:
                     self._dialect = dialect
                 if not dialect.prefill:
                     self.prefill = ""
-                return _finished(self._with_prefill(self._without_secret(outcome)), messages)
+                return _finished(self._with_prefill(reply_without_secret(outcome, self.connection)), messages)
             self.context_size = min(self.context_size, outcome.stated_context_size or self.context_size)
             plainer = dialect.step_down(request, outcome)
             if plainer is None:
@@ -128,7 +126,7 @@ class ServerModel:
     def _exchange(
         self, route: str, request: Json | None, headers: dict[str, str], query: dict[str, str]
     ) -> tuple[httpx2.Response, str]:
-        connection, server = self.connection, server_name(self.connection)
+        connection = self.connection
         # The client's time limit is for each read, and keep-alive comments would renew it for ever.
         deadline = time.monotonic() + connection.timeout
         body = bytearray()
@@ -139,11 +137,10 @@ class ServerModel:
             with self._open(url).stream(method, url, json=request, headers=headers) as response:
                 for piece in response.iter_bytes():
                     body += piece
-                    if len(body) > transport.MAX_RESPONSE_BYTES:
-                        raise ModelReplyError(f"{server} sent a reply without end. Try another model.")
+                    transport.check_size(connection, len(body))
                     if time.monotonic() > deadline:
                         raise httpx2.ReadTimeout("deadline")
-        return response, body.decode("utf-8-sig", "replace")
+        return response, transport.as_text(body)
 
     def _open(self, url: httpx2.URL) -> httpx2.Client:
         """Made on first use, since loading certificates is slow."""
@@ -154,11 +151,6 @@ class ServerModel:
                     own = httpx2.HTTPTransport() if transport.is_loopback(url.host) else None
                     self._client = httpx2.Client(timeout=transport.timeout(self.connection), transport=own)
             return self._client
-
-    def _without_secret(self, reply: Reply) -> Reply:
-        """Or a server that echoes the key would get it into a recap."""
-        text, reasoning = (without_secret(part, self.connection) for part in (reply.text, reply.reasoning))
-        return replace(reply, text=text, reasoning=reasoning)
 
     def _with_prefill(self, reply: Reply) -> Reply:
         """Some servers continue a prefill, some repeat it and some ignore it."""

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from urllib.parse import quote
@@ -11,7 +11,7 @@ from urllib.parse import quote
 from hitherto.errors import ModelError, ModelRejectedError, ModelReplyError, ModelUnavailableError
 from hitherto.settings.connection import SHORTEST_SECRET, Connection
 from hitherto.text.clean import clean_text, one_line
-from hitherto.writers.model.replies import Json
+from hitherto.writers.model.replies import Json, Reply
 
 # Statuses alone do not tell these apart: a wrong key can be a 400, and an empty account a 429.
 _NO_CREDIT = r"insufficient.(quota|credit|balance|funds)|credit balance|out of credit"
@@ -118,6 +118,12 @@ def without_secret(text: str, connection: Connection) -> str:
     """A model's text as it came, but for a key that is too long to be there by chance."""
     key = connection.api_key.strip()
     return _strike(text, key) if len(key) >= SHORTEST_SECRET else text
+
+
+def reply_without_secret(reply: Reply, connection: Connection) -> Reply:
+    """Or a server that echoes the key would get it into a chat or a recap."""
+    text, reasoning = (without_secret(part, connection) for part in (reply.text, reply.reasoning))
+    return replace(reply, text=text, reasoning=reasoning)
 
 
 def _strike(text: str, key: str) -> str:

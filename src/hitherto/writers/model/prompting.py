@@ -54,7 +54,7 @@ class Prompt:
 
 
 @dataclass(frozen=True, slots=True)
-class Wording:
+class Templates:
     """A profile's prompts, and the values of their `user` and `char` macros."""
 
     settings: Settings
@@ -77,9 +77,9 @@ class Ends(NamedTuple):
 
 
 def scene_prompt(
-    wording: Wording, sources: Sequence[Source], hints: Hints, *, tokens: int, ends: Ends | None = None
+    templates: Templates, sources: Sequence[Source], hints: Hints, *, tokens: int, ends: Ends | None = None
 ) -> Prompt:
-    settings = wording.settings
+    settings = templates.settings
     types, message_recaps = settings.lore_types, settings.message_recaps == "with_scene"
     count, lines = len(sources), _line_count(tokens)
     facts = lines + 1
@@ -99,7 +99,7 @@ def scene_prompt(
         answer_tokens += count * _MESSAGE_RECAP_COST
     if ends:
         fields = {"end": {"type": "integer"}, **fields}
-        task += " " + wording.filled(settings.scene_end_prompt, **ends._asdict())
+        task += " " + templates.filled(settings.scene_end_prompt, **ends._asdict())
     known = "Known entities, as [name, type, aliases, attributes]"
     if any(entity.attributes for entity in hints.entities):
         known += "; reuse one of their attributes to replace its old value, and only then"
@@ -108,7 +108,7 @@ def scene_prompt(
         (f"{known}:", map(entity_row, hints.entities)),
         ("Messages:", _message_rows(sources)),
     )
-    instructions = wording.filled(
+    instructions = templates.filled(
         f"{settings.scene_prompt}\n{settings.message_recaps_prompt}"
         if message_recaps
         else settings.scene_prompt,
@@ -118,7 +118,7 @@ def scene_prompt(
     return Prompt(instructions, f"{material}\n\n{task}", _object(**fields), answer_tokens)
 
 
-def chapter_prompt(wording: Wording, lower: Sequence[Line], *, tokens: int) -> Prompt:
+def chapter_prompt(templates: Templates, lower: Sequence[Line], *, tokens: int) -> Prompt:
     lines = _line_count(tokens)
     rows = (
         row(number, line.text, *["!"] * (line.weight >= TURNING_POINT))
@@ -127,13 +127,13 @@ def chapter_prompt(wording: Wording, lower: Sequence[Line], *, tokens: int) -> P
     material = _sections(("Recap lines:", rows))
     task = f"Condense these rows into at most {lines} lines of about 20 words."
     schema = _object(title=_NAME, lines=_lines(lines))
-    instructions = wording.filled(wording.settings.chapter_prompt, answer="{" + _LINES_SHAPE + "}")
+    instructions = templates.filled(templates.settings.chapter_prompt, answer="{" + _LINES_SHAPE + "}")
     return Prompt(instructions, f"{material}\n\n{task}", schema, lines * _LINE_COST)
 
 
-def message_prompt(wording: Wording, source: Source) -> Prompt:
+def message_prompt(templates: Templates, source: Source) -> Prompt:
     material = _sections(("Messages:", _message_rows([source])))
-    instructions = wording.filled(wording.settings.message_prompt, answer='{"text":""}')
+    instructions = templates.filled(templates.settings.message_prompt, answer='{"text":""}')
     return Prompt(instructions, f"{material}\n\nRecap message 1.", _object(text=_TEXT), 2 * _LINE_COST)
 
 

@@ -8,12 +8,12 @@ from http.cookiejar import CookieJar, DefaultCookiePolicy
 
 import httpx2
 
-from hitherto.errors import ModelReplyError, ModelUnavailableError
+from hitherto.errors import ModelUnavailableError
 from hitherto.settings.connection import Connection
 from hitherto.settings.presets import preset_for
 from hitherto.writers.model import transport
 from hitherto.writers.model.dialect import Dialect, Messages
-from hitherto.writers.model.failures import Failure, server_name, without_secret
+from hitherto.writers.model.failures import Failure, reply_without_secret, server_name
 from hitherto.writers.model.replies import Reply, chunks_of, reply_from
 
 
@@ -84,8 +84,7 @@ async def _pieces(connection: Connection, response: httpx2.Response) -> AsyncIte
             raise failure.explain(connection)
         if piece := reply_from(chunks):
             answered = True
-            said, thought = (without_secret(part, connection) for part in (piece.text, piece.reasoning))
-            yield replace(piece, text=said, reasoning=thought)
+            yield reply_without_secret(piece, connection)
     if not answered:
         raise transport.no_reply(connection, text)
 
@@ -103,13 +102,12 @@ async def _events(connection: Connection, response: httpx2.Response) -> AsyncIte
 
 
 async def _body(connection: Connection, response: httpx2.Response) -> str:
-    return (await whole_body(connection, response)).decode("utf-8-sig", "replace")
+    return transport.as_text(await whole_body(connection, response))
 
 
 async def whole_body(connection: Connection, response: httpx2.Response) -> bytes:
     body = bytearray()
     async for piece in response.aiter_bytes():
         body += piece
-        if len(body) > transport.MAX_RESPONSE_BYTES:
-            raise ModelReplyError(f"{server_name(connection)} sent a reply without end. Try another model.")
+        transport.check_size(connection, len(body))
     return bytes(body)

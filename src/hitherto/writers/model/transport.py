@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import httpx2
 
-from hitherto.errors import ModelError, ModelRejectedError, ModelUnavailableError
+from hitherto.errors import ModelError, ModelRejectedError, ModelReplyError, ModelUnavailableError
 from hitherto.settings.connection import Connection
 from hitherto.writers.model.failures import Failure, server_name, without_key, wrong_address
 from hitherto.writers.model.replies import json_object
@@ -43,6 +43,15 @@ def key_of(connection: Connection) -> str:
     if not (key.isascii() and key.isprintable()):
         raise ModelRejectedError("The API key has a character that no key has. Copy it again.")
     return key
+
+
+def check_size(connection: Connection, received: int) -> None:
+    if received > MAX_RESPONSE_BYTES:
+        raise ModelReplyError(f"{server_name(connection)} sent a reply without end. Try another model.")
+
+
+def as_text(body: bytes | bytearray) -> str:
+    return body.decode("utf-8-sig", "replace")
 
 
 def failure_of(connection: Connection, response: httpx2.Response, body: str) -> Failure:

@@ -13,19 +13,20 @@ from hitherto.text.memo import remembered
 from hitherto.text.tokens import estimate_tokens
 from hitherto.writers.model.answers import Answer, Claim, read_answer, read_sentence
 from hitherto.writers.model.checking import checked_draft
-from hitherto.writers.model.client import Model, Reply, Usage
+from hitherto.writers.model.client import Model
 from hitherto.writers.model.failures import TooLongError
 from hitherto.writers.model.newer_facts import with_newer_facts
 from hitherto.writers.model.parts import Part, leading
 from hitherto.writers.model.prompting import (
     Ends,
     Prompt,
-    Wording,
+    Templates,
     chapter_prompt,
     entity_row,
     message_prompt,
     scene_prompt,
 )
+from hitherto.writers.model.replies import Reply, Usage
 
 REASONING_TOKENS = 12_000
 """Room for a model to think in. Only what it uses is paid for."""
@@ -53,7 +54,7 @@ class ModelWriter:
         on_usage: Callable[[Usage], None],
         names: Mapping[str, str] | None = None,
     ) -> None:
-        self._wording = Wording(settings, names or {})
+        self._templates = Templates(settings, names or {})
         self._model = model
         self._settings = settings
         self._on_usage = on_usage
@@ -81,7 +82,7 @@ class ModelWriter:
                 ends = range(max(earliest_end - part.start, 0) + 1, len(given) + 1)
             previous = tuple(Line(claim.text) for claim in earlier[-1].lines) if earlier else hints.previous
             prompt = scene_prompt(
-                self._wording,
+                self._templates,
                 given,
                 _useful(replace(hints, previous=previous), given, self._model.context_size),
                 tokens=self._settings.scene_recap_tokens * part.tokens // max(whole.tokens, 1),
@@ -117,7 +118,7 @@ class ModelWriter:
             given = [replace(lower[at], text=text) for at, text in zip(part.rows, part.texts, strict=True)]
             tokens = self._settings.chapter_recap_tokens * part.tokens // max(whole.tokens, 1)
             answer = read_answer(
-                self._call(chapter_prompt(self._wording, given, tokens=tokens), part), part.rows
+                self._call(chapter_prompt(self._templates, given, tokens=tokens), part), part.rows
             )
             return replace(answer, facts=(), message_recaps=())
 
@@ -133,7 +134,7 @@ class ModelWriter:
         """The model sees no other message, since the recap holds for as long as this one does."""
 
         def ask(part: Part, _: Sequence[Answer]) -> Answer:
-            reply = self._call(message_prompt(self._wording, replace(source, text=part.texts[0])), part)
+            reply = self._call(message_prompt(self._templates, replace(source, text=part.texts[0])), part)
             claim = Claim(read_sentence(reply), (0,))
             return Answer("", (claim,), message_recaps=(claim,), reasoning=reply.reasoning)
 
@@ -178,14 +179,14 @@ def expected_usage(
 @remembered(256)  # A backlog has thousands of scenes, of a few dozen lengths.
 def _fixed_tokens(kind: str, source_count: int, settings: Settings) -> tuple[int, int, int, int]:
     """Of a prompt with no text in it: its instructions, its schema, its material and its answer."""
-    wording = Wording(settings, {})
+    templates = Templates(settings, {})
     if kind == "scene":
         blank = [Source(0, 0, "user", "", "")] * source_count
-        prompt = scene_prompt(wording, blank, Hints(), tokens=settings.scene_recap_tokens)
+        prompt = scene_prompt(templates, blank, Hints(), tokens=settings.scene_recap_tokens)
     elif kind == "chapter":
-        prompt = chapter_prompt(wording, [Line("")] * source_count, tokens=settings.chapter_recap_tokens)
+        prompt = chapter_prompt(templates, [Line("")] * source_count, tokens=settings.chapter_recap_tokens)
     else:
-        prompt = message_prompt(wording, Source(0, 0, "user", "", ""))
+        prompt = message_prompt(templates, Source(0, 0, "user", "", ""))
     schema = estimate_tokens(json.dumps(prompt.schema, separators=(",", ":")))
     return (
         estimate_tokens(prompt.instructions),

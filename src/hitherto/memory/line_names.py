@@ -67,7 +67,7 @@ def language_of(text: str) -> Language:
     return best if counts[best] > 0.04 * len(folded.split()) else "other"
 
 
-def capitalised_words(text: str) -> set[str]:
+def capitalised_terms(text: str) -> set[str]:
     return {term for word in _WORD.findall(text) if word[0].isupper() for term in content_words(word)}
 
 
@@ -77,7 +77,7 @@ def names_in(text: str, language: Language) -> set[str]:
     for sentence in split_sentences(text):
         words = _WORD.findall(sentence)
         title_case = not any(word.islower() and len(word) > 4 for word in words) and (
-            len(capitalised_words(sentence)) == len(set(content_words(sentence)))
+            len(capitalised_terms(sentence)) == len(set(content_words(sentence)))
         )
         for at, word in enumerate(words):
             before = words[at - 1] if at and (words[at - 1][0].isalnum() or words[at - 1] == ",") else ""
