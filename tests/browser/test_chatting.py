@@ -39,7 +39,7 @@ def test_a_reply_streams_and_can_be_stopped_continued_and_swiped(tab, chat_model
     expect(tab.messages).to_have_count(2)
 
 
-def test_messages_are_edited_marked_deleted_and_branched_from(tab, chat_model):
+def test_messages_are_edited_copied_marked_deleted_and_branched_from(tab, chat_model):
     tab.new_chat()
     chat_model.reply("Aye.", "North.", "Never.")
     tab.say("Ready?")
@@ -50,6 +50,10 @@ def test_messages_are_edited_marked_deleted_and_branched_from(tab, chat_model):
     expect(tab.texts.last.locator("em")).to_have_text("She points.")
 
     first, second = tab.messages.nth(0), tab.messages.nth(1)
+    tab.page.evaluate("delete Navigator.prototype.clipboard")  # As over plain HTTP from another computer.
+    tab.act_on(first, "Copy")
+    tab.box.press("ControlOrMeta+V")
+    expect(tab.box).to_have_value("Ready?")
     for item, mark in (("Pin", "Pinned"), ("Hide", "Hidden")):
         tab.act_on(first, item)
         expect(first).to_contain_text(mark)

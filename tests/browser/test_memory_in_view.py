@@ -113,7 +113,7 @@ def test_each_part_of_the_panel_leads_to_its_messages(open_tab, every_mode):
     tab.button("Write one").click()
     walk.audit()
     walk.submit({"Note": "Keep it wry."})
-    panel.get_by_role("button", name="Author's note").click()
+    panel.get_by_role("button", name="Author's Note").click()
     expect(panel.locator(".block-body")).to_contain_text("Keep it wry.")
     expect(panel.get_by_role("img")).to_have_accessible_name(re.compile(r"\d+ of [\d,]+ tokens used"))
     walk.audit()
@@ -170,6 +170,21 @@ def test_lore_is_corrected_on_a_phone(open_tab, every_mode):
     facts.locator("button.told").first.click()
     expect(panel).to_be_hidden()
     expect(tab.page.locator(".message.highlighted")).to_contain_text("Tobias")
+
+
+def test_an_open_lore_entry_says_so_when_it_leaves_the_lore(open_tab, server):
+    chat = server.library.create_chat("Ferry")
+    chat.auto_lorebook.write("Oar", "Made of ash")
+    tab = open_tab(f"/#/chat/{chat.id}?memory=lore")
+    tab.tolerated.append("status of 404")
+    panel = tab.page.get_by_role("complementary", name="Memory")
+    panel.get_by_role("button", name="Oar").click()
+    expect(panel.locator(".facts")).to_contain_text("Made of ash")
+    chat.auto_lorebook.delete("Oar")
+    expect(panel).to_contain_text("Oar is no longer in the lore.")
+    expect(panel.get_by_role("alert")).to_have_count(0)
+    chat.auto_lorebook.write("Oar", "Made of pine")
+    expect(panel.locator(".facts")).to_contain_text("Made of pine")
 
 
 def test_the_queue_asks_before_it_spends_and_shows_what_fails(open_tab, unconnected_model, every_mode):

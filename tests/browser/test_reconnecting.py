@@ -57,3 +57,14 @@ def test_a_reply_outlives_its_tab_and_shows_live_in_another(open_tab, chat_model
     go_on.set()
     second.wait_for_reply()
     expect(second.texts).to_have_text(["Who took it?", "It was the camel."])
+
+
+def test_a_page_that_cannot_start_says_why_and_tries_again(open_tab):
+    tab = open_tab()
+    tab.tolerated.append("status of 503")
+    failure = {"error": {"type": "storage", "message": "The database does not answer."}}
+    tab.page.route("**/api/session", lambda route: route.fulfill(status=503, json=failure), times=1)
+    tab.page.reload()
+    expect(tab.page.get_by_role("alert")).to_have_text("The database does not answer.")
+    tab.button("Try again").click()
+    expect(tab.title).to_contain_text("Long stories")

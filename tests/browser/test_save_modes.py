@@ -81,6 +81,37 @@ def test_the_button_cycles_other_tabs_follow_and_a_chat_goes_along_only_when_ask
     assert [chat.message_count for chat in server.library.chats()] == [2]
 
 
+def test_what_is_unsent_in_incognito_reaches_no_stored_copy_and_ends_with_the_mode(
+    open_tab, server, chat_model
+):
+    chat = server.library.create_chat("Ferry")
+    chat.append("user", "Stored.")
+    tab = open_tab(f"/#/chat/{chat.id}")
+    editor, alert = tab.page.get_by_label("Message text"), tab.page.get_by_role("alert")
+    tab.box.fill("Begun")
+    switch(tab, "Incognito", "Take it along")
+    expect(tab.box).to_have_value("Begun")
+    chat_model.reply(Scripted("Cannot take the secret.", status=400))
+    tab.send("A secret.")
+    expect(alert).to_contain_text("secret")
+    tab.box.fill("A secret draft")
+    tab.act_on(tab.messages.first, "Edit")
+    editor.fill("A secret edit")
+    for field in (tab.box, editor):  # Or the browser writes it to disk, to restore the tab.
+        expect(field).to_have_attribute("autocomplete", "off")
+
+    def expect_only_what_was_stored():
+        expect(tab.texts).to_have_text(["Stored."])
+        expect(tab.box).to_have_value("Begun")
+        expect(alert.or_(editor)).to_have_count(0)
+
+    switch(tab, "Saved to Server", "Discard and switch")
+    open_row(tab)
+    expect_only_what_was_stored()
+    switch(tab, "Incognito", "Take it along")
+    expect_only_what_was_stored()
+
+
 @in_local_mode
 def test_a_question_that_was_put_in_one_mode_is_not_answered_in_another(tab, open_tab, server):
     tab.new_chat()
@@ -128,6 +159,32 @@ def test_two_tabs_write_one_chat_in_turn_and_a_closed_tab_keeps_its_half_reply(t
         "stand-in",
         [],
     )
+
+
+@in_local_mode
+def test_a_reply_under_way_is_saved_after_a_second(tab, chat_model):
+    heard = set()
+
+    def pass_on(text, near):
+        heard.add(kind := json.loads(text)["type"])
+        # The server sends parts by its own clock too, and the page saves those at once.
+        if kind != "parts" or "reply_text" not in heard:
+            near.send(text)
+
+    tab.page.route_web_socket(
+        "**/ws", lambda near: near.connect_to_server().on_message(lambda text: pass_on(text, near))
+    )
+    tab.page.reload()
+    expect(tab.title).to_be_visible()
+    tab.new_chat()
+    tab.stop_clock()
+    chat_model.reply(Scripted("It was", hold=threading.Event()))
+    tab.send("Who?")
+    expect(tab.texts.last).to_have_text("It was")
+    tab.page.clock.run_for(999)
+    assert "It was" not in contents(*records(tab))
+    tab.page.clock.run_for(1)
+    assert "It was" in contents(*records(tab))
 
 
 @in_local_mode

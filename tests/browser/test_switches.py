@@ -7,8 +7,12 @@ from support.turns import add_turns
 
 
 def test_each_save_mode_has_its_colour_and_icon_and_outlives_a_reload(tab):
-    button, icons = tab.page.locator(".save-mode"), set()
-    for label, hue in (("Incognito", "red"), ("Saved Locally", "blue"), ("Saved to Server", "green")):
+    button = tab.page.locator(".save-mode")
+    for label, hue, icon in (
+        ("Incognito", "red", "database-off"),
+        ("Saved Locally", "blue", "hard-drive"),
+        ("Saved to Server", "green", "cloud"),
+    ):
         button.click()
         expect(button).to_have_text(label)
         tab.page.reload()
@@ -16,11 +20,12 @@ def test_each_save_mode_has_its_colour_and_icon_and_outlives_a_reload(tab):
         colour = button.evaluate("button => getComputedStyle(button).color")
         channels = dict(zip(("red", "green", "blue"), map(int, re.findall(r"\d+", colour)), strict=True))
         assert max(channels, key=channels.get) == hue
-        icons.add(button.locator("svg").inner_html())
-    assert len(icons) == 3
+        expect(button.locator("svg")).to_have_attribute("data-icon", icon)
 
 
-def test_each_chat_opens_with_its_own_switch_and_profile_and_a_toggle_scrolls_to_the_end(open_tab, server):
+def test_each_chat_opens_with_its_own_switch_and_profile_and_a_toggle_scrolls_and_tells_for_2_s(
+    open_tab, server
+):
     library = server.library
     on, off = library.create_chat("On"), library.create_chat("Off")
     add_turns(on, 30)
@@ -42,6 +47,17 @@ def test_each_chat_opens_with_its_own_switch_and_profile_and_a_toggle_scrolls_to
     switch.click()
     expect(last).to_be_in_viewport()
     assert not on.memory_enabled
+
+    tab.stop_clock()
+    for toggle, state in ((switch.click, "enabled"), (lambda: tab.send("/toggle_memory false"), "disabled")):
+        notice = tab.page.get_by_text(f"Memory is now {state} for this chat")
+        expect(notice).to_be_hidden()
+        toggle()
+        expect(notice).to_be_visible()
+        tab.page.clock.run_for(1999)
+        assert notice.is_visible()
+        tab.page.clock.run_for(1)
+        expect(notice).to_be_hidden()
 
 
 def test_a_checkpoint_shows_its_own_scene_recap_version_and_lore(open_tab, server):

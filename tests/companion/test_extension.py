@@ -96,6 +96,7 @@ def test_memory_goes_in_and_covered_messages_leave_the_prompt_alone(page):
     page.locator(".hitherto-switch").click()
     expect(page.locator(".hitherto-switch")).to_have_attribute("aria-pressed", "false")
     assert page.evaluate("toasts") == ["Memory is now disabled for this chat"]
+    assert page.evaluate("lastToastLasts") == 2000
     prompt = page.evaluate("generate()")
     assert (prompt["memory"], len(prompt["messages"])) == ("", 59)
 

@@ -89,6 +89,11 @@ class Tab:
         expect(self.button("Regenerate", self.messages.last)).to_be_visible()
         expect(self.button("Send")).to_be_visible()
 
+    def stop_clock(self):
+        """From now on the page's time moves only with `page.clock.run_for`."""
+        self.page.clock.install(time=0)
+        self.page.clock.pause_at(3600)
+
     def drop(self, files):
         """Drops files, given as text by name, on the page."""
         self.page.evaluate(

@@ -3,11 +3,18 @@ import { anythingChanged, chatsChanged } from "./changes.ts";
 import type { paths } from "./schema.ts";
 import { SERVER, transport } from "./transport.ts";
 
+const PAGE = 200;
 const WITHIN_ONE_CHAT = /\/api\/chats\/([\w-]+)\/(?:messages|recaps)/;
 
 export class ApiError extends Error {
   constructor(message: string, readonly type: string) {
     super(message);
+  }
+}
+
+export class Unreachable extends ApiError {
+  constructor() {
+    super("The server cannot be reached.", "unreachable");
   }
 }
 
@@ -33,6 +40,9 @@ export const DIRECT = { fetch: (request: Request) => call(request, false, SERVER
 export const ofChat = (chat_id: string) => ({ path: { chat_id } });
 export const ofMessage = (chat_id: string, message_id: number) => ({ path: { chat_id, message_id } });
 
+/** The options of a route that takes the name of a character, a lorebook or the like. */
+export const named = (name: string) => ({ params: { query: { name } } });
+
 /** The body of an answer: `await got(api.GET(…))`. */
 export async function got<T>(answer: Promise<{ data?: T }>): Promise<T> {
   return (await answer).data as T;
@@ -40,11 +50,19 @@ export async function got<T>(answer: Promise<{ data?: T }>): Promise<T> {
 
 async function call(request: Request, writes: boolean, way = transport.peek()): Promise<Response> {
   const response = await way.fetch(request, writes).catch((failure) => {
-    throw failure instanceof TypeError
-      ? new ApiError("The server cannot be reached.", "unreachable")
-      : failure;
+    throw failure instanceof TypeError ? new Unreachable() : failure;
   });
   if (response.ok) return response;
   const cause = (await response.json().catch(() => undefined))?.error;
   throw new ApiError(cause?.message ?? `The server answered ${response.status}.`, cause?.type ?? "error");
+}
+
+/** Every item of a list that is read a page at a time. */
+export async function allPages<T>(read: (offset: number, limit: number) => Promise<T[]>): Promise<T[]> {
+  const all: T[] = [];
+  while (true) {
+    const page = await read(all.length, PAGE);
+    all.push(...page);
+    if (page.length < PAGE) return all;
+  }
 }

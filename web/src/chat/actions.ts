@@ -2,13 +2,17 @@ import { api, got, ofChat } from "../api/client.ts";
 import type { Schema } from "../api/types.ts";
 import { exportChat } from "../files/exporting.tsx";
 import type { MenuEntry } from "../kit/Menu.tsx";
-import { askText, confirm } from "../kit/questions.tsx";
+import { askText, confirmDeletion } from "../kit/questions.tsx";
 import { chatId, openChat } from "../shell/route.ts";
 import { titleOf } from "./titles.ts";
 
 interface Titled {
   id: string;
   title: string;
+}
+
+export function readChat(id: string) {
+  return got(api.GET("/api/chats/{chat_id}", { params: ofChat(id) }));
 }
 
 export function changeChat(id: string, body: Schema["ChatChange"]) {
@@ -40,7 +44,7 @@ async function rename(chat: Titled) {
 
 async function remove(chat: Titled) {
   const body = `“${titleOf(chat)}” and its memory will be gone for good. Its branches stay.`;
-  if (!await confirm({ title: "Delete this chat?", body, action: "Delete", danger: true })) return;
+  if (!await confirmDeletion("this chat", body)) return;
   if (chatId.value === chat.id) openChat(null);
   await api.DELETE("/api/chats/{chat_id}", { params: ofChat(chat.id) });
 }

@@ -3,6 +3,7 @@ import { chatsChanged } from "../api/changes.ts";
 import { on, send } from "../api/socket.ts";
 import { transport } from "../api/transport.ts";
 import type { Schema } from "../api/types.ts";
+import { kept } from "./kept.ts";
 
 /** A reply that is being written. Only its words are a signal, so that a new word redraws one message. */
 export interface Reply extends Omit<Schema["SocketReplyStarted"], "text" | "reasoning"> {
@@ -16,16 +17,19 @@ interface Trouble {
   again?: Reply["kind"];
 }
 
-/** Both by chat id. */
+/** By chat id. */
 export const replies = signal<Record<string, Reply | undefined>>({});
-export const troubles = signal<Record<string, Trouble | undefined>>({});
 
 export function stopReply(chatId: string) {
   send({ type: "stop", save_mode: transport.value.saveMode, conversation_id: chatId });
 }
 
+export function troubleIn(chatId: string) {
+  return kept<Trouble | undefined>(chatId, "trouble", undefined);
+}
+
 export function setTrouble(chatId: string, trouble?: Trouble) {
-  troubles.value = { ...troubles.value, [chatId]: trouble };
+  troubleIn(chatId).value = trouble;
 }
 
 function setReply(chatId: string, reply?: Reply) {

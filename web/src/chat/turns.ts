@@ -4,6 +4,7 @@ import { on, send } from "../api/socket.ts";
 import { type Transport, transport } from "../api/transport.ts";
 import type { Incoming } from "../api/types.ts";
 import { draftFromTurn } from "../composer/drafts.ts";
+import { randomId } from "../kit/randomId.ts";
 import { messageOf } from "../kit/toasts.tsx";
 import { scrollToEnd } from "../transcript/jumps.ts";
 import { setTrouble } from "./replies.ts";
@@ -30,7 +31,7 @@ export function play(chatId: string, asked: Asked): Promise<boolean> {
   setTrouble(chatId);
   scrollToEnd();
   return new Promise((settle) => {
-    const id = crypto.getRandomValues(new BigUint64Array(1))[0]!.toString(36);
+    const id = randomId();
     const turn = { id, chatId, asked, transport: transport.value, settle };
     unconfirmed.value = [...unconfirmed.value, turn];
     if (asked.kind === "impersonate") draftFromTurn(chatId, id);

@@ -4,7 +4,7 @@ import { rove } from "../kit/roving.ts";
 import { useGrowth } from "../kit/useGrowth.ts";
 import { touch } from "../shell/layout.ts";
 import { useShortcut } from "../shell/shortcuts.tsx";
-import { editing } from "../transcript/actions.ts";
+import { editIn } from "../transcript/actions.ts";
 import { useCompletions } from "./commands.ts";
 
 interface Props {
@@ -26,12 +26,13 @@ export function MessageBox({ chatId, draft, placeholder, readOnly, onSubmit, whe
   const offered = useCompletions(chatId, text);
   const completions = dismissedAt.value === text ? [] : offered;
   const at = Math.min(chosen.value, completions.length - 1);
+  const editing = editIn(chatId).value;
   useGrowth(box, text);
   useShortcut("write", () => box.current!.focus());
   useLayoutEffect(() => {
     // On a phone the keyboard would cover the chat. A closing dialog hands the focus back first.
-    if (!touch.value && !editing.value) queueMicrotask(() => box.current?.focus());
-  }, [editing.value]);
+    if (!touch.value && !editing) queueMicrotask(() => box.current?.focus());
+  }, [editing]);
   useLayoutEffect(() => document.getElementById(`completion-${at}`)?.scrollIntoView({ block: "nearest" }), [
     at,
   ]);

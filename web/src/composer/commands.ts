@@ -5,6 +5,7 @@ import type { Schema } from "../api/types.ts";
 import { replies } from "../chat/replies.ts";
 import { toast } from "../kit/toasts.tsx";
 import { openChat } from "../shell/route.ts";
+import { scrollToEnd } from "../transcript/jumps.ts";
 import { CHAT_COMMANDS } from "./chatCommands.ts";
 
 interface Completion {
@@ -12,6 +13,8 @@ interface Completion {
   label: string;
   help?: string;
 }
+
+const TOGGLE_NOTICE = { milliseconds: 2000 };
 
 let known: Schema["CommandView"][] | undefined;
 
@@ -49,7 +52,9 @@ async function runOnServer(chatId: string, line: string): Promise<string> {
     api.POST("/api/chats/{chat_id}/commands", { params: ofChat(chatId), body: { line } }),
   );
   if (chat_id) openChat(chat_id);
-  if (notice) toast(notice);
+  const toggled = /^\/toggle_memory\b/.test(line);
+  if (notice) toast(notice, toggled ? TOGGLE_NOTICE : {});
+  if (toggled) scrollToEnd();
   return notice && !value.includes("\n") ? "" : value;
 }
 

@@ -1,27 +1,26 @@
-import { effect, type Signal, signal } from "@preact/signals";
+import { effect, type Signal } from "@preact/signals";
 import { on } from "../api/socket.ts";
-import { transport } from "../api/transport.ts";
+import { kept } from "../chat/kept.ts";
 import { replies } from "../chat/replies.ts";
 import { chatId as openChatId } from "../shell/route.ts";
 
-const drafts = new Map<string, Signal<string>>();
-const pictures = new Map<string, Signal<string[]>>();
-
-/** What is typed in a chat and not yet sent. It lasts as long as the tab, and is stored nowhere. */
+/** What is typed in a chat and not yet sent. */
 export function draftOf(chatId: string): Signal<string> {
-  return kept(drafts, chatId, "");
+  return kept(chatId, "draft", "");
 }
 
 /** The pictures that go with the draft. */
 export function picturesOf(chatId: string): Signal<string[]> {
-  return kept(pictures, chatId, []);
+  return kept(chatId, "pictures", []);
 }
 
-/** A chat that was taken into Incognito has the id of its stored copy, which must not get its draft. */
-function kept<T>(all: Map<string, Signal<T>>, chatId: string, empty: T): Signal<T> {
-  const key = transport.peek().saveMode === "none" ? `incognito ${chatId}` : chatId;
-  if (!all.has(key)) all.set(key, signal(empty));
-  return all.get(key)!;
+/** Call it before the save mode changes, and what it returns with the id of the chat's copy. */
+export function carryDraft(chatId: string): (copyId: string) => void {
+  const [text, pictures] = [draftOf(chatId).peek(), picturesOf(chatId).peek()];
+  return (copyId) => {
+    draftOf(copyId).value = text;
+    picturesOf(copyId).value = pictures;
+  };
 }
 
 /** Has the model's words for the user flow into the draft, after whatever was typed there. */

@@ -1,14 +1,14 @@
 import type { Signal } from "@preact/signals";
 import { config } from "../api/config.ts";
 import { link } from "../api/socket.ts";
-import { setTrouble, troubles } from "../chat/replies.ts";
+import { setTrouble, troubleIn } from "../chat/replies.ts";
 import { play, unconfirmed } from "../chat/turns.ts";
 import { Button, IconButton } from "../kit/Button.tsx";
 import { classes } from "../kit/classes.ts";
-import { connectModel } from "../welcome/ConnectModel.tsx";
+import { connectModel } from "../settings/ConnectModel.tsx";
 
 export function TroubleNotice({ chatId }: { chatId: string }) {
-  const trouble = troubles.value[chatId];
+  const trouble = troubleIn(chatId).value;
   if (!trouble) return null;
   const noModel = trouble.type === "no_model";
   const mended = noModel && Boolean(config.value?.model);

@@ -4,6 +4,7 @@ import { pickFiles } from "../kit/files.ts";
 import { Notice } from "../kit/Notice.tsx";
 import { attempt } from "../kit/toasts.tsx";
 import { count } from "../kit/wording.ts";
+import { steer } from "../memory/queue/calls.ts";
 import { narrow } from "../shell/layout.ts";
 import { memoryTab, openChat } from "../shell/route.ts";
 import { ImportReport } from "./ImportReport.tsx";
@@ -34,8 +35,7 @@ export async function openExample() {
   const { chats: [chat], warnings } = await upload([new File([story], "The Salt Road.jsonl")]);
   if (!chat?.id) throw new Error(warnings[0]);
   // Or connecting a model would spend money on a story that is not the user's.
-  const path = { chat_id: chat.id, action: "pause" } as const;
-  await got(api.POST("/api/chats/{chat_id}/queue/{action}", { params: { path } }));
+  await steer(chat.id, "pause");
   openChat(chat.id);
   if (!narrow.value) memoryTab.value = "story";
 }

@@ -41,3 +41,15 @@ export function Form({ submit, onSubmit, actions, children }: Props) {
     </form>
   );
 }
+
+/** For the `onKeyDown` of a form that edits in place: Escape cancels, and Ctrl+Enter submits. */
+export function editingKeys(cancel: () => unknown) {
+  return (event: KeyboardEvent) => {
+    const { form } = event.target as HTMLInputElement;
+    if (event.key === "Escape") cancel();
+    else if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form?.requestSubmit();
+    else return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+}

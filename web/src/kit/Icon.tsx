@@ -51,7 +51,7 @@ export type IconName = keyof typeof PATHS;
 
 export function Icon({ name }: { name: IconName }) {
   return (
-    <svg class="icon" viewBox="0 0 20 20" aria-hidden="true">
+    <svg class="icon" data-icon={name} viewBox="0 0 20 20" aria-hidden="true">
       <path
         d={PATHS[name]}
         fill="none"

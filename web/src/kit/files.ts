@@ -13,3 +13,7 @@ export function pickFiles(accept = ""): Promise<File[]> {
   input.click();
   return new Promise((resolve) => input.onchange = input.oncancel = () => resolve([...input.files ?? []]));
 }
+
+export function saveJson(name: string, value: unknown) {
+  saveFile(`${name}.json`, new Blob([JSON.stringify(value, null, 2)], { type: "application/json" }));
+}

@@ -25,6 +25,10 @@ export async function confirm({ title, body, action, danger }: Confirmation): Pr
   return answer ?? false;
 }
 
+export function confirmDeletion(what: string, body: string): Promise<boolean> {
+  return confirm({ title: `Delete ${what}?`, body, action: "Delete", danger: true });
+}
+
 interface Question {
   title: string;
   label: string;

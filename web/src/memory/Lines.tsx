@@ -11,8 +11,6 @@ type LineView = Schema["LineView"];
 
 const SPEAKER = /^[^:"]{1,40}: /;
 
-export const FLAGGED = "You wrote this, and the story has changed since. Check that it is still true.";
-
 export function usePins(chatId: string): Schema["Pins"] | undefined {
   return useMemory(chatId, () => got(api.GET("/api/chats/{chat_id}/pins", { params: ofChat(chatId) }))).data;
 }
@@ -55,7 +53,7 @@ export function Line(
       {speaker && <span class="said-by">{speaker}</span>}
       {line.text.slice(speaker.length)}
       {line.kind === "note" && !line.flagged && <span class="badge">Yours</span>}
-      {line.flagged && <span class="badge warn" title={FLAGGED}>Flagged: still true?</span>}
+      {line.flagged && <Flagged />}
     </>
   );
   return (
@@ -92,4 +90,9 @@ export function Pin({ pinned, toggle }: { pinned: boolean; toggle: () => unknown
       onClick={() => attempt(toggle)}
     />
   );
+}
+
+export function Flagged() {
+  const meaning = "You wrote this, and the story has changed since. Check that it is still true.";
+  return <span class="badge warn" title={meaning}>Flagged: still true?</span>;
 }

@@ -5,16 +5,16 @@ import { Tabs } from "../kit/Tabs.tsx";
 import { attempt } from "../kit/toasts.tsx";
 import { openSettings } from "../settings/Settings.tsx";
 import { memoryTab } from "../shell/route.ts";
-import { BranchesTab } from "./BranchesTab.tsx";
-import { LoreTab } from "./LoreTab.tsx";
-import { openMemoryEditor } from "./MemoryEditor.tsx";
+import { BranchesTab } from "./branches/BranchesTab.tsx";
+import { LoreTab } from "./lore/LoreTab.tsx";
 import { toggleMemory } from "./MemorySwitch.tsx";
-import { PromptTab } from "./PromptTab.tsx";
-import { QueueTab } from "./QueueTab.tsx";
-import { recapsShown } from "./recaps.ts";
-import { ScenesTab } from "./ScenesTab.tsx";
+import { PromptTab } from "./prompt/PromptTab.tsx";
+import { QueueTab } from "./queue/QueueTab.tsx";
+import { openMemoryEditor } from "./recaps/MemoryEditor.tsx";
+import { ScenesTab } from "./recaps/ScenesTab.tsx";
+import { StoryTab } from "./recaps/StoryTab.tsx";
+import { recapsShown } from "./recaps/useRecaps.ts";
 import { SearchTab } from "./SearchTab.tsx";
-import { StoryTab } from "./StoryTab.tsx";
 import { reading } from "./useMemory.ts";
 
 const TABS = [
@@ -37,7 +37,7 @@ export function MemoryPanel({ chat }: { chat: Chat }) {
       icon: recapsShown.value ? "eye-off" : "eye",
       run: () => recapsShown.value = !recapsShown.value,
     },
-    { label: "Memory settings…", icon: "settings", run: () => openSettings("settings") },
+    { label: "Memory settings…", icon: "settings", run: () => openSettings("memory") },
   ];
   return (
     <>

@@ -1,10 +1,10 @@
 import { api, got, ofChat } from "../api/client.ts";
 import type { Chat } from "../api/types.ts";
+import { kept } from "../chat/kept.ts";
 import { SearchBox, useTyped } from "../kit/lists.tsx";
 import { Empty, Heading, Loaded } from "../kit/views.tsx";
 import { when } from "../kit/wording.ts";
 import { jumpTo } from "../transcript/jumps.ts";
-import { kept } from "./kept.ts";
 import { useMemory } from "./useMemory.ts";
 
 const LEAD = 70;

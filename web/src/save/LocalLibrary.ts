@@ -3,18 +3,18 @@ import { replies } from "../chat/replies.ts";
 import { unconfirmed } from "../chat/turns.ts";
 import { upload } from "../files/importing.tsx";
 import { messageOf, toast } from "../kit/toasts.tsx";
+import { type BrowserStore, Conflict } from "./BrowserStore.ts";
 import { Dropped } from "./errands.ts";
 import { BELONGINGS, type Family } from "./Family.ts";
+import { type News, OpenTabs } from "./OpenTabs.ts";
 import { PrivateLibrary } from "./PrivateLibrary.ts";
 import { fileOf } from "./records.ts";
-import { Conflict, type Shelf } from "./Shelf.ts";
-import { type News, Tabs } from "./Tabs.ts";
 
 const WHILE_STREAMING = 1000;
 
 /** Local mode: a private library whose parts are saved in the browser, which other tabs use too. */
 export class LocalLibrary extends PrivateLibrary {
-  private readonly tabs: Tabs;
+  private readonly tabs: OpenTabs;
   /** Families that clashed with another tab's, until they are merged. */
   private readonly clashing = new Set<Family>();
   private saving = Promise.resolve();
@@ -22,9 +22,9 @@ export class LocalLibrary extends PrivateLibrary {
   private timer?: ReturnType<typeof setTimeout>;
   private askedToPersist = false;
 
-  constructor(readonly shelf: Shelf) {
+  constructor(readonly store: BrowserStore) {
     super("local");
-    this.tabs = new Tabs(shelf.user, (news) => this.hear(news));
+    this.tabs = new OpenTabs(store.user, (news) => this.hear(news));
   }
 
   override unsavedFamilies(): Family[] {
@@ -90,11 +90,11 @@ export class LocalLibrary extends PrivateLibrary {
   private async newest(id: string): Promise<Family> {
     await this.saved();
     const held = this.families.get(id);
-    return held?.unsaved.size ? held : await this.shelf.read(id);
+    return held?.unsaved.size ? held : await this.store.read(id);
   }
 
   private async familyOf(chatId?: string): Promise<string | undefined> {
-    return chatId && (this.familyWith(chatId)?.id ?? await this.shelf.familyOf(chatId));
+    return chatId && (this.familyWith(chatId)?.id ?? await this.store.familyOf(chatId));
   }
 
   private async releaseAll(families: Family[]) {
@@ -118,13 +118,13 @@ export class LocalLibrary extends PrivateLibrary {
     for (const family of this.families.values()) {
       if (!family.unsaved.size || this.clashing.has(family)) continue;
       try {
-        await this.shelf.write(family);
+        await this.store.write(family);
         this.tabs.tell({ saved: family.id, chats: family.chatIds });
         chatsChanged([]);
         this.askToPersist();
       } catch (failure) {
         if (failure instanceof Conflict) this.clash(family);
-        else trouble = isQuota(failure) ? "This browser’s storage is full." : messageOf(failure);
+        else trouble = isQuota(failure) ? "This browser's storage is full." : messageOf(failure);
       }
     }
     if (trouble || !this.clashing.size) this.trouble.value = trouble;
@@ -142,7 +142,7 @@ export class LocalLibrary extends PrivateLibrary {
         await this.release(family.id);
         this.families.delete(family.id);
       });
-      const [saved] = (await this.shelf.read(family.id)).chatIds;
+      const [saved] = (await this.store.read(family.id)).chatIds;
       if (saved) await this.prepare(saved);
       if (this.closed.peek()) return; // The import would go to another mode's library.
       const { warnings } = family.parts.size ? await upload([fileOf(family)]) : { warnings: [] };

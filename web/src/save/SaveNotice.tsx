@@ -54,11 +54,11 @@ function explain(mode: "none" | "local") {
       <p>Your chats, their memory and all that you import are kept {where}.</p>
       <p>
         You can use the settings, characters and lorebooks that you have on the server. What you change or add
-        now is kept with these chats, and the server’s stay as they are. Only connections are always saved on
+        now is kept with these chats, and the server's stay as they are. Only connections are always saved on
         the server.
       </p>
       <p>The server works on a chat in its memory, and writes none of it down. {PROVIDER_SEES}</p>
-      {mode === "local" && <p>Clearing this site’s data deletes these chats, so export those that matter.</p>}
+      {mode === "local" && <p>Clearing this site's data deletes these chats, so export those that matter.</p>}
     </Dialog>
   ));
 }

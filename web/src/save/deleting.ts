@@ -1,4 +1,4 @@
-import { api, ofChat } from "../api/client.ts";
+import { allPages, api, ofChat } from "../api/client.ts";
 import { transport } from "../api/transport.ts";
 import { confirm } from "../kit/questions.tsx";
 import { toast } from "../kit/toasts.tsx";
@@ -6,12 +6,10 @@ import { count } from "../kit/wording.ts";
 import { openChat } from "../shell/route.ts";
 import { listRows } from "./rows.ts";
 
-const PAGE = 200;
-
 /** The chats that the sidebar lists. One that is made after the question was put stays. */
 export async function deleteAll() {
   const asked = transport.peek();
-  const ids = await listedIds();
+  const ids = new Set((await allPages((offset, limit) => listRows("", offset, limit))).map(({ id }) => id));
   if (!ids.size) throw new Error("There is no chat to delete.");
   const chats = count(ids.size, "chat");
   const title = `Delete every chat ${asked.saveMode === "local" ? "in this browser" : "on the server"}?`;
@@ -24,14 +22,4 @@ export async function deleteAll() {
     await api.DELETE("/api/chats/{chat_id}", { params: ofChat(id) });
   }
   toast(`Deleted ${chats}.`);
-}
-
-async function listedIds(): Promise<Set<string>> {
-  const ids = new Set<string>();
-  for (let offset = 0, more = true; more; offset += PAGE) {
-    const rows = await listRows("", offset, PAGE);
-    for (const { id } of rows) ids.add(id);
-    more = rows.length === PAGE;
-  }
-  return ids;
 }

@@ -1,5 +1,5 @@
 import { effect } from "@preact/signals";
-import { ApiError } from "../api/client.ts";
+import { ApiError, Unreachable } from "../api/client.ts";
 import { link, on, send } from "../api/socket.ts";
 import type { Schema } from "../api/types.ts";
 
@@ -11,14 +11,10 @@ export type Errand =
   | Bare<Schema["SocketCall"]>
   | Bare<Schema["SocketRestoreParts"]>
   | Bare<Schema["SocketRelease"]>;
-export type Answer = Schema["SocketAnswer"];
+type Answer = Schema["SocketAnswer"];
 
 /** The library in memory ended before it answered. */
-export class Dropped extends ApiError {
-  constructor() {
-    super("The server cannot be reached.", "unreachable");
-  }
-}
+export class Dropped extends Unreachable {}
 
 const waiting = new Map<string, PromiseWithResolvers<Answer>>();
 let sent = 0;

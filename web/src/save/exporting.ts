@@ -1,17 +1,15 @@
-import { api, got } from "../api/client.ts";
+import { allPages, api, got } from "../api/client.ts";
 import { saveFile } from "../kit/files.ts";
 import type { Family } from "./Family.ts";
 import type { PrivateLibrary } from "./PrivateLibrary.ts";
 import { conversationOf, exportFile, FROM_BROWSER, withParts } from "./records.ts";
 import { localLibrary, privateLibrary, storedFamily, userEmail } from "./switching.ts";
 
-const PAGE = 200;
-
 /** Every chat of this mode, also one that could not be saved. Only Server mode needs the server for it. */
 export async function exportAll() {
   const library = privateLibrary.peek();
   const recordIds = new Map(
-    (await localLibrary.peek()?.shelf.rows().catch(() => []))?.map((row) => [row.chat_id, row.id]),
+    (await localLibrary.peek()?.store.rows().catch(() => []))?.map((row) => [row.chat_id, row.id]),
   );
   const records: Blob[] = [];
   for await (const family of library ? privateFamilies(library) : storedFamilies()) {
@@ -25,21 +23,19 @@ export async function exportAll() {
 }
 
 async function* privateFamilies(library: PrivateLibrary): AsyncGenerator<Family> {
-  const [unsaved, shelf] = [library.unsavedFamilies(), localLibrary.peek()?.shelf];
+  const [unsaved, store] = [library.unsavedFamilies(), localLibrary.peek()?.store];
   yield* unsaved;
-  if (!shelf) return;
-  const rows = await shelf.rows().catch((failure) => unsaved.length ? [] : Promise.reject(failure));
+  if (!store) return;
+  const rows = await store.rows().catch((failure) => unsaved.length ? [] : Promise.reject(failure));
   for (const id of new Set(rows.map((row) => row.family))) {
-    if (!unsaved.some((family) => family.id === id)) yield shelf.read(id);
+    if (!unsaved.some((family) => family.id === id)) yield store.read(id);
   }
 }
 
 async function* storedFamilies(): AsyncGenerator<Family> {
-  const chatOfFamily = new Map<string, string>();
-  for (let offset = 0, more = true; more; offset += PAGE) {
-    const chats = await got(api.GET("/api/chats", { params: { query: { offset, limit: PAGE } } }));
-    for (const { family, id } of chats) chatOfFamily.set(family, id);
-    more = chats.length === PAGE;
-  }
+  const chats = await allPages((offset, limit) =>
+    got(api.GET("/api/chats", { params: { query: { offset, limit } } }))
+  );
+  const chatOfFamily = new Map(chats.map(({ family, id }) => [family, id]));
   for (const id of chatOfFamily.values()) yield storedFamily(id);
 }

@@ -4,7 +4,7 @@ import type { IconName } from "../kit/Icon.tsx";
 export const MODE_KEY = "chatui-save-mode";
 
 /** From the one that stores least to the one that stores most, which is also the order of the button. */
-export const SAVE_MODES: SaveMode[] = ["none", "local", "server"];
+const SAVE_MODES: SaveMode[] = ["none", "local", "server"];
 
 export const ABOUT: Record<SaveMode, { label: string; icon: IconName; promise: string }> = {
   none: { label: "Incognito", icon: "database-off", promise: "Nothing is saved." },
@@ -12,7 +12,7 @@ export const ABOUT: Record<SaveMode, { label: string; icon: IconName; promise: s
   server: { label: "Saved to Server", icon: "cloud", promise: "Chats are saved on the server." },
 };
 
-export const PROVIDER_SEES = "The model’s provider still sees the text.";
+export const PROVIDER_SEES = "The model's provider still sees the text.";
 
 /** The offered modes but this one, in the order in which the button reaches them. */
 export function modesAfter(mode: SaveMode, offered: SaveMode[]): SaveMode[] {

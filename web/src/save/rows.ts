@@ -1,8 +1,7 @@
 import { api, got } from "../api/client.ts";
 import { transport } from "../api/transport.ts";
 import type { Schema } from "../api/types.ts";
-import { chatEntries } from "../chat/actions.ts";
-import type { MenuEntry } from "../kit/Menu.tsx";
+import { readChat } from "../chat/actions.ts";
 import { openChat } from "../shell/route.ts";
 import { jumpTo } from "../transcript/jumps.ts";
 import type { LocalLibrary } from "./LocalLibrary.ts";
@@ -28,15 +27,11 @@ export function listRows(q: string, offset: number, limit: number): Promise<Row[
 
 export async function openRow({ id, message_id, message_index }: Row) {
   if (message_index !== undefined) {
-    await api.GET("/api/chats/{chat_id}", { params: { path: { chat_id: id } } });
+    await readChat(id); // It brings the chat into the library, which settles its ids.
     message_id = localLibrary.peek()?.familyWith(id)?.messages(id)[message_index]?.id ?? null;
   }
   openChat(id);
   if (message_id !== null) jumpTo(message_id);
-}
-
-export function rowEntries(row: Row): MenuEntry[] {
-  return chatEntries(row);
 }
 
 export function emptyListText(): string {
@@ -50,7 +45,7 @@ export function emptyListText(): string {
 async function localRows(library: LocalLibrary, wanted: string, most: number): Promise<Row[]> {
   const unsaved = library.unsavedFamilies();
   const summaries = [
-    ...(await library.shelf.rows()).filter((row) => !unsaved.some(({ id }) => id === row.family)),
+    ...(await library.store.rows()).filter((row) => !unsaved.some(({ id }) => id === row.family)),
     ...unsaved.flatMap((family) =>
       family.chatIds.map((id) => summaryOf(conversationOf(family, id), family, id))
     ),
@@ -66,13 +61,13 @@ async function localRows(library: LocalLibrary, wanted: string, most: number): P
 
 /** As on the server: the words as they are, in any case, in the title, the character's name or a message. */
 async function matchIn(
-  { shelf }: LocalLibrary,
+  { store }: LocalLibrary,
   summary: Summary,
   wanted: string,
 ): Promise<Partial<Row> | undefined> {
   const at = (text: string) => text.toLowerCase().indexOf(wanted);
   if (at(summary.title) >= 0 || at(summary.character) >= 0) return {};
-  const messages = (await shelf.conversation(summary))?.messages ?? [];
+  const messages = (await store.conversation(summary))?.messages ?? [];
   const message_index = messages.findLastIndex(({ content }) => at(content) >= 0);
   const text = messages[message_index]?.content;
   if (text) return { message_index, preview: excerpt(text, Math.max(at(text) - BEFORE_A_MATCH, 0)) };

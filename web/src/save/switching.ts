@@ -3,16 +3,17 @@ import { session } from "../account/session.ts";
 import { anythingChanged } from "../api/changes.ts";
 import { api, DIRECT, got, ofChat } from "../api/client.ts";
 import { type SaveMode, SERVER, transport } from "../api/transport.ts";
+import { carryDraft } from "../composer/drafts.ts";
 import { upload } from "../files/importing.tsx";
 import { saveFile } from "../kit/files.ts";
 import { messageOf, toast } from "../kit/toasts.tsx";
 import { openChat } from "../shell/route.ts";
+import { BrowserStore } from "./BrowserStore.ts";
 import { Family } from "./Family.ts";
 import { LocalLibrary } from "./LocalLibrary.ts";
 import { ABOUT, rememberMode } from "./modes.ts";
 import { PrivateLibrary } from "./PrivateLibrary.ts";
 import { fileOf } from "./records.ts";
-import { Shelf } from "./Shelf.ts";
 
 const WITHOUT_ACCOUNTS = "anonymous@localhost";
 
@@ -42,7 +43,7 @@ export function enter(mode: SaveMode): Promise<void> {
         ? SERVER
         : mode === "none"
         ? new PrivateLibrary()
-        : new LocalLibrary(new Shelf(userEmail()));
+        : new LocalLibrary(new BrowserStore(userEmail()));
     });
     anythingChanged();
   });
@@ -58,10 +59,11 @@ export async function choose(mode: SaveMode) {
 
 /** Copies a chat's family into another mode. With `move` the old one is deleted, once the new one is saved. */
 export async function takeAlong(chatId: string, mode: SaveMode, move: boolean) {
-  const [from, fromShelf] = [privateLibrary.peek(), localLibrary.peek()?.shelf];
+  const [from, fromStore] = [privateLibrary.peek(), localLibrary.peek()?.store];
   // A private family is whole only once its library has closed, and told its last parts.
   const held = from ? from.familyWith(chatId) : await storedFamily(chatId);
   if (!held) throw new Error("This chat is not here any more.");
+  const putDraft = carryDraft(chatId);
   await choose(mode);
   const [file, into] = [fileOf(held), localLibrary.peek()];
   try {
@@ -69,6 +71,7 @@ export async function takeAlong(chatId: string, mode: SaveMode, move: boolean) {
     const { chats, warnings } = await upload([file]);
     const copy = chats.find(({ id }) => id === chatId) ?? chats[held.chatIds.indexOf(chatId)] ?? chats[0];
     if (!copy) throw new Error(warnings[0]);
+    putDraft(copy.id!);
     openChat(copy.id);
     for (const warning of warnings) toast(warning, { milliseconds: 15_000 });
   } catch (failure) {
@@ -78,8 +81,8 @@ export async function takeAlong(chatId: string, mode: SaveMode, move: boolean) {
   }
   if (!move) return;
   const deleted = (mode === "server" || await into?.isSafe()) &&
-    await (fromShelf ? deleteLocal(held, fromShelf) : deleteStored(held));
-  const old = ABOUT[fromShelf ? "local" : "server"].label;
+    await (fromStore ? deleteLocal(held, fromStore) : deleteStored(held));
+  const old = ABOUT[fromStore ? "local" : "server"].label;
   toast(deleted ? "The chat has moved." : `To lose nothing, the chat also stays in ${old}.`);
 }
 
@@ -97,11 +100,11 @@ async function deleteStored(copied: Family): Promise<boolean> {
   return true;
 }
 
-async function deleteLocal(copied: Family, shelf: Shelf): Promise<boolean> {
-  const saved = await shelf.read(copied.id);
+async function deleteLocal(copied: Family, store: BrowserStore): Promise<boolean> {
+  const saved = await store.read(copied.id);
   if (!saysTheSame(copied, saved)) return false;
   saved.change(Object.fromEntries([...saved.parts.keys()].map((key) => [key, null])));
-  await shelf.write(saved);
+  await store.write(saved);
   return true;
 }
 

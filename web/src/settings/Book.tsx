@@ -1,5 +1,5 @@
 import { useSignal } from "@preact/signals";
-import { api, got } from "../api/client.ts";
+import { api, got, named } from "../api/client.ts";
 import type { Schema } from "../api/types.ts";
 import { useRead } from "../api/useRead.ts";
 import { Button } from "../kit/Button.tsx";
@@ -7,7 +7,7 @@ import { edit, type Fields, listed } from "../kit/editing.tsx";
 import { Checkbox, TextArea, TextField } from "../kit/Field.tsx";
 import { Pager, SearchBox, usePaging } from "../kit/lists.tsx";
 import { Empty, Heading, Loaded } from "../kit/views.tsx";
-import { deletion, named, Row } from "./Row.tsx";
+import { deletion, Row } from "./Row.tsx";
 
 type Entry = Schema["LorebookEntryView"];
 

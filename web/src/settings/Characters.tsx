@@ -1,6 +1,6 @@
 import { useSignal } from "@preact/signals";
 import { cast } from "../api/cast.ts";
-import { api, got } from "../api/client.ts";
+import { api, got, named } from "../api/client.ts";
 import type { Schema } from "../api/types.ts";
 import { Portrait } from "../chat/Portrait.tsx";
 import { pickAndImport } from "../files/importing.tsx";
@@ -8,13 +8,13 @@ import { Avatar } from "../kit/Avatar.tsx";
 import { Button } from "../kit/Button.tsx";
 import { edit, type Fields, listed } from "../kit/editing.tsx";
 import { TextArea, TextField } from "../kit/Field.tsx";
-import { pickFiles } from "../kit/files.ts";
+import { pickFiles, saveJson } from "../kit/files.ts";
 import { SearchBox } from "../kit/lists.tsx";
 import type { MenuEntry } from "../kit/Menu.tsx";
 import { shrunk } from "../kit/pictures.ts";
 import { attempt } from "../kit/toasts.tsx";
 import { Empty, Heading } from "../kit/views.tsx";
-import { deletion, named, Row, saveJson } from "./Row.tsx";
+import { deletion, Row } from "./Row.tsx";
 
 const MANY = 8;
 const PICTURE = { width: 160, height: 240 };
@@ -54,7 +54,7 @@ export function Characters() {
   return (
     <div class="view">
       <Heading title="Characters" about="Who the model plays. A change holds at once in all their chats.">
-        <Button small onClick={() => attempt(pickAndImport)}>Import…</Button>
+        <Button small onClick={pickAndImport}>Import…</Button>
         <Button small icon="plus" onClick={() => editCharacter()}>New character</Button>
       </Heading>
       {all.length > MANY && <SearchBox label="Find a name or a tag" words={words} />}

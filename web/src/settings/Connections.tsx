@@ -1,5 +1,5 @@
 import { signal } from "@preact/signals";
-import { api, got, READ_ONLY } from "../api/client.ts";
+import { api, got, named, READ_ONLY } from "../api/client.ts";
 import { config } from "../api/config.ts";
 import type { Schema } from "../api/types.ts";
 import { useRead } from "../api/useRead.ts";
@@ -10,8 +10,8 @@ import type { MenuEntry } from "../kit/Menu.tsx";
 import { Notice } from "../kit/Notice.tsx";
 import { attempt, toast } from "../kit/toasts.tsx";
 import { Empty, Heading, Loaded } from "../kit/views.tsx";
-import { connectModel } from "../welcome/ConnectModel.tsx";
-import { deletion, named, Row } from "./Row.tsx";
+import { connectModel } from "./ConnectModel.tsx";
+import { deletion, Row } from "./Row.tsx";
 
 type Connection = Schema["ConnectionView"];
 

@@ -1,12 +1,13 @@
 import { cast } from "../api/cast.ts";
-import { api, ofChat } from "../api/client.ts";
+import { api, named, ofChat } from "../api/client.ts";
 import type { Schema } from "../api/types.ts";
 import { Button, IconButton } from "../kit/Button.tsx";
 import { edit, type Fields, toggled } from "../kit/editing.tsx";
 import { Checkbox, TextField } from "../kit/Field.tsx";
 import type { MenuItem } from "../kit/Menu.tsx";
 import { Empty, Heading } from "../kit/views.tsx";
-import { deletion, named, Row, useOpenChat } from "./Row.tsx";
+import { deletion, Row } from "./Row.tsx";
+import { useOpenChat } from "./useOpenChat.ts";
 
 type Group = Schema["Group"];
 type Values = Required<Group> & { newcomer: string };

@@ -1,18 +1,20 @@
 import { useSignal } from "@preact/signals";
-import { api, got } from "../api/client.ts";
+import { api, got, named } from "../api/client.ts";
 import type { Chat, Schema } from "../api/types.ts";
 import { useRead } from "../api/useRead.ts";
 import { pickAndImport } from "../files/importing.tsx";
 import { Button } from "../kit/Button.tsx";
 import { edit } from "../kit/editing.tsx";
 import { Checkbox, TextField } from "../kit/Field.tsx";
+import { saveJson } from "../kit/files.ts";
 import type { MenuEntry } from "../kit/Menu.tsx";
 import { attempt } from "../kit/toasts.tsx";
 import { Empty, Heading, Loaded } from "../kit/views.tsx";
 import { count } from "../kit/wording.ts";
-import { chooseCast } from "./castChoice.tsx";
 import { Book, readBook } from "./Book.tsx";
-import { deletion, named, Row, saveJson, useOpenChat } from "./Row.tsx";
+import { chooseCast } from "./castChoice.tsx";
+import { deletion, Row } from "./Row.tsx";
+import { useOpenChat } from "./useOpenChat.ts";
 
 type Summary = Schema["LorebookSummary"];
 
@@ -48,7 +50,7 @@ export function Lorebooks() {
         title="Lorebooks"
         about="Facts that people wrote. The model gets an entry when the chat mentions one of its keys."
       >
-        <Button small onClick={() => attempt(pickAndImport)}>Import…</Button>
+        <Button small onClick={pickAndImport}>Import…</Button>
         <Button small icon="plus" onClick={() => attempt(create)}>New lorebook</Button>
       </Heading>
       <Loaded read={read}>

@@ -8,8 +8,8 @@ import { SearchBox } from "../kit/lists.tsx";
 import { confirm } from "../kit/questions.tsx";
 import { attempt, toast } from "../kit/toasts.tsx";
 import { Heading, Loaded } from "../kit/views.tsx";
-import { useOpenChat } from "./Row.tsx";
 import { SettingField } from "./SettingField.tsx";
+import { useOpenChat } from "./useOpenChat.ts";
 import { spelledOut } from "./wording.ts";
 
 type Setting = Schema["SettingView"];

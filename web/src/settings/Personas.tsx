@@ -1,5 +1,5 @@
 import { cast } from "../api/cast.ts";
-import { api } from "../api/client.ts";
+import { api, named } from "../api/client.ts";
 import type { Schema } from "../api/types.ts";
 import { Avatar } from "../kit/Avatar.tsx";
 import { Button } from "../kit/Button.tsx";
@@ -7,7 +7,7 @@ import { edit } from "../kit/editing.tsx";
 import { TextArea, TextField } from "../kit/Field.tsx";
 import type { MenuEntry } from "../kit/Menu.tsx";
 import { Empty, Heading } from "../kit/views.tsx";
-import { deletion, named, Row } from "./Row.tsx";
+import { deletion, Row } from "./Row.tsx";
 
 type Persona = Schema["Persona"];
 

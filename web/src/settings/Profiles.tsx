@@ -1,18 +1,19 @@
 import { cast } from "../api/cast.ts";
-import { api, got } from "../api/client.ts";
+import { api, got, named } from "../api/client.ts";
 import type { Chat, Schema } from "../api/types.ts";
 import { useRead } from "../api/useRead.ts";
 import { changeChat } from "../chat/actions.ts";
 import { Button } from "../kit/Button.tsx";
 import { edit } from "../kit/editing.tsx";
 import { Checkbox, TextField } from "../kit/Field.tsx";
-import { pickFiles } from "../kit/files.ts";
+import { pickFiles, saveJson } from "../kit/files.ts";
 import type { MenuEntry } from "../kit/Menu.tsx";
 import { attempt } from "../kit/toasts.tsx";
 import { Heading, Loaded } from "../kit/views.tsx";
 import { count } from "../kit/wording.ts";
 import { chooseCast } from "./castChoice.tsx";
-import { deletion, named, Row, saveJson, useOpenChat } from "./Row.tsx";
+import { deletion, Row } from "./Row.tsx";
+import { useOpenChat } from "./useOpenChat.ts";
 
 type Profile = Schema["ProfileView"];
 

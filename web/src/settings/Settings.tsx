@@ -15,11 +15,11 @@ const TABS = [
   { id: "personas", label: "Personas" },
   { id: "groups", label: "Groups" },
   { id: "lorebooks", label: "Lorebooks" },
-  { id: "settings", label: "Memory" },
+  { id: "memory", label: "Memory" },
   { id: "profiles", label: "Profiles" },
 ] as const;
 
-export type SettingsTab = typeof TABS[number]["id"];
+type SettingsTab = typeof TABS[number]["id"];
 
 export function openSettings(tab: SettingsTab = "connections") {
   return showDialog((close) => <Settings first={tab} close={() => close()} />);
@@ -31,7 +31,7 @@ function Settings({ first, close }: { first: SettingsTab; close: () => void }) {
 
   function openProfile(name: string) {
     profile.value = name;
-    tab.value = "settings";
+    tab.value = "memory";
   }
 
   const views = {
@@ -40,7 +40,7 @@ function Settings({ first, close }: { first: SettingsTab; close: () => void }) {
     personas: <Personas />,
     groups: <Groups />,
     lorebooks: <Lorebooks />,
-    settings: <MemorySettings chosen={profile} />,
+    memory: <MemorySettings chosen={profile} />,
     profiles: <Profiles open={openProfile} />,
   };
   return (

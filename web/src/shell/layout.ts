@@ -2,7 +2,7 @@ import { computed, effect, signal } from "@preact/signals";
 import { stored } from "../kit/stored.ts";
 import { chatId, drawerOpen, memoryTab } from "./route.ts";
 
-/** The memory panel lies over the chat instead of beside it. shell.css has the same width. */
+/** The memory panel lies over the chat instead of beside it. The style sheets have the same width. */
 export const narrow = media("(width < 60rem)");
 export const touch = media("(pointer: coarse)");
 

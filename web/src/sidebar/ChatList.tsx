@@ -1,36 +1,28 @@
-import { useSignal } from "@preact/signals";
-import { useEffect } from "preact/hooks";
+import { type Signal, useSignal } from "@preact/signals";
 import { useRead } from "../api/useRead.ts";
+import { chatEntries } from "../chat/actions.ts";
 import { Portrait } from "../chat/Portrait.tsx";
 import { titleOf } from "../chat/titles.ts";
 import { Button } from "../kit/Button.tsx";
+import { useTyped } from "../kit/lists.tsx";
 import { Menu } from "../kit/Menu.tsx";
 import { Notice } from "../kit/Notice.tsx";
 import { attempt } from "../kit/toasts.tsx";
 import { daysAgo } from "../kit/wording.ts";
-import { emptyListText, listRows, openRow, type Row, rowEntries } from "../save/rows.ts";
+import { emptyListText, listRows, openRow, type Row } from "../save/rows.ts";
 import { addressOf, chatId } from "../shell/route.ts";
 
 const PAGE = 50;
-const TYPING_PAUSE = 200;
 
-export function ChatList({ search }: { search: string }) {
-  const query = useSignal(search);
+export function ChatList({ search }: { search: Signal<string> }) {
+  const query = useTyped(search);
   const pages = useSignal(1);
-  useEffect(() => {
-    const pause = setTimeout(() => query.value = search, TYPING_PAUSE);
-    return () => clearTimeout(pause);
-  }, [search]);
-  const { data: rows, error } = useRead("chats", () => readPages(query.value, pages.value), [
-    query.value,
-    pages.value,
-  ]);
+  const { data: rows, error } = useRead("chats", () => readPages(query, pages.value), [query, pages.value]);
+  const none = query ? "No chat has these words." : emptyListText();
   return (
     <div class="chat-list">
       {error && !rows && <Notice kind="error">{error}</Notice>}
-      {rows?.length === 0 && (
-        <p class="empty small">{query.value ? "No chat has these words." : emptyListText()}</p>
-      )}
+      {rows?.length === 0 && <p class="empty small">{none}</p>}
       {[...Map.groupBy(rows ?? [], (row) => ageOf(row.updated_at))].map(([age, group]) => (
         <section key={age}>
           <h2 class="eyebrow">{age}</h2>
@@ -66,7 +58,7 @@ function ChatRow({ row }: { row: Row }) {
           <span class="about clip">{row.preview.replaceAll("*", "") || "No messages yet"}</span>
         </span>
       </Tag>
-      <Menu small label={`Actions for ${titleOf(row)}`} items={() => rowEntries(row)} />
+      <Menu small label={`Actions for ${titleOf(row)}`} items={() => chatEntries(row)} />
     </li>
   );
 }

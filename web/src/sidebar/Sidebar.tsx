@@ -4,6 +4,7 @@ import { newChat } from "../chat/NewChat.tsx";
 import { pickAndImport } from "../files/importing.tsx";
 import { Button, IconButton } from "../kit/Button.tsx";
 import { Icon } from "../kit/Icon.tsx";
+import { SearchBox } from "../kit/lists.tsx";
 import { Menu } from "../kit/Menu.tsx";
 import { rove } from "../kit/roving.ts";
 import { attempt } from "../kit/toasts.tsx";
@@ -18,11 +19,10 @@ import { ChatList } from "./ChatList.tsx";
 
 export function Sidebar() {
   const search = useSignal("");
-  const box = useRef<HTMLInputElement>(null);
   const frame = useRef<HTMLElement>(null);
   useShortcut("search", () => {
     showSidebar(true);
-    requestAnimationFrame(() => box.current?.select());
+    requestAnimationFrame(() => frame.current?.querySelector("input")?.select());
   });
   useLayoutEffect(() => {
     if (drawerOpen.value) frame.current?.querySelector("button")?.focus();
@@ -32,7 +32,7 @@ export function Sidebar() {
   /** The arrows go through the search box and the chats. */
   function onKeyDown(event: KeyboardEvent) {
     if (event.key === "Escape") drawerOpen.value = false;
-    const stops = [...frame.current!.querySelectorAll<HTMLElement>(".search input, .chat-row > .open")];
+    const stops = [...frame.current!.querySelectorAll<HTMLElement>("input, .chat-row > .open")];
     const at = stops.indexOf(event.target as HTMLElement);
     if (at < 0 || event.isComposing) return;
     if (event.key === "Enter" && at === 0 && !touch.value) attempt(openFirstMatch);
@@ -61,22 +61,9 @@ export function Sidebar() {
       </header>
       <div class="sidebar-tools stack">
         <Button icon="plus" onClick={newChat}>New chat</Button>
-        <div class="search">
-          <Icon name="search" />
-          <input
-            ref={box}
-            class="input"
-            type="search"
-            placeholder="Search"
-            aria-label="Search the chats"
-            autocomplete="off"
-            maxLength={500}
-            value={search.value}
-            onInput={(event) => search.value = event.currentTarget.value}
-          />
-        </div>
+        <SearchBox label="Search the chats" words={search} />
       </div>
-      <ChatList search={search.value.trim()} />
+      <ChatList search={search} />
       <footer class="row">
         <Button kind="quiet" icon="settings" onClick={() => openSettings()}>Settings</Button>
         <span class="grow" />

@@ -3,11 +3,14 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Message } from "../api/types.ts";
 import { Button } from "../kit/Button.tsx";
 import { Checkbox } from "../kit/Field.tsx";
-import { Form } from "../kit/Form.tsx";
+import { editingKeys, Form } from "../kit/Form.tsx";
 import { useGrowth } from "../kit/useGrowth.ts";
-import { editing, type MessageActions } from "./actions.ts";
+import { editIn, type MessageActions } from "./actions.ts";
 
-export function MessageEditor({ message, actions }: { message: Message; actions: MessageActions }) {
+export function MessageEditor(
+  { chatId, message, actions }: { chatId: string; message: Message; actions: MessageActions },
+) {
+  const editing = editIn(chatId);
   const { text: draft, swipe } = editing.value!;
   const minor = useSignal(false);
   const box = useRef<HTMLTextAreaElement>(null);
@@ -17,18 +20,13 @@ export function MessageEditor({ message, actions }: { message: Message; actions:
     box.current!.setSelectionRange(draft.value.length, draft.value.length);
   }, []);
 
+  const close = () => editing.value = null;
+
   async function save() {
     if (draft.value !== message.text) {
       await actions.change({ selected: swipe, text: draft.value, minor: minor.value });
     }
-    editing.value = null;
-  }
-
-  function onKeyDown(event: KeyboardEvent) {
-    if (event.key === "Escape") editing.value = null;
-    else if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) box.current!.form!.requestSubmit();
-    else return;
-    event.preventDefault();
+    close();
   }
 
   const beside = (
@@ -40,11 +38,11 @@ export function MessageEditor({ message, actions }: { message: Message; actions:
           onValue={(value) => minor.value = value}
         />
       </div>
-      <Button kind="quiet" onClick={() => editing.value = null}>Cancel</Button>
+      <Button kind="quiet" onClick={close}>Cancel</Button>
     </>
   );
   return (
-    <div class="message-editor" onKeyDown={onKeyDown}>
+    <div class="message-editor" onKeyDown={editingKeys(close)}>
       <Form submit="Save" onSubmit={save} actions={beside}>
         <textarea
           autocomplete="off"

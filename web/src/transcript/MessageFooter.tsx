@@ -1,4 +1,5 @@
 import type { Message } from "../api/types.ts";
+import { titleOf } from "../chat/titles.ts";
 import { Button, IconButton } from "../kit/Button.tsx";
 import { attempt } from "../kit/toasts.tsx";
 import { openChat } from "../shell/route.ts";
@@ -43,7 +44,7 @@ export function MessageFooter(
           title={`Open this ${kind}`}
           onClick={() => openChat(id)}
         >
-          <span class="clip">{title}</span>
+          <span class="clip">{titleOf({ title })}</span>
         </Button>
       ))}
     </footer>

@@ -1,17 +1,17 @@
 import { useComputed } from "@preact/signals";
 import { useMemo } from "preact/hooks";
 import type { Message } from "../api/types.ts";
-import { replies } from "../chat/replies.ts";
 import { Portrait } from "../chat/Portrait.tsx";
+import { replies } from "../chat/replies.ts";
 import { IconButton } from "../kit/Button.tsx";
 import { classes } from "../kit/classes.ts";
 import { Icon, type IconName } from "../kit/Icon.tsx";
 import { Menu } from "../kit/Menu.tsx";
 import { attempt } from "../kit/toasts.tsx";
 import { when } from "../kit/wording.ts";
-import { endsScene, type Recaps } from "../memory/recaps.ts";
-import { MessageRecap, SceneBreak } from "../memory/UnderMessage.tsx";
-import { editing, MessageActions } from "./actions.ts";
+import { MessageRecap, SceneBreak } from "../memory/recaps/UnderMessage.tsx";
+import { type Recaps, sceneEndedBy } from "../memory/recaps/useRecaps.ts";
+import { editIn, MessageActions } from "./actions.ts";
 import { MessageBody } from "./MessageBody.tsx";
 import { MessageEditor } from "./MessageEditor.tsx";
 import { MessageFooter } from "./MessageFooter.tsx";
@@ -36,7 +36,7 @@ interface Props {
 /** It reads signals, so it is drawn again only when one of those or of its props changes. */
 export function MessageRow({ chatId, message, recaps, last, highlighted }: Props) {
   const actions = useMemo(() => new MessageActions(chatId, message, last), [chatId, message, last]);
-  const edited = useComputed(() => editing.value?.chatId === chatId && editing.value.id === message.id).value;
+  const edited = useComputed(() => editIn(chatId).value?.id === message.id).value;
   const reply =
     useComputed(() => replies.value[chatId]?.message_id === message.id ? replies.value[chatId] : undefined)
       .value;
@@ -88,13 +88,13 @@ export function MessageRow({ chatId, message, recaps, last, highlighted }: Props
               <Menu
                 small
                 label="Message actions"
-                items={() => actions.entries(endsScene(recaps, message.id))}
+                items={() => actions.entries(sceneEndedBy(recaps, message.id) !== undefined)}
               />
             </div>
           )}
         </header>
         {edited
-          ? <MessageEditor message={message} actions={actions} />
+          ? <MessageEditor chatId={chatId} message={message} actions={actions} />
           : <MessageBody message={message} reply={reply} />}
         {!reply && !edited && <MessageRecap chatId={chatId} message={message} recaps={recaps} />}
         {!reply && !edited && <MessageFooter message={message} actions={actions} last={last} />}

@@ -3,7 +3,7 @@ import { watch } from "../api/changes.ts";
 import { on } from "../api/socket.ts";
 import type { Chat } from "../api/types.ts";
 import { Notice } from "../kit/Notice.tsx";
-import { useRecaps } from "../memory/recaps.ts";
+import { useRecaps } from "../memory/recaps/useRecaps.ts";
 import { jumpToIndex, scrollToEnd } from "./jumps.ts";
 import { MessageRow } from "./MessageRow.tsx";
 import { MessageWindow } from "./MessageWindow.ts";

@@ -1,21 +1,19 @@
 import { type Signal, signal } from "@preact/signals";
-import { api, got, ofMessage } from "../api/client.ts";
+import { api, ofMessage } from "../api/client.ts";
+import { changeMessage, setBreak } from "../api/messages.ts";
 import type { Message, Schema } from "../api/types.ts";
 import { branchChat } from "../chat/actions.ts";
+import { kept } from "../chat/kept.ts";
 import { play } from "../chat/turns.ts";
+import { copyText } from "../kit/clipboard.ts";
 import type { MenuEntry } from "../kit/Menu.tsx";
-import { askText, confirm } from "../kit/questions.tsx";
+import { askText, confirmDeletion } from "../kit/questions.tsx";
 import { toast } from "../kit/toasts.tsx";
 import { openChat } from "../shell/route.ts";
 
 /** The message that is being edited. Its text is kept here, since its row may scroll out of the window. */
-export const editing = signal<{ chatId: string; id: number; swipe: number; text: Signal<string> } | null>(
-  null,
-);
-
-export async function indexOf(chatId: string, id: number): Promise<number> {
-  return (await got(api.GET("/api/chats/{chat_id}/messages/{message_id}", { params: ofMessage(chatId, id) })))
-    .index;
+export function editIn(chatId: string) {
+  return kept<{ id: number; swipe: number; text: Signal<string> } | null>(chatId, "edit", null);
 }
 
 /** What a person can do to one message. */
@@ -23,15 +21,13 @@ export class MessageActions {
   constructor(private chatId: string, private message: Message, private last: boolean) {}
 
   edit = () =>
-    editing.value = {
-      chatId: this.chatId,
+    editIn(this.chatId).value = {
       id: this.message.id,
       swipe: this.message.selected,
       text: signal(this.message.text),
     };
 
-  change = (body: Schema["MessageChange"]) =>
-    api.PATCH("/api/chats/{chat_id}/messages/{message_id}", { params: this.#params, body });
+  change = (body: Schema["MessageChange"]) => changeMessage(this.chatId, this.message.id, body);
 
   /** Past the last swipe of the last reply lies a new one. */
   swipe = (step: 1 | -1): Promise<unknown> | undefined => {
@@ -56,11 +52,7 @@ export class MessageActions {
     const where = this.last ? "" : " in a branch";
     return [
       { label: "Edit", icon: "edit", run: this.edit },
-      {
-        label: "Copy",
-        icon: "copy",
-        run: () => navigator.clipboard.writeText(text).then(() => toast("Copied.")),
-      },
+      { label: "Copy", icon: "copy", run: () => copyText(text) },
       "-",
       role === "assistant" && { label: `Regenerate${where}`, icon: "redo", run: this.regenerate },
       role === "assistant" && { label: `Continue${where}`, icon: "continue", run: this.continue },
@@ -71,7 +63,7 @@ export class MessageActions {
       {
         label: endsScene ? "Remove the scene break" : "End the scene here",
         icon: "scene",
-        run: () => this.#setBreak(!endsScene),
+        run: () => setBreak(this.chatId, this.message.id, !endsScene),
       },
       { label: pinned ? "Unpin" : "Pin", icon: "pin", run: () => this.change({ pinned: !pinned }) },
       {
@@ -99,13 +91,6 @@ export class MessageActions {
     await play(this.last ? this.chatId : await this.branch(), { kind, message_id: this.message.id });
   }
 
-  #setBreak(wanted: boolean) {
-    const route = "/api/chats/{chat_id}/messages/{message_id}/break";
-    return wanted
-      ? api.PUT(route, { params: this.#params, body: {} })
-      : api.DELETE(route, { params: this.#params });
-  }
-
   #checkpoint = async () => {
     const hint = "A place to come back to. You stay in this chat.";
     const title = await askText({ title: "Make a checkpoint", label: "Name", action: "Make it", hint });
@@ -114,14 +99,14 @@ export class MessageActions {
 
   #deleteSwipe = async () => {
     const body = "The message keeps its other swipes.";
-    if (!await confirm({ title: "Delete this swipe?", body, action: "Delete", danger: true })) return;
+    if (!await confirmDeletion("this swipe", body)) return;
     const path = { ...this.#params.path, index: this.message.selected };
     await api.DELETE("/api/chats/{chat_id}/messages/{message_id}/swipes/{index}", { params: { path } });
   };
 
   #delete = async () => {
     const body = "It leaves this chat for good, and memory forgets what it said.";
-    if (!await confirm({ title: "Delete this message?", body, action: "Delete", danger: true })) return;
+    if (!await confirmDeletion("this message", body)) return;
     await api.DELETE("/api/chats/{chat_id}/messages/{message_id}", { params: this.#params });
   };
 }

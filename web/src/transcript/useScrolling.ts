@@ -1,8 +1,8 @@
 import { useSignal } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { indexOf } from "../api/messages.ts";
 import { attempt } from "../kit/toasts.tsx";
 import { chatId as openChatId } from "../shell/route.ts";
-import { indexOf } from "./actions.ts";
 import { type Jump, jump } from "./jumps.ts";
 import type { MessageWindow } from "./MessageWindow.ts";
 import { Viewport } from "./Viewport.ts";

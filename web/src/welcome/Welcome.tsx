@@ -8,9 +8,9 @@ import { Icon, type IconName } from "../kit/Icon.tsx";
 import { attempt } from "../kit/toasts.tsx";
 import { when } from "../kit/wording.ts";
 import { listRows, openRow } from "../save/rows.ts";
+import { connectModel } from "../settings/ConnectModel.tsx";
 import { Header } from "../shell/Header.tsx";
 import { drawerOpen } from "../shell/route.ts";
-import { connectModel } from "./ConnectModel.tsx";
 
 export function Welcome() {
   const latest = useRead("chats", () => listRows("", 0, 1)).data?.[0];

@@ -1,8 +1,8 @@
 import type { Signal } from "@preact/signals";
-import { api, got } from "../api/client.ts";
-import type { Schema } from "../api/types.ts";
-import { toast } from "../kit/toasts.tsx";
-import { kept } from "./kept.ts";
+import { api, got } from "../../api/client.ts";
+import type { Schema } from "../../api/types.ts";
+import { kept } from "../../chat/kept.ts";
+import { toast } from "../../kit/toasts.tsx";
 
 const VERSIONS = "/api/chats/{chat_id}/recaps/{of}/versions";
 

@@ -1,4 +1,5 @@
 import { type DBSchema, type IDBPDatabase, type IDBPTransaction, openDB } from "idb";
+import { randomId } from "../kit/randomId.ts";
 import { BELONGINGS, Family, type Words } from "./Family.ts";
 import { type Conversation, conversationOf, type Summary, summaryOf } from "./records.ts";
 
@@ -31,7 +32,7 @@ type Writing = IDBPTransaction<Stores, typeof STORES, "readwrite">;
 export class Conflict extends Error {}
 
 /** One user's Local chats, in IndexedDB. */
-export class Shelf {
+export class BrowserStore {
   private opened?: Promise<IDBPDatabase<Stores>>;
 
   constructor(readonly user: string) {}
@@ -152,5 +153,5 @@ function abandon(writing: Writing) {
 }
 
 function newId(): string {
-  return `local_${Date.now()}_${crypto.getRandomValues(new BigUint64Array(1))[0]!.toString(36)}`;
+  return `local_${Date.now()}_${randomId()}`;
 }

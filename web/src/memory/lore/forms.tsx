@@ -1,9 +1,9 @@
-import { api, got, ofChat } from "../api/client.ts";
-import type { Schema } from "../api/types.ts";
-import { Checkbox, Select, TextArea, TextField } from "../kit/Field.tsx";
-import { edit, listed, toggled } from "../kit/editing.tsx";
-import { kept } from "./kept.ts";
-import { useMemory } from "./useMemory.ts";
+import { api, got, ofChat } from "../../api/client.ts";
+import type { Schema } from "../../api/types.ts";
+import { kept } from "../../chat/kept.ts";
+import { edit, listed, toggled } from "../../kit/editing.tsx";
+import { Checkbox, Select, TextArea, TextField } from "../../kit/Field.tsx";
+import { useMemory } from "../useMemory.ts";
 
 type Entry = Schema["WholeEntry"];
 

@@ -1,13 +1,13 @@
-import type { Chat } from "../api/types.ts";
-import { Button, IconButton } from "../kit/Button.tsx";
-import { Pager, SearchBox, usePaging, useTyped } from "../kit/lists.tsx";
-import { Empty, Heading, Loaded } from "../kit/views.tsx";
-import { jumpTo } from "../transcript/jumps.ts";
-import { findRecaps, Marks, type Row } from "./found.tsx";
-import { kept } from "./kept.ts";
+import type { Chat } from "../../api/types.ts";
+import { kept } from "../../chat/kept.ts";
+import { Button, IconButton } from "../../kit/Button.tsx";
+import { Pager, SearchBox, usePaging, useTyped } from "../../kit/lists.tsx";
+import { Empty, Heading, Loaded } from "../../kit/views.tsx";
+import { jumpTo } from "../../transcript/jumps.ts";
+import { useMemory } from "../useMemory.ts";
 import { openMemoryEditor } from "./MemoryEditor.tsx";
+import { findRecaps, Marks, type Row } from "./rows.tsx";
 import { SceneCard } from "./SceneCard.tsx";
-import { useMemory } from "./useMemory.ts";
 
 const PAGE = 40;
 

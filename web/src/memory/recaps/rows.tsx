@@ -1,8 +1,8 @@
-import { api, got } from "../api/client.ts";
-import type { paths } from "../api/schema.ts";
-import type { Schema } from "../api/types.ts";
-import { classes } from "../kit/classes.ts";
-import { FLAGGED } from "./Lines.tsx";
+import { api, got } from "../../api/client.ts";
+import type { paths } from "../../api/schema.ts";
+import type { Schema } from "../../api/types.ts";
+import { classes } from "../../kit/classes.ts";
+import { Flagged } from "../Lines.tsx";
 
 type Parameters = paths["/api/chats/{chat_id}/recaps/{of}"]["get"]["parameters"];
 
@@ -10,9 +10,11 @@ export type Of = Parameters["path"]["of"];
 export type Query = NonNullable<Parameters["query"]>;
 export type Row = Schema["RecapRow"];
 
-const MARKS: Record<Row["marks"][number], [label: string, meaning: string, tone?: string]> = {
+const MARKS: Record<
+  Exclude<Row["marks"][number], "flagged">,
+  [label: string, meaning: string, tone?: string]
+> = {
   failed: ["Failed", "The model could not write it", "bad"],
-  flagged: ["Flagged: still true?", FLAGGED, "warn"],
   edited: ["Edited", "It has words of yours"],
   pinned: ["Pinned", "The model always gets it"],
   excluded: ["Excluded", "It is left out of memory"],
@@ -28,6 +30,7 @@ export function Marks({ row }: { row: Row }) {
   return (
     <>
       {row.marks.map((mark) => {
+        if (mark === "flagged") return <Flagged key={mark} />;
         const [label, meaning, tone] = MARKS[mark];
         return <span key={mark} class={classes("badge", tone)} title={meaning}>{label}</span>;
       })}

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { Button } from "../kit/Button.tsx";
-import { Form } from "../kit/Form.tsx";
-import { useGrowth } from "../kit/useGrowth.ts";
+import { Button } from "../../kit/Button.tsx";
+import { editingKeys, Form } from "../../kit/Form.tsx";
+import { useGrowth } from "../../kit/useGrowth.ts";
 import type { Recap } from "./Recap.ts";
 
 const BY_LINE = "One statement to a line. What you write stays, whatever the model writes later.";
@@ -29,14 +29,6 @@ export function RecapForm({ recap }: { recap: Recap }) {
     if (recap.draft.value === text) close();
   }
 
-  function onKeyDown(event: KeyboardEvent) {
-    if (event.key === "Escape") close();
-    else if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) box.current!.form!.requestSubmit();
-    else return;
-    event.preventDefault();
-    event.stopPropagation();
-  }
-
   return (
     <div class="recap-form">
       <Form submit="Save" onSubmit={save} actions={<Button kind="quiet" onClick={close}>Cancel</Button>}>
@@ -49,7 +41,7 @@ export function RecapForm({ recap }: { recap: Recap }) {
           required
           value={text}
           onInput={(event) => recap.draft.value = event.currentTarget.value}
-          onKeyDown={onKeyDown}
+          onKeyDown={editingKeys(close)}
         />
         {recap.of !== "message" && <p class="soft small">{BY_LINE}</p>}
       </Form>

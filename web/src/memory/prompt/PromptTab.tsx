@@ -1,13 +1,13 @@
 import { useSignal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
-import { api, got, ofChat } from "../api/client.ts";
-import type { Chat, Schema } from "../api/types.ts";
-import { Icon } from "../kit/Icon.tsx";
-import { Heading, Loaded } from "../kit/views.tsx";
-import { count } from "../kit/wording.ts";
+import { api, got, ofChat } from "../../api/client.ts";
+import type { Chat, Schema } from "../../api/types.ts";
+import { Icon } from "../../kit/Icon.tsx";
+import { Heading, Loaded } from "../../kit/views.tsx";
+import { count } from "../../kit/wording.ts";
+import { Line } from "../Lines.tsx";
+import { useMemory } from "../useMemory.ts";
 import { AuthorsNote, placeOf } from "./AuthorsNote.tsx";
-import { Line } from "./Lines.tsx";
-import { useMemory } from "./useMemory.ts";
 
 type Prompt = Schema["NextPrompt"];
 type Block = Schema["BlockView"];

@@ -1,12 +1,12 @@
-import { api, got, ofChat } from "../api/client.ts";
-import type { Schema } from "../api/types.ts";
-import { useRead } from "../api/useRead.ts";
-import { Button } from "../kit/Button.tsx";
-import { Select, TextArea, TextField } from "../kit/Field.tsx";
-import { Heading } from "../kit/views.tsx";
-import { count } from "../kit/wording.ts";
-import { edit } from "../kit/editing.tsx";
-import { choicesOf, valueLabel } from "../settings/wording.ts";
+import { api, got, ofChat } from "../../api/client.ts";
+import type { Schema } from "../../api/types.ts";
+import { useRead } from "../../api/useRead.ts";
+import { Button } from "../../kit/Button.tsx";
+import { edit } from "../../kit/editing.tsx";
+import { Select, TextArea, TextField } from "../../kit/Field.tsx";
+import { Heading } from "../../kit/views.tsx";
+import { count } from "../../kit/wording.ts";
+import { choicesOf, valueLabel } from "../../settings/wording.ts";
 
 type Note = Schema["NoteView"];
 

@@ -1,18 +1,17 @@
-import { api } from "../api/client.ts";
-import { config } from "../api/config.ts";
-import type { Chat, Schema } from "../api/types.ts";
-import { Button, IconButton } from "../kit/Button.tsx";
-import { classes } from "../kit/classes.ts";
-import { Menu, type MenuEntry } from "../kit/Menu.tsx";
-
-import { attempt } from "../kit/toasts.tsx";
-import { Heading, Loaded } from "../kit/views.tsx";
-import { count } from "../kit/wording.ts";
-import { openSettings } from "../settings/Settings.tsx";
-import { jumpTo } from "../transcript/jumps.ts";
-import { connectModel } from "../welcome/ConnectModel.tsx";
-import { estimate, pending, type Queue, readQueue, steer } from "./queue.ts";
-import { useMemory } from "./useMemory.ts";
+import { api } from "../../api/client.ts";
+import { config } from "../../api/config.ts";
+import type { Chat, Schema } from "../../api/types.ts";
+import { Button, IconButton } from "../../kit/Button.tsx";
+import { classes } from "../../kit/classes.ts";
+import { Menu, type MenuEntry } from "../../kit/Menu.tsx";
+import { attempt } from "../../kit/toasts.tsx";
+import { Heading, Loaded } from "../../kit/views.tsx";
+import { count } from "../../kit/wording.ts";
+import { connectModel } from "../../settings/ConnectModel.tsx";
+import { openSettings } from "../../settings/Settings.tsx";
+import { jumpTo } from "../../transcript/jumps.ts";
+import { useMemory } from "../useMemory.ts";
+import { estimate, pending, type Queue, readQueue, steer } from "./calls.ts";
 
 type Job = Schema["JobView"];
 type Standing = [title: string, about: string, action?: string, run?: () => unknown];
@@ -123,7 +122,7 @@ function standing(chatId: string, queue: Queue): Standing {
           "No model writes memory",
           `The settings say so. ${quoting}`,
           "Open the settings",
-          () => openSettings("settings"),
+          () => openSettings("memory"),
         ]
         : [
           "No model is connected",

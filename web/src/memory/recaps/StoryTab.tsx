@@ -1,14 +1,16 @@
-import { api, got, ofChat, ofMessage } from "../api/client.ts";
-import type { Chat, Schema } from "../api/types.ts";
-import { IconButton } from "../kit/Button.tsx";
-import { Menu, type MenuEntry } from "../kit/Menu.tsx";
-import { attempt, toast } from "../kit/toasts.tsx";
-import { Empty, Heading, Loaded } from "../kit/views.tsx";
-import { jumpTo } from "../transcript/jumps.ts";
-import { Line, Lines, Pin, usePins } from "./Lines.tsx";
+import { api, got, ofChat } from "../../api/client.ts";
+import { changeMessage } from "../../api/messages.ts";
+import type { Chat, Schema } from "../../api/types.ts";
+import { IconButton } from "../../kit/Button.tsx";
+import { copyText } from "../../kit/clipboard.ts";
+import { Menu, type MenuEntry } from "../../kit/Menu.tsx";
+import { attempt } from "../../kit/toasts.tsx";
+import { Empty, Heading, Loaded } from "../../kit/views.tsx";
+import { jumpTo } from "../../transcript/jumps.ts";
+import { Line, Lines, Pin, usePins } from "../Lines.tsx";
+import { useMemory } from "../useMemory.ts";
 import { Recap } from "./Recap.ts";
 import { RecapForm } from "./RecapForm.tsx";
-import { useMemory } from "./useMemory.ts";
 import { recapEntries } from "./Versions.tsx";
 
 export function StoryTab({ chat }: { chat: Chat }) {
@@ -18,7 +20,7 @@ export function StoryTab({ chat }: { chat: Chat }) {
   );
   const pins = usePins(chat.id);
   const recap = new Recap(chat.id, "running");
-  const copy = () => navigator.clipboard.writeText(story.data?.text ?? "").then(() => toast("Copied."));
+  const copy = () => copyText(story.data?.text ?? "");
   const entries =
     (): MenuEntry[] => [...recapEntries(recap), "-", { label: "Copy", icon: "copy", run: copy }];
   return (
@@ -54,11 +56,7 @@ export function StoryTab({ chat }: { chat: Chat }) {
 
 function Pinned({ chatId, pins }: { chatId: string; pins: Schema["Pins"] }) {
   if (!pins.lines.length && !pins.messages.length) return null;
-  const unpin = (id: number) =>
-    api.PATCH("/api/chats/{chat_id}/messages/{message_id}", {
-      params: ofMessage(chatId, id),
-      body: { pinned: false },
-    });
+  const unpin = (id: number) => changeMessage(chatId, id, { pinned: false });
   return (
     <section class="pinned">
       <Heading title="Pinned" about="The model gets these on every turn." />

@@ -1,9 +1,9 @@
 import type { ReadonlySignal } from "@preact/signals";
-import { api, got, ofChat } from "../api/client.ts";
-import type { Chat, MessagePage, Schema } from "../api/types.ts";
-import type { Read } from "../api/useRead.ts";
-import { stored } from "../kit/stored.ts";
-import { useMemorySignal } from "./useMemory.ts";
+import { api, got, ofChat } from "../../api/client.ts";
+import type { Chat, MessagePage, Schema } from "../../api/types.ts";
+import type { Read } from "../../api/useRead.ts";
+import { stored } from "../../kit/stored.ts";
+import { useMemorySignal } from "../useMemory.ts";
 
 /** The recaps and scenes of the messages that the transcript holds; none while memory is off. */
 export type Recaps = ReadonlySignal<Read<Schema["RecapPage"] | undefined>>;
@@ -22,8 +22,4 @@ export function useRecaps(chat: Chat, page: MessagePage | null): Recaps {
 
 export function sceneEndedBy(recaps: Recaps, messageId: number): Schema["SceneView"] | undefined {
   return recaps.value.data?.scenes.find((scene) => scene.closed && scene.last_id === messageId);
-}
-
-export function endsScene(recaps: Recaps, messageId: number): boolean {
-  return sceneEndedBy(recaps, messageId) !== undefined;
 }

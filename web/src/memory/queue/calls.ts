@@ -1,6 +1,6 @@
-import { api, got, ofChat } from "../api/client.ts";
-import type { Schema } from "../api/types.ts";
-import { count } from "../kit/wording.ts";
+import { api, got, ofChat } from "../../api/client.ts";
+import type { Schema } from "../../api/types.ts";
+import { count } from "../../kit/wording.ts";
 
 export type Queue = Schema["QueueView"];
 

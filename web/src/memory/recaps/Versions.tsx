@@ -1,14 +1,14 @@
 import { useSignal } from "@preact/signals";
-import type { Schema } from "../api/types.ts";
-import { Button, IconButton } from "../kit/Button.tsx";
-import { Dialog, showDialog } from "../kit/Dialog.tsx";
-import type { MenuItem } from "../kit/Menu.tsx";
-import { confirm } from "../kit/questions.tsx";
-import { attempt } from "../kit/toasts.tsx";
-import { Loaded } from "../kit/views.tsx";
-import { when } from "../kit/wording.ts";
+import type { Schema } from "../../api/types.ts";
+import { Button, IconButton } from "../../kit/Button.tsx";
+import { Dialog, showDialog } from "../../kit/Dialog.tsx";
+import type { MenuItem } from "../../kit/Menu.tsx";
+import { confirmDeletion } from "../../kit/questions.tsx";
+import { attempt } from "../../kit/toasts.tsx";
+import { Loaded } from "../../kit/views.tsx";
+import { when } from "../../kit/wording.ts";
+import { useMemory } from "../useMemory.ts";
 import { type Recap, WRITERS } from "./Recap.ts";
-import { useMemory } from "./useMemory.ts";
 
 type VersionView = Schema["VersionView"];
 
@@ -71,8 +71,7 @@ function Version({ recap, version, before }: { recap: Recap; version: VersionVie
   const added = fresh.length < version.lines.length ? fresh : [];
 
   async function remove() {
-    const question = { title: "Delete this version?", body: "The others stay.", action: "Delete" };
-    if (await confirm({ ...question, danger: true })) await recap.delete(number);
+    if (await confirmDeletion("this version", "The others stay.")) await recap.delete(number);
   }
 
   return (

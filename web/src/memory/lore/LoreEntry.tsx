@@ -1,16 +1,16 @@
 import { useSignal } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { api, got, ofChat } from "../api/client.ts";
-import type { Schema } from "../api/types.ts";
-import { Portrait } from "../chat/Portrait.tsx";
-import { Button } from "../kit/Button.tsx";
-import { Chips } from "../kit/lists.tsx";
-import { Menu, type MenuEntry } from "../kit/Menu.tsx";
-import { confirm } from "../kit/questions.tsx";
-import { Loaded } from "../kit/views.tsx";
-import { Line } from "./Lines.tsx";
-import { changeEntry, editEntry, mergeEntry, openedEntry, splitEntry, writeFact } from "./loreForms.tsx";
-import { useMemory } from "./useMemory.ts";
+import { api, got, ofChat } from "../../api/client.ts";
+import type { Schema } from "../../api/types.ts";
+import { Portrait } from "../../chat/Portrait.tsx";
+import { Button } from "../../kit/Button.tsx";
+import { Chips } from "../../kit/lists.tsx";
+import { Menu, type MenuEntry } from "../../kit/Menu.tsx";
+import { confirmDeletion } from "../../kit/questions.tsx";
+import { Empty, Loaded } from "../../kit/views.tsx";
+import { Line } from "../Lines.tsx";
+import { useMemory } from "../useMemory.ts";
+import { changeEntry, editEntry, mergeEntry, openedEntry, splitEntry, writeFact } from "./forms.tsx";
 
 type Entry = Schema["WholeEntry"];
 type Fact = Schema["FactView"];
@@ -40,9 +40,13 @@ export function LoreEntry({ chatId, name }: { chatId: string; name: string }) {
       <Button small kind="quiet" class="back" icon="left" onClick={() => openedEntry(chatId).value = null}>
         All lore
       </Button>
-      <Loaded read={read.gone ? { error: read.error } : read}>
-        {(entry) => <Whole chatId={chatId} entry={entry} />}
-      </Loaded>
+      {read.gone
+        ? (
+          <Empty icon="person">
+            {name} is no longer in the lore. The story or its memory has changed since you opened it.
+          </Empty>
+        )
+        : <Loaded read={read}>{(entry) => <Whole chatId={chatId} entry={entry} />}</Loaded>}
     </div>
   );
 }
@@ -113,7 +117,7 @@ function entryActions(chatId: string, entry: Entry): MenuEntry[] {
 
   async function remove() {
     const body = "All that is known of it so far is dropped. The story may bring it back.";
-    if (!await confirm({ title: `Delete ${name}?`, body, action: "Delete", danger: true })) return;
+    if (!await confirmDeletion(name, body)) return;
     openedEntry(chatId).value = null;
     await api.DELETE("/api/chats/{chat_id}/lore/entry", { params: { ...ofChat(chatId), query: { name } } });
   }
@@ -143,7 +147,7 @@ function factActions(chatId: string, { name }: Entry, fact: Fact, pinned: boolea
   const params = ofChat(chatId);
 
   async function remove() {
-    if (!await confirm({ title: "Delete this fact?", body: text, action: "Delete", danger: true })) return;
+    if (!await confirmDeletion("this fact", text)) return;
     await api.DELETE(FACTS, { params: { ...params, query: { name, text } } });
   }
 

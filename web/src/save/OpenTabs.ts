@@ -6,7 +6,7 @@ const ASKS_BEFORE_TELLING = 7;
 export type News = { wanted: string } | { saved: string; chats: string[] };
 
 /** One user's tabs in Local mode. One at a time writes a family, and gives way when another wants to. */
-export class Tabs {
+export class OpenTabs {
   private readonly channel: BroadcastChannel;
   private readonly held = new Map<string, () => void>();
   private readonly taking = new Map<string, Promise<void>>();

@@ -1,17 +1,17 @@
-import { api, got, ofChat } from "../api/client.ts";
-import type { Chat } from "../api/types.ts";
-import { Portrait } from "../chat/Portrait.tsx";
-import { Button } from "../kit/Button.tsx";
-import { Chips, Pager, SearchBox, usePaging, useTyped } from "../kit/lists.tsx";
-import { Menu, type MenuEntry } from "../kit/Menu.tsx";
-import { confirm } from "../kit/questions.tsx";
-import { toast } from "../kit/toasts.tsx";
-import { Empty, Heading, Loaded } from "../kit/views.tsx";
-import { openSettings } from "../settings/Settings.tsx";
-import { kept } from "./kept.ts";
-import { openedEntry, writeFact } from "./loreForms.tsx";
+import { api, got, ofChat } from "../../api/client.ts";
+import type { Chat } from "../../api/types.ts";
+import { kept } from "../../chat/kept.ts";
+import { Portrait } from "../../chat/Portrait.tsx";
+import { Button } from "../../kit/Button.tsx";
+import { Chips, Pager, SearchBox, usePaging, useTyped } from "../../kit/lists.tsx";
+import { Menu, type MenuEntry } from "../../kit/Menu.tsx";
+import { confirm } from "../../kit/questions.tsx";
+import { toast } from "../../kit/toasts.tsx";
+import { Empty, Heading, Loaded } from "../../kit/views.tsx";
+import { openSettings } from "../../settings/Settings.tsx";
+import { useMemory } from "../useMemory.ts";
+import { openedEntry, writeFact } from "./forms.tsx";
 import { EntryMarks, LoreEntry } from "./LoreEntry.tsx";
-import { useMemory } from "./useMemory.ts";
 
 const PAGE = 40;
 

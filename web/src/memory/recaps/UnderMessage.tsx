@@ -1,14 +1,14 @@
-import { api, ofMessage } from "../api/client.ts";
-import type { Message } from "../api/types.ts";
-import { classes } from "../kit/classes.ts";
-import { Icon } from "../kit/Icon.tsx";
-import { Menu, type MenuEntry } from "../kit/Menu.tsx";
-import { kept } from "./kept.ts";
-import { FLAGGED } from "./Lines.tsx";
+import { changeMessage } from "../../api/messages.ts";
+import type { Message } from "../../api/types.ts";
+import { kept } from "../../chat/kept.ts";
+import { classes } from "../../kit/classes.ts";
+import { Icon } from "../../kit/Icon.tsx";
+import { Menu, type MenuEntry } from "../../kit/Menu.tsx";
+import { Flagged } from "../Lines.tsx";
 import { Recap, WRITERS } from "./Recap.ts";
 import { RecapForm } from "./RecapForm.tsx";
-import { type Recaps, recapsShown, sceneEndedBy } from "./recaps.ts";
 import { SceneCard } from "./SceneCard.tsx";
+import { type Recaps, recapsShown, sceneEndedBy } from "./useRecaps.ts";
 import { recapEntries } from "./Versions.tsx";
 
 interface Props {
@@ -21,11 +21,7 @@ export function MessageRecap({ chatId, message, recaps }: Props) {
   const row = recaps.value.data?.messages.find(({ message_id }) => message_id === message.id);
   if (!row || !recapsShown.value) return null;
   const recap = new Recap(chatId, "message", message.id);
-  const exclude = () =>
-    api.PATCH("/api/chats/{chat_id}/messages/{message_id}", {
-      params: ofMessage(chatId, message.id),
-      body: { excluded: !row.excluded },
-    });
+  const exclude = () => changeMessage(chatId, message.id, { excluded: !row.excluded });
   const entries = (): MenuEntry[] => [
     ...recapEntries(recap),
     "-",
@@ -49,7 +45,7 @@ export function MessageRecap({ chatId, message, recaps }: Props) {
               <span class="unseen">Recap:</span>
               <span class="recap-words">{row.text}</span>
               {row.excluded && <span class="badge">Excluded</span>}
-              {row.flagged && <span class="badge warn" title={FLAGGED}>Flagged: still true?</span>}
+              {row.flagged && <Flagged />}
               {row.error && <span class="failure">{row.error}</span>}
             </span>
           </button>
@@ -72,7 +68,7 @@ export function SceneBreak({ chatId, message, recaps }: Props) {
           <span class="scene-title">
             {scene.title || "Untitled"}
             {scene.error && <span class="badge bad">Failed</span>}
-            {scene.lines.some((line) => line.flagged) && <span class="badge warn">Flagged: still true?</span>}
+            {scene.lines.some((line) => line.flagged) && <Flagged />}
             <Icon name={open.value ? "up" : "down"} />
           </span>
         </span>

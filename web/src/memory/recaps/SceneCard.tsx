@@ -1,23 +1,22 @@
 import { useSignal } from "@preact/signals";
-import { api, got, ofChat, ofMessage } from "../api/client.ts";
-import type { Schema } from "../api/types.ts";
-import { useRead } from "../api/useRead.ts";
-import { IconButton } from "../kit/Button.tsx";
-import { Dialog, showDialog } from "../kit/Dialog.tsx";
-import { Form } from "../kit/Form.tsx";
-import { Menu, type MenuEntry } from "../kit/Menu.tsx";
-import { Notice } from "../kit/Notice.tsx";
-import { askText, confirm } from "../kit/questions.tsx";
-import { attempt, toast } from "../kit/toasts.tsx";
-import { Loaded } from "../kit/views.tsx";
-import { count } from "../kit/wording.ts";
-import { indexOf } from "../transcript/actions.ts";
-import { Lines, usePins } from "./Lines.tsx";
+import { api, got, ofChat, ofMessage } from "../../api/client.ts";
+import { indexOf, setBreak } from "../../api/messages.ts";
+import type { Schema } from "../../api/types.ts";
+import { useRead } from "../../api/useRead.ts";
+import { IconButton } from "../../kit/Button.tsx";
+import { Dialog, showDialog } from "../../kit/Dialog.tsx";
+import { Form } from "../../kit/Form.tsx";
+import { Menu, type MenuEntry } from "../../kit/Menu.tsx";
+import { Notice } from "../../kit/Notice.tsx";
+import { askText, confirm } from "../../kit/questions.tsx";
+import { attempt, toast } from "../../kit/toasts.tsx";
+import { Loaded } from "../../kit/views.tsx";
+import { count } from "../../kit/wording.ts";
+import { Lines, usePins } from "../Lines.tsx";
 import { Recap, WRITERS } from "./Recap.ts";
 import { RecapForm } from "./RecapForm.tsx";
 import { recapEntries } from "./Versions.tsx";
 
-const BREAK = "/api/chats/{chat_id}/messages/{message_id}/break";
 const SCENE = "/api/chats/{chat_id}/messages/{message_id}/scene";
 const REACH = 5;
 
@@ -53,7 +52,7 @@ function entries(recap: Recap, scene: Scene): MenuEntry[] {
     return [edit!, versions!, "-", {
       label: "End the scene here",
       icon: "scene",
-      run: () => api.PUT(BREAK, { params, body: {} }),
+      run: () => setBreak(recap.chatId, scene.last_id, true),
     }];
   }
 
@@ -72,9 +71,9 @@ function entries(recap: Recap, scene: Scene): MenuEntry[] {
   }
 
   async function remove() {
-    await api.DELETE(BREAK, { params });
+    await setBreak(recap.chatId, scene.last_id, false);
     toast("The two scenes are one now.", {
-      action: { label: "Undo", run: () => api.PUT(BREAK, { params, body: {} }) },
+      action: { label: "Undo", run: () => setBreak(recap.chatId, scene.last_id, true) },
     });
   }
 

@@ -1,11 +1,12 @@
-import { api, got, ofChat } from "../api/client.ts";
-import type { Schema } from "../api/types.ts";
-import { useRead } from "../api/useRead.ts";
-import { Dialog, showDialog } from "../kit/Dialog.tsx";
-import type { MenuEntry } from "../kit/Menu.tsx";
-import { Loaded } from "../kit/views.tsx";
-import { count } from "../kit/wording.ts";
-import { Recap } from "./Recap.ts";
+import { api, got, ofChat } from "../../api/client.ts";
+import type { Schema } from "../../api/types.ts";
+import { useRead } from "../../api/useRead.ts";
+import { titleOf } from "../../chat/titles.ts";
+import { Dialog, showDialog } from "../../kit/Dialog.tsx";
+import type { MenuEntry } from "../../kit/Menu.tsx";
+import { Loaded } from "../../kit/views.tsx";
+import { count } from "../../kit/wording.ts";
+import { Recap } from "../recaps/Recap.ts";
 
 type Checkpoint = Schema["ChatSummary"];
 
@@ -21,7 +22,7 @@ export function checkpointEntry(checkpoint: Checkpoint): MenuEntry {
 function State({ checkpoint: { id, title }, close }: { checkpoint: Checkpoint; close: () => void }) {
   const state = useRead({ chat: id }, () => stateOf(id));
   return (
-    <Dialog title={title} onClose={close}>
+    <Dialog title={titleOf({ title })} onClose={close}>
       <Loaded read={state}>
         {(lines) => <ul class="bare stack">{lines.map((line) => <li key={line}>{line}</li>)}</ul>}
       </Loaded>
