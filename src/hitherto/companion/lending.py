@@ -29,8 +29,7 @@ from hitherto.text.tokens import estimate_tokens
 
 if TYPE_CHECKING:
     from hitherto.writers.model.dialect import Messages
-    from hitherto.writers.model.replies import Reply
-    from hitherto.writers.model.replies import Json
+    from hitherto.writers.model.replies import Json, Reply
 
 _LEASE_SECONDS = 60.0
 """Keeps a second tab from making the same call. A reply that takes longer is taken all the same."""
@@ -147,7 +146,7 @@ def lend_step(
         if fresh := [reply for reply in replies if not (reply.counted or reply.error)]:
             _count(chat, fresh)
         if chat.queue.get().lease == lease:
-            chat.queue.set(lease=None, lease_level=None, lease_until=0.0, lease_connection=None)
+            chat.queue.free_lease()
         if workspace.model_for(chat):
             return Step()
     lent = as_lent(workspace, chat_id, lender, replies)
@@ -165,11 +164,10 @@ def lend_step(
 
 def _count(chat: OpenChat, replies: Sequence[Answered]) -> None:
     """As they come, since a reply is paid for whether or not its scene still stands."""
-    queue = chat.queue.get()
-    chat.queue.set(
-        calls=queue.calls + len(replies),
-        input_tokens=queue.input_tokens + sum(reply.ticket.input_tokens for reply in replies),
-        output_tokens=queue.output_tokens + sum(estimate_tokens(reply.text) for reply in replies),
+    chat.queue.add_spent(
+        len(replies),
+        sum(reply.ticket.input_tokens for reply in replies),
+        sum(estimate_tokens(reply.text) for reply in replies),
     )
 
 

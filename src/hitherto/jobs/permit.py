@@ -16,8 +16,7 @@ from hitherto.store.database import Database
 if TYPE_CHECKING:
     from hitherto.writers.model.client import Model
     from hitherto.writers.model.dialect import Messages
-    from hitherto.writers.model.replies import Reply
-    from hitherto.writers.model.replies import Json
+    from hitherto.writers.model.replies import Json, Reply
 
 _DAY = 24 * 3600
 

@@ -143,18 +143,14 @@ def finish(workspace: Workspace, job: Claim, outcome: "Written | ModelError") ->
 
 def _release(chat: OpenChat, job: Claim) -> bool:
     """Count what was spent, and give the lease up. False if it had been lost."""
+    chat.queue.add_spent(job.spent.calls, job.spent.input_tokens, job.spent.output_tokens)
     queue = chat.queue.get()
-    chat.queue.set(
-        calls=queue.calls + job.spent.calls,
-        input_tokens=queue.input_tokens + job.spent.input_tokens,
-        output_tokens=queue.output_tokens + job.spent.output_tokens,
-    )
     if queue.lease == job.lease:
         # Through the delay the chat keeps its place on the connection, or other chats would fill the pause.
         if delay := chat.settings.job_delay_seconds:
             chat.queue.set(lease=None, lease_level=None, lease_until=time.time() + delay)
         else:
-            chat.queue.set(lease=None, lease_level=None, lease_until=0.0, lease_connection=None)
+            chat.queue.free_lease()
     return queue.lease == job.lease
 
 

@@ -11,12 +11,12 @@ from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.planning import expected_spending, steps_for
 from hitherto.memory.plan import Intent, Place, Step
 from hitherto.settings.profile import Settings
+from hitherto.store.document_names import OF_A_LARGE_IMPORT
 from hitherto.store.documents import Documents, user_documents
 
 Hold = Literal["memory off", "no model", "paused", "spending cap", "needs approval", "refused", "rate limit"]
 
 _RETRY_AFTER = "retry_after"
-_OF_A_LARGE_IMPORT = "of_a_large_import"
 _LONGEST_BACK_OFF = 300.0
 _LONGEST_RETRY_AFTER = 24 * 3600.0
 
@@ -50,7 +50,7 @@ def hold_on(
     if 0 < settings.spending_cap_tokens <= queue.input_tokens + queue.output_tokens - queue.cap_start:
         return "spending cap"
     if not (approved or queue.approved):
-        if any(not step.intent.cancelled for step in steps) and chat.documents.get(_OF_A_LARGE_IMPORT):
+        if any(not step.intent.cancelled for step in steps) and chat.documents.get(OF_A_LARGE_IMPORT):
             return "needs approval"
         costs = (expected_spending(chat, [step], access.model.context_size).input_tokens for step in steps)
         if any(total > settings.approval_tokens for total in accumulate(costs)):
@@ -60,12 +60,12 @@ def hold_on(
 
 def wait_for_go_ahead(chat: OpenChat) -> None:
     """For a backlog that is small by itself, and one of very many."""
-    chat.documents.put(_OF_A_LARGE_IMPORT, True)
+    chat.documents.put(OF_A_LARGE_IMPORT, True)
 
 
 def go_ahead(chat: OpenChat) -> None:
-    if chat.documents.get(_OF_A_LARGE_IMPORT):
-        chat.documents.remove(_OF_A_LARGE_IMPORT)
+    if chat.documents.get(OF_A_LARGE_IMPORT):
+        chat.documents.remove(OF_A_LARGE_IMPORT)
 
 
 def has_failed(intent: Intent, settings: Settings) -> bool:

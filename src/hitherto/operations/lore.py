@@ -1,10 +1,9 @@
 """The automatic lorebook, in a settled chat."""
 
-from itertools import chain, count
-
 from hitherto.context.templates import fill
+from hitherto.formats.file_names import numbered
 from hitherto.formats.lore import as_lorebook
-from hitherto.jobs.lore_view import forget_lore, lore_through
+from hitherto.jobs.lore_view import lore_through
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.upkeep import settle
 from hitherto.memory.lore.view import Lore
@@ -48,10 +47,8 @@ def before_deleting(chat: OpenChat) -> None:
         settle(chat)
         if kept := entries(chat):
             store_lorebook(chat.connection, chat.row.owner, _unused_name(chat), as_lorebook(kept))
-    forget_lore(chat)
 
 
 def _unused_name(chat: OpenChat) -> str:
     books, name = Lorebooks(chat.connection, chat.row.owner), lorebook_name(book_name(chat))
-    names = chain([name], (f"{name} ({number})" for number in count(2)))
-    return next(name for name in names if books.version(name) is None)
+    return next(name for name in numbered(name) if books.version(name) is None)

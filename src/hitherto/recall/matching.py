@@ -24,7 +24,8 @@ _SYNONYM_BY_SKETCH = 0.45
 _NEARLY_THE_SAME = 0.55
 _MATCH_POWER = 1.7
 _LENGTH_PENALTY = 0.6
-_TERMS_WITH_SYNONYMS = 16
+_SHARE_FOR_SYNONYMS = 1 / 16
+"""Of a query's worth. The synonyms of a lesser word would only crowd a shortlist."""
 
 
 class Match(NamedTuple):
@@ -73,11 +74,10 @@ class Sought:
 
     def telling_terms(self) -> tuple[Array, Array]:
         """The terms of the corpus that are its own or synonyms of its best, and what each adds to a passage."""
-        stems = self._vocabulary.stems.values
-        cosines = products(
-            self._vocabulary.sketches.values, sketched(self._directions[:_TERMS_WITH_SYNONYMS])
-        )
-        telling = np.isin(stems, self._stems, kind="table")
+        worths = self._weights * self._rarity
+        weighty = self._directions[worths >= _SHARE_FOR_SYNONYMS * worths.sum()]
+        cosines = products(self._vocabulary.sketches.values, sketched(weighty))
+        telling = self._has_own_stem(self._vocabulary.stems.values)
         telling[np.flatnonzero(cosines >= _SYNONYM_BY_SKETCH) // max(cosines.shape[1], 1)] = True
         terms = np.flatnonzero(telling)
         return terms, self._related(terms, self._cosines(terms)).best_worth() ** _MATCH_POWER
@@ -100,6 +100,11 @@ class Sought:
         direct = selection.sum_over(np.bincount(pairs.theirs[same], minlength=len(terms))) > 0
         return Match(words, gist, evidence, direct, familiar)
 
+    def _has_own_stem(self, stems: Array) -> Array:
+        is_own = np.zeros(len(self._vocabulary.stem_numbers), np.bool_)
+        is_own[self._stems[self._stems >= 0]] = True
+        return is_own.take(stems)
+
     def _cosines(self, terms: Array) -> Array:
         """A row for each of these terms, and a column for each of its own."""
         return products(self._vocabulary.directions.values.take(terms, axis=0), self._directions)
@@ -107,7 +112,7 @@ class Sought:
     def _related(self, terms: Array, cosines: Array) -> _Pairs:
         """It overwrites `cosines`."""
         stems = self._vocabulary.stems.values[terms]
-        shared = np.flatnonzero(np.isin(stems, self._stems, kind="table"))
+        shared = np.flatnonzero(self._has_own_stem(stems))
         cosines[shared] = np.where(stems[shared, None] == self._stems, np.inf, cosines[shared])
         found = np.flatnonzero(cosines > _RELATED)
         close = cosines.take(found)

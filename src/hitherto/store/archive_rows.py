@@ -20,6 +20,7 @@ from hitherto.store.schema import (
     spans,
     vectors,
 )
+from hitherto.store.statements import Statement
 
 Row = tuple[Any, ...]
 
@@ -62,7 +63,7 @@ class ArchiveRows(ChatTable):
         return self._sorted(_VECTORS, positions=positions) if positions else []
 
     def recap_body(self, recap: int) -> str:
-        return str(self._run(_RECAP, recap=recap).scalar_one())
+        return str(self._value(_RECAP, recap=recap))
 
     def document_bodies(self) -> list[Row]:
         return self._sorted(_DOCUMENTS)
@@ -77,8 +78,8 @@ class ArchiveRows(ChatTable):
         ]:
             self._connection.execute(insert(vectors), rows)
 
-    def _sorted(self, query: Any, **values: object) -> list[Row]:
-        return sorted(map(tuple, self._run(query, **values).all()))
+    def _sorted(self, query: Statement, **values: object) -> list[Row]:
+        return sorted(map(tuple, self._run(query, **values)))
 
 
 def store_texts(connection: Connection, table: Table, bodies: Sequence[str]) -> list[int]:

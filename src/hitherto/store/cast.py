@@ -8,9 +8,10 @@ from hitherto.cast.records import Character, Group, Persona, R, Record, spelled
 from hitherto.errors import InvalidValueError, NotFoundError
 from hitherto.store import schema
 from hitherto.store.chats import ChatList, ChatRow
+from hitherto.store.document_names import OWN_GROUP
 from hitherto.store.documents import chat_documents, user_documents
 
-_OWN_GROUP, _DEFAULT_PERSONA = "group", "default_persona"
+_DEFAULT_PERSONA = "default_persona"
 _RIVALS: dict[type[Record], tuple[type[Record], ...]] = {Character: (Group,), Group: (Character,)}
 """A chat's `character` names either, so they cannot share a name."""
 
@@ -71,7 +72,7 @@ class ChatGroup:
     def get(self) -> Group | None:
         if stored := self._stored.find(self._row.character):
             return stored
-        own = self._documents.get(_OWN_GROUP)
+        own = self._documents.get(OWN_GROUP)
         return None if own is None else Group.model_validate(own)
 
     @property
@@ -82,12 +83,12 @@ class ChatGroup:
         if self.is_stored:
             self._stored.put(group)
         else:
-            self._documents.put(_OWN_GROUP, group.model_dump(exclude_defaults=True))
+            self._documents.put(OWN_GROUP, group.model_dump(exclude_defaults=True))
             ChatList(self._connection, self._row.owner).update(self._row)
 
     def copy_to(self, branch: ChatRow) -> None:
-        if own := self._documents.get(_OWN_GROUP):
-            chat_documents(self._connection, branch.id).put(_OWN_GROUP, own)
+        if own := self._documents.get(OWN_GROUP):
+            chat_documents(self._connection, branch.id).put(OWN_GROUP, own)
 
 
 def default_persona(connection: Connection, owner: str) -> str | None:

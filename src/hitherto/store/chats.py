@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, sel
 
 from hitherto.errors import NotFoundError
 from hitherto.store.schema import chats
+from hitherto.store.statements import run
 from hitherto.store.wakes import wake_chat, wake_owner
 
 ChatKind = Literal["chat", "branch", "checkpoint", "sequel"]
@@ -72,10 +73,10 @@ class ChatList:
         return created
 
     def get(self, public_id: str) -> ChatRow:
-        found = self._connection.execute(_GET, {"owner": self._owner, "public_id": public_id}).first()
-        if found is None:
+        found = run(self._connection, _GET, {"owner": self._owner, "public_id": public_id})
+        if not found:
             raise NotFoundError(f"There is no chat {public_id!r:.80}.")
-        return ChatRow(*found)
+        return ChatRow(*found[0])
 
     def all(self) -> list[ChatRow]:
         """Oldest first."""
@@ -92,7 +93,7 @@ class ChatList:
 
     def update(self, row: ChatRow, **values: Any) -> ChatRow:
         """Wakes background work too."""
-        self._connection.execute(_UPDATE_ONE, {"this_chat": row.id, **values})
+        run(self._connection, _UPDATE_ONE, {"this_chat": row.id, **values})
         wake_chat(self._connection, row.id)
         return replace(row, changes=row.changes + 1, **values)
 
@@ -102,7 +103,7 @@ class ChatList:
 
     def count_change(self, row: ChatRow) -> None:
         """Wakes nothing. It does nothing either if the chat has counted a change since this row was read."""
-        self._connection.execute(_COUNT_CHANGE, {"this_chat": row.id, "as_read": row.changes})
+        run(self._connection, _COUNT_CHANGE, {"this_chat": row.id, "as_read": row.changes})
 
     def stamps(self) -> dict[str, int]:
         """For each chat, its count of changes."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from sqlalchemy import Connection, bindparam, select
 
 from hitherto.store.chats import ChatRow
+from hitherto.store.document_names import CLUE_PREFIX
 from hitherto.store.documents import chat_documents
 from hitherto.store.schema import chat_documents as documents
 from hitherto.store.schema import chats
@@ -15,14 +16,14 @@ _FIND = select(chats).where(chats.c.owner == bindparam("owner"), chats.c.id.in_(
 
 def leave_clues(connection: Connection, chat: ChatRow, clues: Iterable[str]) -> None:
     for clue in clues:
-        chat_documents(connection, chat.id).put(f"clue:{clue}", True)
+        chat_documents(connection, chat.id).put(CLUE_PREFIX + clue, True)
 
 
 def chats_with_clue(connection: Connection, owner: str, clues: Iterable[str]) -> list[ChatRow]:
     """Oldest first."""
-    rows = connection.execute(_FIND, {"owner": owner, "names": [f"clue:{clue}" for clue in clues]})
+    rows = connection.execute(_FIND, {"owner": owner, "names": [CLUE_PREFIX + clue for clue in clues]})
     return [ChatRow(*row) for row in rows]
 
 
 def has_clue(connection: Connection, chat: ChatRow, clue: str) -> bool:
-    return bool(chat_documents(connection, chat.id).get(f"clue:{clue}"))
+    return bool(chat_documents(connection, chat.id).get(CLUE_PREFIX + clue))

@@ -4,9 +4,10 @@ import json
 from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Executable, Table, bindparam, delete, insert, select
+from sqlalchemy import ColumnElement, Connection, Table, bindparam, delete, insert, select
 
 from hitherto.store import schema
+from hitherto.store.statements import Statement, value_of
 
 
 class Documents:
@@ -16,7 +17,7 @@ class Documents:
         self._scope = scope
 
     def get(self, name: str, default: Any = None) -> Any:
-        body = self._connection.scalar(_reading(self._table), {**self._scope, "name": name})
+        body = value_of(self._connection, _reading(self._table), {**self._scope, "name": name})
         return default if body is None else json.loads(body)
 
     def put(self, name: str, value: Any) -> None:
@@ -35,7 +36,7 @@ def _by_key(table: Table) -> list[ColumnElement[bool]]:
 
 
 @cache
-def _reading(table: Table) -> Executable:
+def _reading(table: Table) -> Statement:
     return select(table.c.body).where(*_by_key(table))
 
 

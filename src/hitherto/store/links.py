@@ -27,6 +27,10 @@ _BETWEEN = _links.where(_within)
 _CHOSEN = _links.where(_on_level, _is_chosen)
 _ARTIFACT = select(artifacts.c.body).where(artifacts.c.id == bindparam("artifact_id"))
 _STORE = insert(artifacts).returning(artifacts.c.id)
+_UPDATE_ONE = update(links).where(_on_level, _one)
+_UPDATE_WITHIN = update(links).where(_within)
+_UPDATE_CHOICE = _UPDATE_WITHIN.where(links.c.choice == bindparam("old"))
+_REMOVE = delete(links).where(_on_level, _one)
 _RELEASE_ONE = release(links.c.artifact, artifacts, _one)
 _RELEASE_ALL = release(links.c.artifact, artifacts)
 
@@ -42,31 +46,26 @@ class Links(ChatTable):
         return _as_links(self._run(_CHOSEN, on_level=level))
 
     def artifact(self, artifact_id: int) -> Artifact:
-        return _codec.load(self._run(_ARTIFACT, artifact_id=artifact_id).scalar_one())
+        return _codec.load(self._value(_ARTIFACT, artifact_id=artifact_id))
 
     def add(self, level: int, position: int, artifact: Artifact, choice: Choice = "none") -> None:
         artifact_id = self._connection.execute(_STORE, {"body": _codec.dump(artifact)}).scalar_one()
         self._insert(level=level, position=position, artifact=artifact_id, choice=choice)
 
     def mark(self, level: int, link: Link, choice: Choice) -> None:
-        self._run(
-            update(links).where(_on_level, _one), on_level=level, artifact_id=link.artifact_id, choice=choice
-        )
+        self._run(_UPDATE_ONE, on_level=level, artifact_id=link.artifact_id, choice=choice)
 
     def clear_choice(self, level: int, after: int, through: int) -> None:
         for old, new in (("chosen", "none"), ("notes", "retired")):
-            statement = update(links).where(_within, links.c.choice == old)
-            self._run(statement, on_level=level, after=after, through=through, choice=new)
+            self._run(_UPDATE_CHOICE, on_level=level, after=after, through=through, old=old, choice=new)
 
     def move_back(self, level: int, old_end: int, new_end: int) -> None:
         """For the versions of a scene whose messages are all gone."""
-        self._run(
-            update(links).where(_within), on_level=level, after=new_end, through=old_end, position=new_end
-        )
+        self._run(_UPDATE_WITHIN, on_level=level, after=new_end, through=old_end, position=new_end)
 
     def remove(self, level: int, link: Link) -> None:
         self._release(_RELEASE_ONE, artifact_id=link.artifact_id)
-        self._run(delete(links).where(_on_level, _one), on_level=level, artifact_id=link.artifact_id)
+        self._run(_REMOVE, on_level=level, artifact_id=link.artifact_id)
 
     def copy_to(self, target: ChatRow, through: int) -> None:
         self._copy(target, links.c.position <= through)
@@ -77,5 +76,5 @@ class Links(ChatTable):
 
 def _as_links(rows: Iterable[Any]) -> list[Link]:
     # Sorted here, or SQLite reads all the chat's links through the index that has this order.
-    found = (Link(row.artifact, row.position, _codec.load(row.body), row.choice) for row in rows)
+    found = (Link(id_, position, _codec.load(body), choice) for id_, position, body, choice in rows)
     return sorted(found, key=lambda link: link.artifact_id)

@@ -9,11 +9,11 @@ from hitherto.memory.lore.choices import Choices
 from hitherto.memory.lore.ledger import Placed, SceneFacts
 from hitherto.memory.spans import SCENE, Recap
 from hitherto.store.codec import Codec
+from hitherto.store.document_names import LORE_CHOICES
 from hitherto.store.documents import Documents
 from hitherto.store.pointers import ChatTable, mine
 from hitherto.store.schema import path, recaps, revisions, spans
 
-_CHOICES = "lore"
 _choices_codec = Codec(Choices)
 _recap_codec = Codec(Recap)
 
@@ -33,15 +33,15 @@ _SHOWN = (
 
 
 def load_choices(documents: Documents) -> Choices:
-    stored = documents.get(_CHOICES)
+    stored = documents.get(LORE_CHOICES)
     return _choices_codec.load(json.dumps(stored)) if stored else Choices()
 
 
 def save_choices(documents: Documents, choices: Choices) -> None:
     if choices == Choices():
-        documents.remove(_CHOICES)
+        documents.remove(LORE_CHOICES)
     else:
-        documents.put(_CHOICES, json.loads(_choices_codec.dump(choices)))
+        documents.put(LORE_CHOICES, json.loads(_choices_codec.dump(choices)))
 
 
 def scene_facts(recap: Recap) -> SceneFacts:
@@ -68,9 +68,7 @@ class Facts(ChatTable):
         A chapter gets a new recap whenever one of its scenes does, so one that is known is not opened.
         """
         scenes: list[SceneFacts] = []
-        for span_end, recap_id, body in self._run(
-            _RECAPS, on_level=level, after=after, through=through
-        ).all():
+        for span_end, recap_id, body in self._run(_RECAPS, on_level=level, after=after, through=through):
             stamp = recap_id, hash(body)  # The id alone would be used again after a rollback.
             read = known.get((level, span_end))
             if read is None or read.stamp != stamp:
@@ -91,4 +89,4 @@ class ShownMessages(ChatTable):
 
     def ids_from(self, position: int) -> set[int]:
         """Of the messages from a position on that are not hidden."""
-        return set(self._run(_SHOWN, start=position).scalars().all())
+        return {message_id for (message_id,) in self._run(_SHOWN, start=position)}

@@ -9,13 +9,13 @@ from sqlalchemy import Connection, select
 
 from hitherto.errors import InvalidValueError, NotFoundError
 from hitherto.store import schema
+from hitherto.store.document_names import ATTACHED_LOREBOOKS
 from hitherto.store.documents import Documents, chat_documents, user_documents
 from hitherto.text.clean import clean_text, one_line
 from hitherto.text.hashing import digest
 
 _VERSIONS = "lorebook_version"
 _CHARACTERS = "character_lorebooks"
-_ATTACHED = "lorebooks"
 
 
 def lorebook_name(name: str) -> str:
@@ -87,13 +87,13 @@ class Lorebooks:
         self._versions.remove(name)
 
     def of_everything(self) -> Attached:
-        return Attached(user_documents(self._connection, self._owner, "option"), _ATTACHED)
+        return Attached(user_documents(self._connection, self._owner, "option"), ATTACHED_LOREBOOKS)
 
     def of_character(self, character: str) -> Attached:
         return Attached(user_documents(self._connection, self._owner, _CHARACTERS), character)
 
     def of_chat(self, chat: int) -> Attached:
-        return Attached(chat_documents(self._connection, chat), _ATTACHED)
+        return Attached(chat_documents(self._connection, chat), ATTACHED_LOREBOOKS)
 
     def characters_with(self, name: str) -> list[str]:
         return sorted(who for who, books in self._documents_of_kind(_CHARACTERS).items() if name in books)
@@ -102,7 +102,7 @@ class Lorebooks:
         """Their public ids, by row."""
         chats, documents = schema.chats.c, schema.chat_documents.c
         query = select(chats.id, chats.public_id, documents.body).where(
-            chats.owner == self._owner, documents.chat == chats.id, documents.name == _ATTACHED
+            chats.owner == self._owner, documents.chat == chats.id, documents.name == ATTACHED_LOREBOOKS
         )
         rows = self._connection.execute(query.order_by(chats.id))
         return {row.id: row.public_id for row in rows if name in json.loads(row.body)}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import BigInteger, Executable, bindparam, delete, exists, func, insert, select, update
+from sqlalchemy import BigInteger, bindparam, delete, exists, func, insert, select, update
 
 from hitherto.errors import InvalidValueError, NotFoundError
 from hitherto.memory.spans import END
@@ -13,6 +13,7 @@ from hitherto.store.chats import ChatRow
 from hitherto.store.codec import Codec
 from hitherto.store.pointers import ChatTable, mine, release
 from hitherto.store.schema import messages, path, revisions
+from hitherto.store.statements import Statement
 from hitherto.timeline.messages import Message, Role, Swipe
 
 _NO_LIMIT = 2**31 - 1
@@ -75,7 +76,7 @@ class Path(ChatTable):
     def at(self, index: int) -> Message | None:
         """Counted from 0, or back from -1."""
         query, skip = (_FROM_START, index) if index >= 0 else (_FROM_END, -index - 1)
-        position = self._run(query, skip=min(skip, _NO_LIMIT)).scalar()
+        position = self._value(query, skip=min(skip, _NO_LIMIT))
         return None if position is None else self.between(position - 1, position)[0]
 
     def find(self, message_ids: Iterable[int]) -> list[Message]:
@@ -85,9 +86,7 @@ class Path(ChatTable):
 
     def keys(self, message_ids: Iterable[int]) -> dict[int, int]:
         """By id, the keys of those of the messages that memory may cite."""
-        return {
-            row.message_id: row.key for ids in _id_batches(message_ids) for row in self._run(_KEYS, ids=ids)
-        }
+        return {id_: key for ids in _id_batches(message_ids) for id_, key in self._run(_KEYS, ids=ids)}
 
     def between(self, after: int = 0, through: int = END, *, limit: int | None = None) -> list[Message]:
         return self._load(_FIRST, after=after, through=through, limit=_NO_LIMIT if limit is None else limit)
@@ -103,7 +102,7 @@ class Path(ChatTable):
         return self._load(_HIDDEN, after=position - 1, through=END)
 
     def count(self, after: int = 0, through: int = END) -> int:
-        return int(self._run(_COUNT, after=after, through=through).scalar_one())
+        return int(self._value(_COUNT, after=after, through=through))
 
     def first_difference(self, other: ChatRow) -> int | None:
         """The first position at which this path has a message that the other lacks or words otherwise."""
@@ -165,9 +164,9 @@ class Path(ChatTable):
         rows = [{"message_id": m.id, "key": m.key, "role": m.role, "body": _body(m)} for m in batch]
         return {row.message_id: row.id for row in self._connection.execute(_STORE, rows)}
 
-    def _load(self, query: Executable, **values: object) -> list[Message]:
+    def _load(self, query: Statement, **values: object) -> list[Message]:
         found = []
-        for body, hidden, forgotten, message_id, position in self._run(query, **values).all():
+        for body, hidden, forgotten, message_id, position in self._run(query, **values):
             r = _codec.load(body)
             found.append(
                 Message(

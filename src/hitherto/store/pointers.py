@@ -3,6 +3,7 @@
 Building a statement costs several times as much as running it, so those that every turn runs are constants.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,9 +11,7 @@ from sqlalchemy import (
     Column,
     ColumnElement,
     Connection,
-    CursorResult,
     Delete,
-    Executable,
     Table,
     bindparam,
     delete,
@@ -24,6 +23,7 @@ from sqlalchemy import (
 
 from hitherto.store.chats import ChatRow
 from hitherto.store.schema import chats
+from hitherto.store.statements import Statement, run, value_of
 
 
 def mine(table: Table) -> ColumnElement[bool]:
@@ -61,8 +61,11 @@ class ChatTable:
     def _mine(self) -> ColumnElement[bool]:
         return self.table.c.chat == self._chat
 
-    def _run(self, statement: Executable, **values: object) -> CursorResult[*tuple[Any, ...]]:
-        return self._connection.execute(statement, {"this_chat": self._chat, **values})
+    def _run(self, statement: Statement, **values: object) -> Sequence[Sequence[Any]]:
+        return run(self._connection, statement, {"this_chat": self._chat, **values})
+
+    def _value(self, statement: Statement, **values: object) -> Any:
+        return value_of(self._connection, statement, {"this_chat": self._chat, **values})
 
     def _release(self, statement: Delete, **values: object) -> None:
         self._run(statement, this_family=self._family, **values)

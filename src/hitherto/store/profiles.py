@@ -16,6 +16,7 @@ from sqlalchemy import Connection, delete, select
 from hitherto.errors import InvalidValueError, NotFoundError
 from hitherto.settings.profile import DEFAULT_PROFILE, Settings, check_setting_names, parse_settings
 from hitherto.store.chats import ChatRow
+from hitherto.store.document_names import ASSIGNED_PROFILE
 from hitherto.store.documents import chat_documents, user_documents
 from hitherto.store.schema import chat_documents as of_chats
 from hitherto.store.schema import chats
@@ -23,7 +24,6 @@ from hitherto.text.clean import clean_text, one_line
 
 _MAX_NAME_LENGTH = 80
 _CATALOGUE = "profiles"
-_OF_CHAT = "profile"
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +63,7 @@ class ProfileList:
         """The chat's own, else that of its character or group, else the active one."""
         catalogue = self.catalogue()
         if len(catalogue.names) > 1:  # Most libraries have one, and every turn comes here.
-            own = chat_documents(self._connection, chat.id).get(_OF_CHAT)
+            own = chat_documents(self._connection, chat.id).get(ASSIGNED_PROFILE)
             if own in catalogue.names:
                 return str(own)
         return catalogue.by_character.get(chat.character, catalogue.active)
@@ -104,13 +104,13 @@ class ProfileList:
         self.update(by_character=others if profile is None else {**others, character: profile})
 
     def assign_to_chat(self, chat: ChatRow, profile: str | None) -> None:
-        chat_documents(self._connection, chat.id).put(_OF_CHAT, profile)
+        chat_documents(self._connection, chat.id).put(ASSIGNED_PROFILE, profile)
 
     def by_chat(self) -> dict[str, str | None]:
         """By a chat's public id, the profile that it was given."""
         query = select(chats.c.public_id, of_chats.c.body).join_from(chats, of_chats).order_by(chats.c.id)
         rows = self._connection.execute(
-            query.where(chats.c.owner == self._owner, of_chats.c.name == _OF_CHAT)
+            query.where(chats.c.owner == self._owner, of_chats.c.name == ASSIGNED_PROFILE)
         )
         return {chat: json.loads(body) for chat, body in rows}
 
@@ -120,7 +120,7 @@ class ProfileList:
         self._options.put(_CATALOGUE, asdict(Catalogue(self.catalogue().names)))
         owned = select(chats.c.id).where(chats.c.owner == self._owner)
         self._connection.execute(
-            delete(of_chats).where(of_chats.c.name == _OF_CHAT, of_chats.c.chat.in_(owned))
+            delete(of_chats).where(of_chats.c.name == ASSIGNED_PROFILE, of_chats.c.chat.in_(owned))
         )
 
     def _save(self, profile: str, settings: Settings) -> Settings:

@@ -39,7 +39,7 @@ _REMOVE = delete(jobs).where(
 )
 _REMOVE_RETURNING = _REMOVE.returning(jobs.c.regenerate & ~jobs.c.cancelled)
 _QUEUE = select(*(queues.c[field.name] for field in fields(QueueRow))).where(mine(queues))
-_UPDATE_QUEUE = update(queues).where(mine(queues))
+_UPDATE_QUEUE = update(queues).where(mine(queues)).returning(queues.c.chat)
 
 _PLACE_SECONDS = 3.0
 _calling = (queues.c.lease_connection == bindparam("signature"), queues.c.lease_until > bindparam("now"))
@@ -69,7 +69,7 @@ class Jobs(ChatTable):
 
     def start_over(self, place: Place) -> None:
         """What was tried no longer counts once the text has changed, but what a person asked for does."""
-        if self._run(_REMOVE_RETURNING, level=place[0], position=place[1]).scalar():
+        if self._value(_REMOVE_RETURNING, level=place[0], position=place[1]):
             self.put(place, Intent(regenerate=True))
 
 
@@ -77,12 +77,22 @@ class QueueState(ChatTable):
     table = queues
 
     def get(self) -> QueueRow:
-        row = self._run(_QUEUE).first()
-        return QueueRow() if row is None else QueueRow(*row)
+        return QueueRow(*next(iter(self._run(_QUEUE)), ()))
 
     def set(self, **values: object) -> None:
-        if not self._run(_UPDATE_QUEUE, **values).rowcount:
+        if not self._run(_UPDATE_QUEUE, **values):
             self._insert(**asdict(QueueRow()) | values)
+
+    def free_lease(self) -> None:
+        self.set(lease=None, lease_level=None, lease_until=0.0, lease_connection=None)
+
+    def add_spent(self, calls: int, input_tokens: int, output_tokens: int) -> None:
+        old = self.get()
+        self.set(
+            calls=old.calls + calls,
+            input_tokens=old.input_tokens + input_tokens,
+            output_tokens=old.output_tokens + output_tokens,
+        )
 
 
 class CallLine(ChatTable):
@@ -106,6 +116,6 @@ class CallLine(ChatTable):
 
     def _place(self, signature: str, now: float) -> tuple[float, bool, int]:
         """Since when it waits, whether its place will last a while yet, and how many are calling or before it."""
-        since, until = self._run(_PLACE, signature=signature, now=now).first() or (now, now)
-        ahead = self._run(_AHEAD, signature=signature, now=now, since=since).scalar_one()
+        since, until = next(iter(self._run(_PLACE, signature=signature, now=now)), (now, now))
+        ahead = self._value(_AHEAD, signature=signature, now=now, since=since)
         return since, until > now + _PLACE_SECONDS / 2, ahead

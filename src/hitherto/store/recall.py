@@ -38,25 +38,25 @@ _UNEMBEDDED_SIZE = _UNEMBEDDED.with_only_columns(func.sum(func.length(revisions.
 class RecallTables(ChatTable):
     def chapters(self) -> list[tuple[int, int | None]]:
         """The end and recap of each chapter of scenes. The recap is another, or None, once a message changes."""
-        return [(end, recap) for end, recap in self._run(_CHAPTERS).all()]
+        return [(end, recap) for end, recap in self._run(_CHAPTERS)]
 
     def revisions(self, after: int, through: int) -> list[tuple[int, int]]:
         """The position and revision of each message in a stretch that is not forgotten."""
-        return [(at, revision) for at, revision in self._run(_REVISIONS, after=after, through=through).all()]
+        return [(at, revision) for at, revision in self._run(_REVISIONS, after=after, through=through)]
 
     def vectors(self, model: str, positions: Sequence[int]) -> Iterator[tuple[int, bytes]]:
         for batch in in_batches(positions):
             rows = self._run(_VECTORS, model=model, positions=batch)
-            yield from ((row.position, row.body) for row in rows)
+            yield from ((position, body) for position, body in rows)
 
     def unembedded(self, model: str, limit: int) -> dict[int, int]:
         """By message id, the revisions of the newest messages that lack this model's vectors."""
         rows = self._run(_NEWEST_UNEMBEDDED, model=model, limit=limit)
-        return {row.message_id: row.revision for row in rows}
+        return {row[0]: row[1] for row in rows}
 
     def unembedded_size(self, model: str) -> int:
         """In characters as stored, so somewhat more than their text."""
-        return self._run(_UNEMBEDDED_SIZE, model=model).scalar() or 0
+        return self._value(_UNEMBEDDED_SIZE, model=model) or 0
 
     def put_vectors(self, model: str, by_revision: Mapping[int, bytes]) -> None:
         """Those whose revision has gone meanwhile are dropped."""

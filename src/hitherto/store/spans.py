@@ -11,6 +11,7 @@ from hitherto.store.chats import ChatRow
 from hitherto.store.codec import Codec
 from hitherto.store.pointers import ChatTable, mine, release
 from hitherto.store.schema import recaps, spans
+from hitherto.store.statements import value_of
 from hitherto.text.memo import remembered
 
 _codec = Codec(Recap)
@@ -56,25 +57,24 @@ class Spans(ChatTable):
     table = spans
 
     def covering(self, level: int, position: int) -> Span | None:
-        row = self._run(_COVERING, on_level=level, position=position).first()
-        return None if row is None else Span(*row)
+        return next((Span(*row) for row in self._run(_COVERING, on_level=level, position=position)), None)
 
     def end_before(self, level: int, position: int = END) -> int:
         """The end of the last span that ends before a position, or 0."""
-        return self._run(_END_BEFORE, on_level=level, position=position).scalar() or 0
+        return self._value(_END_BEFORE, on_level=level, position=position) or 0
 
     def ends(self, level: int, after: int = 0, through: int = END) -> list[int]:
-        return list(self._run(_ENDS, on_level=level, after=after, through=through).scalars())
+        return [end for (end,) in self._run(_ENDS, on_level=level, after=after, through=through)]
 
     def loose_ends(self, level: int) -> list[int]:
         """Of the spans that are in no chapter yet."""
-        return list(self._run(_LOOSE_ENDS, on_level=level, level_above=level + 1).scalars())
+        return [end for (end,) in self._run(_LOOSE_ENDS, on_level=level, level_above=level + 1)]
 
     def last_ends(self, level: int, count: int) -> list[int]:
-        return list(self._run(_LAST_ENDS, on_level=level, limit=count).scalars())[::-1]
+        return [end for (end,) in self._run(_LAST_ENDS, on_level=level, limit=count)][::-1]
 
     def top_level(self) -> int:
-        return self._run(_TOP_LEVEL).scalar() or 0
+        return self._value(_TOP_LEVEL) or 0
 
     def parts(self, level: int, after: int = 0, through: int = END) -> list[Part]:
         return _as_parts(self._run(_PARTS, on_level=level, after=after, through=through))
@@ -98,8 +98,7 @@ class Spans(ChatTable):
         return [Need(*row) for row in self._run(_NEEDS)]
 
     def need(self, level: int, end: int) -> Need | None:
-        row = self._run(_NEED, on_level=level, end=end).first()
-        return None if row is None else Need(*row)
+        return next((Need(*row) for row in self._run(_NEED, on_level=level, end=end)), None)
 
     def add(self, span: Span) -> None:
         self._insert(level=span.level, end_position=span.end, name=span.name, by_person=span.by_person)
@@ -111,7 +110,7 @@ class Spans(ChatTable):
     def set_recap(self, span: Span, recap: Recap, *, tokens: int, input_count: int, unwritten: bool) -> None:
         self._update(
             span,
-            recap=self._connection.execute(_STORE_RECAP, {"body": _codec.dump(recap)}).scalar_one(),
+            recap=value_of(self._connection, _STORE_RECAP, {"body": _codec.dump(recap)}),
             start_position=recap.extent.first_position,
             last_id=recap.extent.last_id,
             tokens=tokens,

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from sqlalchemy import URL, Connection, ExceptionContext, QueuePool, StaticPool, create_engine, event
 
 from hitherto.errors import StorageError
 from hitherto.store.backend import Backend
 from hitherto.store.migrating import is_current, migrate
+from hitherto.store.statements import driver
 
 _BUSY_SECONDS = 60.0
 BUSY_POLL_SECONDS = 0.002
@@ -39,7 +40,7 @@ class Sqlite(Backend):
     def prepare(self) -> None:
         if self._file is None:
             with self._connection() as connection:
-                _driver(connection).executescript(_empty_library())
+                driver(connection).executescript(_empty_library())
             return
         try:
             self._file.parent.mkdir(parents=True, exist_ok=True)
@@ -51,7 +52,7 @@ class Sqlite(Backend):
             if is_current(connection, self.name):
                 return
         with self._connection() as connection:
-            _when_free(_driver(connection), "PRAGMA journal_mode=WAL")
+            _when_free(driver(connection), "PRAGMA journal_mode=WAL")
         with self.writing(None) as connection:
             migrate(connection, self.name)
 
@@ -65,7 +66,7 @@ class Sqlite(Backend):
         """A writer holds the whole database already."""
 
     def has_written(self, connection: Connection) -> bool:
-        return bool(_driver(connection).total_changes != connection.info["changes before"])
+        return bool(driver(connection).total_changes != connection.info["changes before"])
 
     def scrub(self) -> None:
         """Empty the write-ahead log, which still holds the text of deleted rows."""
@@ -91,9 +92,15 @@ class Sqlite(Backend):
     def _transaction(self, *opening: str, exclusive: bool) -> Iterator[Connection]:
         with self._lock if exclusive else nullcontext(), self._connection() as connection, connection.begin():
             for statement in opening:
-                _when_free(_driver(connection), statement)
-            connection.info["changes before"] = _driver(connection).total_changes
+                _when_free(driver(connection), statement)
+            connection.info["changes before"] = driver(connection).total_changes
             yield connection
+
+
+def limit_size(connection: Connection, most_bytes: int) -> None:
+    """For a database in memory, whose one connection this is."""
+    pages = most_bytes // connection.exec_driver_sql("PRAGMA page_size").scalar_one()
+    connection.exec_driver_sql(f"PRAGMA max_page_count = {pages:d}").close()
 
 
 @cache
@@ -101,7 +108,7 @@ def _empty_library() -> str:
     """As SQL, which runs in a fraction of the time that SQLAlchemy takes to write it."""
     with closing(Sqlite(None)) as scratch, scratch.writing(None) as connection:
         migrate(connection, scratch.name)
-        return "\n".join(_driver(connection).iterdump())
+        return "\n".join(driver(connection).iterdump())
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
@@ -113,10 +120,6 @@ def _configure(connection: sqlite3.Connection, _record: object) -> None:
 def _keep_connection(context: ExceptionContext) -> None:
     # SQLAlchemy drops a connection that Ctrl-C interrupted, and a library in memory would go with it.
     context.is_disconnect = False
-
-
-def _driver(connection: Connection) -> sqlite3.Connection:
-    return cast(sqlite3.Connection, connection.connection.driver_connection)
 
 
 def _when_free(connection: sqlite3.Connection, statement: str) -> None:

@@ -6,6 +6,7 @@ from sqlalchemy import Connection, bindparam, select, text
 
 from hitherto.store.batches import in_batches
 from hitherto.store.schema import owners
+from hitherto.store.statements import run
 
 _BATCH = 5000
 
@@ -21,7 +22,7 @@ _READ = select(owners.c.owner, owners.c.stamp).where(owners.c.owner.in_(bindpara
 
 
 def advance_stamp(connection: Connection, owner: str) -> None:
-    connection.execute(_ADVANCE, {"owner": owner})
+    run(connection, _ADVANCE, {"owner": owner})
 
 
 def read_stamps(connection: Connection, names: Iterable[str]) -> dict[str, int]:

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, TextClause, bindparam, func, select, text
 
 from hitherto.store.schema import chats, owners, wakes
 from hitherto.store.stamps import NEXT_STAMP
+from hitherto.store.statements import run
 
 
 class ChatAddress(NamedTuple):
@@ -30,7 +31,7 @@ _WOKEN = _ALL.join_from(wakes, chats).where(wakes.c.stamp > bindparam("stamp")).
 
 
 def wake_chat(connection: Connection, chat: int) -> None:
-    connection.execute(_WAKE_ONE, {"which": chat, "now": time.time()})
+    run(connection, _WAKE_ONE, {"which": chat, "now": time.time()})
 
 
 def wake_owner(connection: Connection, owner: str) -> None:

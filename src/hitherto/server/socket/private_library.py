@@ -19,6 +19,7 @@ from hitherto.server.socket import protocol
 from hitherto.store.archive_rows import own_chats
 from hitherto.store.chats import ChatList, ChatRow
 from hitherto.store.database import Database
+from hitherto.store.sqlite import limit_size
 from hitherto.timeline import changes
 
 BELONGINGS = ""
@@ -38,8 +39,7 @@ class PrivateLibrary:
         self._workspace = Workspace(self.database, lender.count_tokens, models)
         self.library = Library(self._workspace)
         with self.database.reading() as transaction:
-            pages = MAX_PRIVATE_BYTES // transaction.exec_driver_sql("PRAGMA page_size").scalar_one()
-            transaction.exec_driver_sql(f"PRAGMA max_page_count = {pages:d}").close()
+            limit_size(transaction, MAX_PRIVATE_BYTES)
         self.belongings = Belongings(stored, self.library)
         self.belongings.refresh()
         self._trackers: dict[str, PartTracker] = {}
