@@ -34,6 +34,7 @@ _REST = rf"[^\W\d_{HAN}]+(?:(?:-(?=[{_UPPER}])|['’](?!(?:s|d|t|ll|re|ve)\b))[^
 _JOINT = r"(?: (?:of (?:the )?)?|(?:(?<=\b(?:Mr|Ms|Dr|St))|(?<=\bMrs))\. )"
 _RUN = re.compile(rf"[{_UPPER}](?<![\w'’-].){_REST}(?:{_JOINT}[{_UPPER}]{_REST}){{0,4}}")
 _PUNCTUATION = ".,!?;:()'\""
+_INSIDE_SENTENCE = re.compile(r"(?<=[^\W_] |[,;] )")
 _ACTS = re.compile(r" (?:[a-z]+(?:[^s\W]s|ed)|is|has|was|had|\w+[её]т|\w+ла?)\b|['’]s\b")
 _SPEAKS = re.compile(f" {SPEECH_VERB}")
 _INTRODUCTION = re.compile(
@@ -177,8 +178,7 @@ def is_title(word: str) -> bool:
 
 
 def _opens_sentence(run: re.Match[str]) -> bool:
-    before = run.string[max(0, run.start() - 2) : run.start()]
-    return not (len(before) == 2 and before[1] == " " and (before[0].isalnum() or before[0] in ",;"))
+    return not _INSIDE_SENTENCE.match(run.string, run.start())
 
 
 def _german_nouns(runs: Iterable[re.Match[str]]) -> set[str]:

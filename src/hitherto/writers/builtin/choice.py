@@ -56,7 +56,9 @@ class _Choice:
         self._used: set[int] = set()
         self._told: set[str] = set()
         self._untold_names = _mentions(sentences)
-        self._names_before = [0, *accumulate([self._names(sentence.terms) for sentence in sentences])]
+        names = frozenset(self._untold_names)
+        each = [0 if names.isdisjoint(s.terms) else self._names(s.terms) for s in sentences]
+        self._names_before = [0, *accumulate(each)]
 
     def allows(self, quote: Quote) -> bool:
         fits = quote.tokens < self.room or self._longest < self.room
@@ -92,7 +94,10 @@ class _Choice:
         return sum(map(self._untold_names.__getitem__, self._untold_names.keys() & terms))
 
     def _terms(self, quote: Quote) -> set[str]:
-        return set[str]().union(*[self._sentences[at].terms for at in (*quote.question, *quote.passage)])
+        terms: set[str] = set()
+        for at in (*quote.question, *quote.passage):
+            terms |= self._sentences[at].terms
+        return terms
 
 
 def _value(quote: Quote, freshness: float, names: int) -> float:

@@ -48,7 +48,8 @@ def read(sources: Sequence[Source]) -> list[Sentence]:
     sentences = list(_sentences(sources))
     speakers = list(dict.fromkeys(source.speaker for source in sources))
     for sentence, names in zip(sentences, find_names([s.text for s in sentences], speakers), strict=True):
-        sentence.names = names
+        if names:
+            sentence.names = names
     return sentences
 
 

@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby
+from collections.abc import Iterable, Iterator, Sequence, Set
+from itertools import groupby
+from operator import attrgetter
 
 from hitherto.text.everyday_words import EVERYDAY_WORDS
 from hitherto.text.words import content_words
@@ -80,10 +80,12 @@ def worths(sentences: Sequence[Sentence]) -> Iterator[float]:
 
 def _long_narration(sentences: Sequence[Sentence]) -> Iterator[int]:
     """Narration that goes on for some time tells of more than a gesture."""
-    kinds = [(sentence.paragraph, sentence.has_speech) for sentence in sentences]
-    for _, group in groupby(range(len(kinds)), key=kinds.__getitem__):
-        if len(run := list(group)) >= _LONG_NARRATION:
-            yield from run
+    start = 0
+    for _, run in groupby(map(attrgetter("paragraph", "has_speech"), sentences)):
+        end = start + len(list(run))
+        if end - start >= _LONG_NARRATION:
+            yield from range(start, end)
+        start = end
 
 
 class _Subjects:
@@ -92,13 +94,13 @@ class _Subjects:
     def __init__(self, sentences: Sequence[Sentence]) -> None:
         speakers = speaker_terms(sentences)
         said = {
-            message_id: set[str]().union(*(sentence.terms for sentence in message))
+            message_id: frozenset[str]().union(*[sentence.terms for sentence in message])
             for message_id, message in groupby(sentences, key=lambda sentence: sentence.source.message_id)
         }
-        self._replies = dict(zip(said, [*list(said.values())[1:], set()], strict=False))
+        self._replies = dict(zip(said, [*list(said.values())[1:], frozenset()], strict=False))
         self._names = {term for s in sentences for name in s.names for term in name.terms} - speakers
         self._ignored = EVERYDAY_WORDS | speakers
-        self._topics = _repeated(set(map(frozenset, said.values()))) - self._ignored - NUMBERS
+        self._topics = _repeated(set(said.values())) - self._ignored - NUMBERS
         self._recurring = _repeated([sentence.terms & self._names for sentence in sentences])
         self._scenery = SCENERY - self._names
         self._unmentioned = self._topics - self._names
@@ -131,8 +133,13 @@ class _Subjects:
         return points
 
 
-def _repeated(sets: Iterable[Iterable[str]]) -> set[str]:
-    return {term for term, times in Counter(chain.from_iterable(sets)).items() if times > 1}
+def _repeated(sets: Iterable[Set[str]]) -> set[str]:
+    seen: set[str] = set()
+    repeated: set[str] = set()
+    for terms in filter(None, sets):
+        repeated |= seen & terms
+        seen |= terms
+    return repeated
 
 
 def independence(sentence: Sentence) -> float:
