@@ -56,14 +56,17 @@ def passages_offer(
 
     seen = " ".join(map(_bare_message, said))
     chosen: dict[int, _Quote] = {}
-    misses = 0
+    misses, spent = 0, count(framed([]))
     for found in best_first:
         if not (text := _unsaid(found.said[found.start : found.end], seen)):
             continue
         beside = chosen[found.age].passages if found.age in chosen else []
-        quotes = chosen | {found.age: _quote([*beside, (found, text)])}
-        if count(framed(_oldest_first(quotes))) <= budget:
-            chosen = quotes
+        quotes = chosen | {found.age: (quote := _quote([*beside, (found, text)]))}
+        # Counted alone, a quote costs at least what it adds. So the whole is counted only near the limit.
+        if (total := spent + count(f"\n({quote.when})\n{quote.text}\n")) > budget:
+            total = count(framed(_oldest_first(quotes)))
+        if total <= budget:
+            chosen, spent = quotes, total
             seen += f" {_bare(text)}"
         elif (misses := misses + 1) > _MISSES_ALLOWED:
             break
@@ -115,11 +118,13 @@ def _unsaid(text: str, seen: str) -> str:
     """The text on one line, with a gap for each run of sentences that were seen."""
     if _bare(text) in seen:
         return ""
+    if len(sentences := split_sentences(text)) == 1:
+        return one_line(text)
 
     def is_repeat(sentence: str) -> bool:
         return len((bare := _bare(sentence)).encode()) >= _SHORTEST_REPEAT and bare in seen
 
-    runs = groupby(split_sentences(text), key=is_repeat)
+    runs = groupby(sentences, key=is_repeat)
     return one_line(" … ".join(" ".join(run) for repeated, run in runs if not repeated))
 
 

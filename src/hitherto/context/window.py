@@ -117,6 +117,8 @@ def as_sent(messages: Sequence[Message]) -> list[Message]:
 def _paired(turn: Sequence[Message]) -> list[Message]:
     """A message and the results after it: unanswered calls are dropped, and stray results become plain text."""
     first, results = turn[0], [message for message in turn if message.role == "tool"]
+    if not (results or first.swipe.tool_calls):
+        return [first]
     answered = [result.swipe.tool_call_id for result in results]
     calls = tuple(call for call in first.swipe.tool_calls if call.get("id") in answered)
     asked = [call.get("id") for call in calls]

@@ -24,7 +24,7 @@ _TURNS_IN_A_QUERY = 3
 _LOOK_BACK = 12
 _TOKENS_IN_A_SHORT_PASSAGE = 12
 _MOST_PASSAGES = 200
-_READ_AT_ONCE = 32
+_READ_AT_ONCE = 24
 _MOST_OF_THE_WINDOW = 100
 """The messages whose text no passage may repeat. Their own passages are left out however many they are."""
 

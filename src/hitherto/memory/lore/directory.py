@@ -21,6 +21,9 @@ class _Lookup(Generic[K, V]):
     def __getitem__(self, key: K) -> Set[V]:
         return self._found.get(key) or frozenset()
 
+    def under_any(self, keys: Set[K]) -> set[V]:
+        return set[V]().union(*filter(None, map(self._found.get, keys)))
+
     def add(self, key: K, value: V) -> None:
         self._found.setdefault(key, set()).add(value)
 
@@ -69,11 +72,11 @@ class Directory:
     def perhaps_leading_to(self, key: Words, names: Iterable[Name]) -> set[Words]:
         """Among them is every heading that has the key as an alias, or whose name is a part of one of the names."""
         pairs = {pair for name in names for pair in combinations_with_replacement(sorted(name.words), 2)}
-        return set(self._headings["alias", *key]).union(*(self._headings["core", *pair] for pair in pairs))
+        return self._headings.under_any({("alias", *key), *(("core", *pair) for pair in pairs)})
 
     def perhaps_called(self, wording: Wording) -> Iterator[tuple[str, Set[Words]]]:
         """Among them is every name or short form that a text has, each with the headings that it may mean."""
-        for call in {call for opening in wording.openings() for call in self._calls[opening]}:
+        for call in self._calls.under_any(wording.openings()):
             yield call, self._headings["call", call]
 
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import pairwise
 
 from hitherto.text.everyday_words import EVERYDAY_WORDS
 from hitherto.text.names import is_title
@@ -84,7 +84,7 @@ class Wording:
 
     def __init__(self, text: str) -> None:
         self._written = _words(text)
-        self._forms = [forms(_fold(word)) for word in self._written]
+        self._forms = [forms(word) for word in _fold(" ".join(self._written)).split()]
         self.places: defaultdict[str, list[int]] = defaultdict(list)
         for at, word_forms in enumerate(self._forms):
             for form in word_forms:
@@ -92,7 +92,7 @@ class Wording:
 
     def openings(self) -> set[Words]:
         """Each word, and each two in a row."""
-        pairs = {pair for neighbours in pairwise(self._forms) for pair in product(*neighbours)}
+        pairs = {(one, two) for ones, twos in pairwise(self._forms) for one in ones for two in twos}
         return {*pairs, *zip(self.places)}
 
     def find(self, name: Name) -> Iterator[range]:
@@ -123,7 +123,7 @@ def distinct(names: Iterable[Name]) -> list[Name]:
 
 def forms(word: str) -> set[str]:
     """A folded word, and its stem where names change their endings."""
-    return {word, *content_words(word)} if _IS_CYRILLIC.match(word) else {word}
+    return {word, *content_words(word)} if not word.isascii() and _IS_CYRILLIC.match(word) else {word}
 
 
 def _words(text: str) -> list[str]:
