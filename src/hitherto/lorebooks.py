@@ -7,8 +7,8 @@ from hitherto.chat.lorebooks import Lorebook, stored_lorebooks
 from hitherto.errors import InvalidValueError
 from hitherto.formats import lorebook as lorebook_format
 from hitherto.jobs.workspace import Workspace
-from hitherto.store.lorebooks import Lorebooks, lorebook_name, store_lorebook
-from hitherto.text.clean import clean_json
+from hitherto.store.lorebooks import Lorebooks, store_lorebook
+from hitherto.text.clean import clean_json, spelled
 
 
 class LibraryLorebooks:
@@ -21,7 +21,7 @@ class LibraryLorebooks:
 
     def lorebook(self, name: str) -> Lorebook:
         with stored_lorebooks(self._workspace) as store:
-            store.require(name := lorebook_name(name))
+            store.require(name := spelled(name))
         return Lorebook(self._workspace, name)
 
     def save_lorebook(self, name: str, data: dict[str, Any]) -> Lorebook:
@@ -33,7 +33,7 @@ class LibraryLorebooks:
     def delete_lorebook(self, name: str) -> None:
         """It is detached everywhere, and its text is erased from the file."""
         with self._workspace.database.writing() as transaction:
-            Lorebooks(transaction, self._workspace.owner).delete(lorebook_name(name))
+            Lorebooks(transaction, self._workspace.owner).delete(spelled(name))
         self._workspace.database.scrub()
 
 
@@ -42,7 +42,7 @@ def change_lorebook(
 ) -> None:
     """In one transaction, so that two changes at once both stay."""
     with workspace.database.writing() as transaction:
-        data = Lorebooks(transaction, workspace.owner).data(lorebook_name(name))
+        data = Lorebooks(transaction, workspace.owner).data(spelled(name))
         store_lorebook(transaction, workspace.owner, name, _checked(change(data)))
 
 

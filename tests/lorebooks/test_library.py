@@ -102,6 +102,15 @@ def test_importing_again_updates_the_book_where_it_is_attached_even_in_another_p
         assert (active(chat), len(library.lorebooks())) == (["Mules kick."], 1)
 
 
+def test_a_book_reaches_its_character_however_the_name_is_typed(library):
+    world = library.save_lorebook("World", WORLD)
+    world.attach(character="Zoe\u0308  Vane")
+    chats = [library.create_chat(character=name) for name in ("Zo\u00eb Vane", "Zoe\u0308 Vane")]
+    assert [active(chat, "mule") for chat in chats] == [["Mules kick."]] * 2
+    world.detach(character="Zo\u00eb Vane")
+    assert [active(chat, "mule") for chat in chats] == [[], []]
+
+
 def test_a_book_reaches_only_the_chats_that_it_is_attached_to_and_each_once(library):
     chats = [library.create_chat(character=name) for name in ("Mara", "Mara", "Vane")]
     world = library.save_lorebook("World", WORLD)

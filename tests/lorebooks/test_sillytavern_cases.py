@@ -6,7 +6,7 @@ import pytest
 
 from hitherto.context.activation.book import Book
 from hitherto.context.activation.effects import Effects
-from hitherto.context.activation.keys import Allowance
+from hitherto.context.activation.keys import RegexTime
 from hitherto.context.activation.note import AuthorsNote
 from hitherto.context.activation.offering import as_offer
 from hitherto.context.activation.scan import scan
@@ -84,7 +84,7 @@ def test_a_scan_gives_what_sillytavern_gave(cases, number):
         ]
         texts = [f"{m['name']}: {m['mes']}" if settings.lorebook_scan_names else m["mes"] for m in seen]
         moment = Moment(texts, len(texts), number, call["max_context"] // 4, call["trigger"])
-        outcome = scan(setup, moment, effects, Allowance())
+        outcome = scan(setup, moment, effects, RegexTime())
         effects = outcome.effects
         assert sorted(int(found.entry.uid) for found in outcome.active) == expected["activated"]
         offer = as_offer(setup, outcome, AuthorsNote("Note", "before_prompt"), 8000, 0)

@@ -10,10 +10,10 @@ from support.model_server import stand_in
 import hitherto
 
 
-@pytest.fixture
-def library(tmp_path):
+@pytest.fixture(params=["0001", "0002"])
+def library(request, tmp_path):
     with closing(sqlite3.connect(tmp_path / "old.db")) as connection:
-        connection.executescript(Path(__file__).with_name("library-0001.sql").read_text("utf-8"))
+        connection.executescript(Path(__file__).with_name(f"library-{request.param}.sql").read_text("utf-8"))
     with hitherto.open(tmp_path / "old.db", model=stand_in) as opened:
         yield opened
 
@@ -53,3 +53,10 @@ def test_a_persons_choices_reach_the_context(library):
         "Keep it light.",
     ):
         assert words in context.text
+
+
+@pytest.mark.parametrize("library", ["0002"], indirect=True)
+def test_a_book_that_is_stored_under_a_name_as_typed_stays_attached(library):
+    chat = library.create_chat(character="Zoe\u0308")
+    chat.append("user", "Mind the mule.")
+    assert "Mules kick." in chat.context().text

@@ -66,6 +66,15 @@ def test_facts_say_what_a_name_is_and_what_became_of_it():
     assert (latest.entity_type, latest.aliases) == ("character", ("Brom",))
 
 
+@pytest.mark.parametrize("number", ["Four", "Five"])
+def test_a_numbered_name_does_not_take_the_facts_of_the_plain_one(number):
+    turns = (
+        f"Tavi: The barge that they call Vesper {number} sank off the mole last night.",
+        "Orla: I know that Vesper is the harbour master here. They say that Vesper stole the keys.",
+    )
+    assert "Vesper" in {fact.entity for fact in recap_scene(scene(*turns), 200).facts}
+
+
 def test_a_message_s_recap_is_its_most_telling_sentence():
     [source] = scene("Tavi: Hello there. I have hidden the deeds in the chapel. Nice day for it, really.")
     assert recap_message(source).text == "Tavi: I have hidden the deeds in the chapel."

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from hashlib import sha256
 
-from hitherto.cast.records import spelled
 from hitherto.errors import InvalidValueError, NotFoundError
 from hitherto.handles import workspace_of
 from hitherto.library import Library
 from hitherto.settings.connection_profile import revised
 from hitherto.store.accounts import OPERATOR, SERVER, Account, AccountTables, Limits, Token
 from hitherto.store.archive_rows import set_user_documents, user_document_bodies
+from hitherto.text.clean import spelled
 
 _LONGEST_NAME = 254
 

@@ -13,9 +13,9 @@ from hitherto.jobs.open_chat import OpenChat
 from hitherto.operations.lorebooks import books_in_force
 from hitherto.settings.profile import Settings, parse_settings
 from hitherto.store.cast import Records
-from hitherto.store.lorebooks import Lorebooks, lorebook_name, store_lorebook
+from hitherto.store.lorebooks import Lorebooks, store_lorebook
 from hitherto.store.profiles import ProfileList
-from hitherto.text.clean import one_line
+from hitherto.text.clean import one_line, spelled
 
 _RECORDS: dict[str, type[Record]] = {kind.kind: kind for kind in (Character, Persona, Group)}
 _OF_THE_LIBRARY = {name for name in Settings.model_fields if name.endswith("_connection")} | {
@@ -30,9 +30,9 @@ def add_belongings(transaction: Transaction, owner: str, archive: Archive) -> li
     books, differing = Lorebooks(transaction, owner), []
     for (kind, name), value in archive.belongings.items():
         if kind == "lorebook":
-            if books.version(lorebook_name(name)) is None:
+            if books.version(spelled(name)) is None:
                 store_lorebook(transaction, owner, name, value)
-            elif books.data(lorebook_name(name)) != value:
+            elif books.data(spelled(name)) != value:
                 differing.append((kind, name))
         elif kind in _RECORDS:
             records = Records(transaction, owner, _RECORDS[kind])

@@ -1,7 +1,6 @@
 """Characters, personas and groups as they are kept. Field names here are the stored format's too."""
 
 import re
-import unicodedata
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, TypeVar
 
@@ -17,16 +16,11 @@ from pydantic import (
 
 from hitherto.errors import InvalidValueError
 from hitherto.settings.refusals import bad_value, did_you_mean
-from hitherto.text.clean import clean_json, clean_text, one_line
+from hitherto.text.clean import clean_json, spelled
 
 LONGEST_NAME = 200
 MOST_MEMBERS = 500
 _LONGEST_PICTURE = 200_000
-
-
-def spelled(name: str) -> str:
-    """One spelling of a name, however its spaces and accents were typed."""
-    return one_line(unicodedata.normalize("NFC", clean_text(name)))
 
 
 def is_name(text: str) -> bool:

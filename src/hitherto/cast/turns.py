@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 
 import regex
 
-from hitherto.cast.records import Group, spelled
+from hitherto.cast.records import Group
+from hitherto.text.clean import spelled
 from hitherto.text.names import is_title
 from hitherto.text.words import content_words
 from hitherto.timeline.messages import Message

@@ -21,8 +21,8 @@ from hitherto.operations import archiving
 from hitherto.operations.exporting import bundle
 from hitherto.operations.story import story
 from hitherto.settings.budgets import RECAP_BUDGET
-from hitherto.store.lorebooks import Lorebooks, lorebook_name
-from hitherto.text.clean import clean_text
+from hitherto.store.lorebooks import Lorebooks
+from hitherto.text.clean import clean_text, spelled
 
 _TAVERN = "sillytavern"
 
@@ -66,8 +66,8 @@ def export_folders(chats: Sequence[ChatBase]) -> list[ExportedFile]:
             if both.fork and opened.row.parent_id in names:
                 both = replace(both, fork=replace(both.fork, parent=names[opened.row.parent_id]))
             books, named = Lorebooks(opened.connection, opened.row.owner), book_in(both.story.foreign)
-            if named != both.source_book and books.version(lorebook_name(named)) is not None:
-                plain_books[named] = books.data(lorebook_name(named))
+            if named != both.source_book and books.version(spelled(named)) is not None:
+                plain_books[named] = books.data(spelled(named))
         book, book_name = both.book(name), book_names.take(both.book_name)
         files.append(_file(f"{folders[chat.id]}/{name}.jsonl", both.chat(name, book_name, book)))
         files += [_book_file(f"worlds/{book_name}", book)] if book else []

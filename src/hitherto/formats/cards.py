@@ -4,13 +4,14 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from hitherto.cast.records import LONGEST_NAME, Character, new_record, spelled
+from hitherto.cast.records import LONGEST_NAME, Character, new_record
 from hitherto.errors import FileError, InvalidValueError
 from hitherto.formats import lorebook
 from hitherto.formats.cards_containers import unpack
 from hitherto.formats.loose import as_dict, as_text, without
 from hitherto.formats.lorebook import LorebookFile
 from hitherto.formats.pictures import thumbnail
+from hitherto.text.clean import spelled
 
 _BOOK = "character_book"
 _OUTER = "card"

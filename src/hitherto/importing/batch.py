@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from hitherto.cast.records import Character, Group, Persona, is_name, new_record, spelled
+from hitherto.cast.records import Character, Group, Persona, is_name, new_record
 from hitherto.formats.cards import CardFile
 from hitherto.formats.chat_file import ChatFile
 from hitherto.formats.loose import as_text
@@ -17,7 +17,7 @@ from hitherto.operations.imported.records import Arrivals
 from hitherto.operations.imported.settings import adopt_settings
 from hitherto.store.cast import Records, default_persona, set_default_persona
 from hitherto.store.chats import ChatList
-from hitherto.store.lorebooks import lorebook_name
+from hitherto.text.clean import spelled
 
 
 class Batch:
@@ -34,7 +34,7 @@ class Batch:
         self._chats: dict[str, list[str]] = {}
 
     def add_lorebook(self, arrivals: Arrivals, book: LorebookFile, file: File) -> str:
-        name = self._books[lorebook_name(book.name)] = arrivals.lorebook(book)
+        name = self._books[spelled(book.name)] = arrivals.lorebook(book)
         self.files_of_book.setdefault(name, []).insert(0, file)
         return name
 
@@ -42,9 +42,9 @@ class Batch:
         """With the name of the book that it brought, unless the batch has that as a file."""
         character = arrivals.record(file.character, stem)
         self._names[spelled(stem)] = character.name
-        linked, brought = lorebook_name(as_text(file.character.extensions.get("world"))), None
+        linked, brought = spelled(as_text(file.character.extensions.get("world"))), None
         if file.lorebook and linked not in self._books:
-            is_copy = lorebook_name(file.lorebook.name) == linked
+            is_copy = spelled(file.lorebook.name) == linked
             brought = arrivals.embedded_lorebook(file.lorebook, stem, linked=is_copy)
         if book := brought or self._book(linked):
             arrivals.attach(arrivals.books.of_character(character.name), character.name, book)
@@ -77,7 +77,7 @@ class Batch:
         group = self._group(path)
         key = group.id if group else path.parent.name if _is_solo(path) else ""
         file = replace(file, character=self._names.get(spelled(key), file.character))
-        if (book := lorebook_name(book_in(file.foreign))) != self._book(book):
+        if (book := spelled(book_in(file.foreign))) != self._book(book):
             return replace(
                 file, foreign=with_note_and_book(file.foreign, note_in(file.foreign), self._book(book))
             )
@@ -117,7 +117,7 @@ class Batch:
         return self._names.get(stem, stem)
 
     def _book(self, name: str) -> str:
-        return self._books.get(name := lorebook_name(name), name)
+        return self._books.get(name := spelled(name), name)
 
     def _group(self, path: PurePosixPath) -> GroupFile | None:
         return None if _is_solo(path) else self._group_of_chat.get(spelled(path.stem))

@@ -8,7 +8,7 @@ from typing import Protocol
 from hitherto.errors import StorageError
 from hitherto.jobs.rota import Rota
 from hitherto.jobs.schedule import Wait
-from hitherto.jobs.turns import LOOK_SECONDS, Shift, take_turn
+from hitherto.jobs.shift import LOOK_SECONDS, Shift, take_turn
 from hitherto.jobs.workspace import Workspace
 from hitherto.store.sqlite import Sqlite
 from hitherto.store.wakes import ChatAddress, woken_since

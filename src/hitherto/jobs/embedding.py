@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol
 
 from hitherto.errors import ModelError, ModelRejectedError
+from hitherto.jobs.caches import Newest
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
 from hitherto.recall.passages import passage_bounds
@@ -30,7 +31,7 @@ class _Models:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.local: dict[str, _Embedder] = {}
-        self.queries: dict[tuple[str, str], Array] = {}
+        self.queries: Newest[tuple[str, str], Array] = Newest(_MOST_QUERIES)
         self.resting_until: dict[str, float] = {}
 
 
@@ -79,8 +80,6 @@ def embed_query(workspace: Workspace, chat: OpenChat, text: str) -> None:
         models.resting_until[model] = time.monotonic() + _SECONDS_AFTER_A_FAILURE
         return
     with models.lock:
-        if len(models.queries) >= _MOST_QUERIES:
-            del models.queries[next(iter(models.queries))]
         models.queries[model, text] = vector
 
 

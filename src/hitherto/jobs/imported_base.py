@@ -2,7 +2,7 @@
 
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.memory.plan import Need
-from hitherto.memory.spans import RUNNING, SCENE, Part, join_extents
+from hitherto.memory.spans import join_extents
 
 
 def unpaid(chat: OpenChat, needs: list[Need]) -> list[Need]:
@@ -11,11 +11,9 @@ def unpaid(chat: OpenChat, needs: list[Need]) -> list[Need]:
 
 
 def _covered_through(chat: OpenChat) -> int:
-    link = max(chat.links.chosen(RUNNING), key=lambda link: link.position, default=None)
+    link = chat.links.running_recap()
     if link is None or link.artifact.provenance.writer != "imported":
         return 0
-    parts: list[Part] = []
-    for level in range(chat.spans.top_level(), SCENE - 1, -1):
-        parts += chat.spans.parts(level, parts[-1].span.end if parts else 0, link.position)
+    parts = chat.spans.largest_parts(0, link.position)
     holds = parts and join_extents([part.recap.extent for part in parts]).checksum == link.artifact.inputs[0]
     return link.position if holds else 0

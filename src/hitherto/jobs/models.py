@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Connection as Transaction
 
 from hitherto.errors import InvalidValueError
+from hitherto.jobs.caches import Newest
 from hitherto.jobs.permit import Allowance, MeteredModel, may_call
 from hitherto.settings.connection import Connection
 from hitherto.store.accounts import OPERATOR
@@ -44,8 +45,8 @@ class Models:
         self.keys = database.keys
         self.given = given
         self._given_access = None if given is None else _access_to(given)
-        # The last used comes last. One that drops out is not closed, since a call may be under way.
-        self._stored_access: dict[Connection, ModelAccess] = {}
+        # One that drops out is not closed, since a call may be under way.
+        self._stored_access: Newest[Connection, ModelAccess] = Newest(_MOST_CLIENTS)
         self._lock = threading.Lock()
 
     def for_memory(self, transaction: Transaction, owner: str, wanted: str) -> ModelAccess | None:
@@ -57,10 +58,8 @@ class Models:
             return None
         connection, notice = found
         with self._lock:
-            access = self._stored_access.pop(connection, None) or _access_to(connection)
+            access = self._stored_access.get(connection) or _access_to(connection)
             self._stored_access[connection] = access
-            if len(self._stored_access) > _MOST_CLIENTS:
-                del self._stored_access[next(iter(self._stored_access))]
         return self._metered(replace(access, notice=notice or None), owner)
 
     def for_chat(self, transaction: Transaction, owner: str) -> Connection | None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from hitherto.cast.records import Group, spelled
+from hitherto.cast.records import Group
 from hitherto.jobs.caches import Caches
 from hitherto.memory.message_recaps import is_excluded, own_line
 from hitherto.memory.recaps import Source
@@ -24,6 +24,7 @@ from hitherto.store.pins import Pins
 from hitherto.store.preferences import Preferences
 from hitherto.store.queue import Jobs, QueueState
 from hitherto.store.spans import Spans
+from hitherto.text.clean import spelled
 from hitherto.text.memo import remembered
 from hitherto.text.tokens import TokenCounter
 from hitherto.timeline.messages import Message

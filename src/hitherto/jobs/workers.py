@@ -20,9 +20,9 @@ from sqlalchemy import text
 
 from hitherto.errors import StorageError
 from hitherto.jobs.schedule import Wait
-from hitherto.jobs.turns import LOOK_SECONDS, Shift, take_turn
+from hitherto.jobs.shift import LOOK_SECONDS, Shift, take_turn
 from hitherto.jobs.workspace import Workspace
-from hitherto.store import turns
+from hitherto.store import rota
 from hitherto.store.postgres import Postgres
 
 HEARTBEAT_SECONDS = 2.0
@@ -75,7 +75,7 @@ class Worker:
             self._backend.lock(connection, "handing out")
             if connection.scalar(text("SELECT to_regclass('procrastinate_jobs')")) is None:
                 connection.connection.cursor().execute(self._deferring.schema_manager.get_schema())
-            turns.recheck_held(connection)
+            rota.recheck_held(connection)
 
     def _hand_out(self) -> None:
         while not self._shift.stopping.is_set():
@@ -86,7 +86,7 @@ class Worker:
                 self._backend.lock(connection, "handing out")
                 jobs = [
                     self._deferring.configure_task(_TASK, lock=chat_id).make_new_job(chat_id=chat_id)
-                    for chat_id in turns.due_chats(connection)
+                    for chat_id in rota.due_chats(connection)
                 ]
                 if jobs:
                     self._deferring.job_manager.batch_defer_jobs(
@@ -170,13 +170,13 @@ class Worker:
     def _take_turn(self, chat_id: str, turn: Future[None]) -> None:
         try:
             with self._backend.unlocked() as connection:
-                begun = turns.begin_turn(connection, chat_id)
+                begun = rota.begin_turn(connection, chat_id)
             if begun is not None:
                 owner, woken = begun
                 outcome = take_turn(self._workspace.of(owner), chat_id, self._shift, woken=woken)
                 again_at = time.time() + outcome.seconds if isinstance(outcome, Wait) else None
                 with self._backend.unlocked() as connection:
-                    turns.end_turn(connection, chat_id, again_at, held=isinstance(outcome, str))
+                    rota.end_turn(connection, chat_id, again_at, held=isinstance(outcome, str))
         except StorageError:
             self._shift.stopping.wait(_SECONDS_TO_RECONNECT)  # The chat is still due.
         finally:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from sqlalchemy import Connection as Transaction
 
-from hitherto.jobs.caches import Caches
+from hitherto.jobs.caches import Caches, Newest
 from hitherto.jobs.models import ModelAccess, Models
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.upkeep import upkeep_step
@@ -35,8 +35,8 @@ class Workspace:
         self.owner = database.owner
         self.count_tokens = count_tokens
         self.models = models
-        self._caches = Caches()
-        self._others: dict[str, Workspace] = {}
+        self.caches = Caches()
+        self._others: Newest[str, Workspace] = Newest(_MOST_OWNERS)
         self._lock = threading.Lock()
 
     def of(self, owner: str) -> "Workspace":
@@ -44,12 +44,10 @@ class Workspace:
         if owner == self.owner:
             return self
         with self._lock:
-            other = self._others.pop(owner, None) or Workspace(
+            other = self._others.get(owner) or Workspace(
                 self.database.of(owner), self.count_tokens, self.models
             )
             self._others[owner] = other
-            if len(self._others) > _MOST_OWNERS:
-                del self._others[next(iter(self._others))]
             return other
 
     def model_for(self, chat: OpenChat) -> ModelAccess | None:
@@ -64,18 +62,18 @@ class Workspace:
             return self.models.for_memory(transaction, self.owner, memory_connection)
 
     def open(self, transaction: Transaction, row: ChatRow) -> OpenChat:
-        return OpenChat(transaction, row, self.count_tokens, self._caches)
+        return OpenChat(transaction, row, self.count_tokens, self.caches)
 
     @contextmanager
     def reading(self, chat_id: str) -> Iterator[OpenChat]:
         """For the path and the chat's own row. Memory is read through `settled`."""
-        with self.database.reading() as transaction, self._caches.memo.in_use():
+        with self.database.reading() as transaction, self.caches.memo.in_use():
             yield self.open(transaction, ChatList(transaction, self.owner).get(chat_id))
 
     @contextmanager
     def writing(self, chat_id: str) -> Iterator[OpenChat]:
         """Whatever is written counts as a change of this chat. Only `OpenChat.update` wakes background work."""
-        with self.database.writing() as transaction, self._caches.memo.in_use():
+        with self.database.writing() as transaction, self.caches.memo.in_use():
             chats = ChatList(transaction, self.owner)
             row = chats.get(chat_id)
             yield (chat := self.open(transaction, row))
@@ -103,6 +101,6 @@ class Workspace:
     def close(self) -> None:
         self.models.close()
         self.database.close()
-        self._caches.clear()
+        self.caches.clear()
         with self._lock:
             self._others.clear()

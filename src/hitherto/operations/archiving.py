@@ -7,7 +7,6 @@ from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple, TypeVar
 
-from hitherto.cast.records import spelled
 from hitherto.formats import archive_parts as shapes
 from hitherto.formats.archive_parts import chat_key, library_key
 from hitherto.jobs.open_chat import OpenChat
@@ -17,6 +16,7 @@ from hitherto.store.archive_rows import ArchiveRows, Row, user_document_body
 from hitherto.store.codec import Codec
 from hitherto.store.document_names import ASSIGNED_PROFILE, REPLY_LEASE, RESTORED_FROM, USER_MESSAGE_TALLY
 from hitherto.store.lorebooks import Lorebooks
+from hitherto.text.clean import spelled
 
 T = TypeVar("T")
 
@@ -116,8 +116,8 @@ def _belongings(chat: OpenChat, books: Sequence[str]) -> Iterator[tuple[str, str
     store = Lorebooks(chat.connection, chat.row.owner)
     for name in (chat.row.character, *(chat.group.members if chat.group else ())):
         yield "character", spelled(name)
-        yield "character_lorebooks", name
-        yield from (("lorebook", book) for book in store.of_character(name).names())
+        yield "character_lorebooks", (attached := store.of_character(name)).key
+        yield from (("lorebook", book) for book in attached.names())
 
 
 def _stretches(chat: OpenChat, rows: ArchiveRows, paths_read: PathsRead) -> Iterator[tuple[int, _Pointers]]:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hitherto.cast import turns
-from hitherto.cast.records import MOST_MEMBERS, Character, Group, Persona, is_name, spelled
+from hitherto.cast.records import MOST_MEMBERS, Character, Group, Persona, is_name
 from hitherto.context import card
 from hitherto.errors import InvalidValueError
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.memory.spans import END
 from hitherto.store.cast import ChatGroup, Records
+from hitherto.text.clean import spelled
 from hitherto.timeline.changes import new_swipe
 from hitherto.timeline.messages import Message
 

@@ -7,8 +7,8 @@ from itertools import islice
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.workspace import Workspace
 from hitherto.memory.spans import END
-from hitherto.store.chat_search import positions_that_may_hold
 from hitherto.store.chats import ChatList, ChatRow
+from hitherto.store.path_search import positions_that_may_hold
 from hitherto.text.clean import one_line
 
 _PREVIEW_CHARACTERS = 140

@@ -22,14 +22,15 @@ from hitherto.operations.story import story
 from hitherto.operations.sync import last_seen
 from hitherto.settings.budgets import RECAP_BUDGET
 from hitherto.store.document_names import FOREIGN
-from hitherto.store.lorebooks import Lorebooks, lorebook_name
+from hitherto.store.lorebooks import Lorebooks
+from hitherto.text.clean import spelled
 
 
 def bundle(chat: OpenChat) -> Bundle:
     books, foreign = Lorebooks(chat.connection, chat.row.owner), chat.documents.get(FOREIGN, {})
-    found = ((name, generated(books, lorebook_name(name))) for name in books_in(foreign))
+    found = ((name, generated(books, spelled(name))) for name in books_in(foreign))
     source, book = next(((name, book) for name, book in found if book), ("", None))
-    data = books.data(lorebook_name(source)) if book else {}
+    data = books.data(spelled(source)) if book else {}
     whole = story(chat, RECAP_BUDGET)
     changes = _chapters(chat, whole)
     # A generated book is not attached to its chat, but its file must go on naming it.
@@ -37,7 +38,7 @@ def bundle(chat: OpenChat) -> Bundle:
         changes["world_info"] = book_in(foreign)
     whole = replace(whole, foreign=with_changes(whole.foreign, changes))
     lines, standing = _imported_lines(chat, whole)
-    owned = owns(chat, lorebook_name(source))
+    owned = owns(chat, spelled(source))
     imported = Imported(book or GeneratedBook({}), _hand_written(chat, books), owned, lines, standing)
     fork = _fork(chat, foreign)
     # Where the book itself was never imported, its name still stands in the file.
@@ -48,7 +49,7 @@ def bundle(chat: OpenChat) -> Bundle:
 
 def _missing_book(books: Lorebooks, foreign: dict[str, Any]) -> str:
     named, auto_recaps, _ = books_in(foreign)
-    return named if named == auto_recaps and books.version(lorebook_name(named)) is None else ""
+    return named if named == auto_recaps and books.version(spelled(named)) is None else ""
 
 
 def _book_name(chat: OpenChat, source: str, fork: lineage.Fork | None) -> str:

@@ -8,12 +8,13 @@ from hitherto.formats.sillytavern.metadata import book_in, note_in, with_note_an
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.operations.authors_note import authors_note, set_authors_note
 from hitherto.store.document_names import METADATA_SEEN
-from hitherto.store.lorebooks import Attached, Lorebooks, lorebook_name
+from hitherto.store.lorebooks import Attached, Lorebooks
+from hitherto.text.clean import spelled
 
 
 def adopt_metadata(chat: OpenChat, foreign: dict[str, Any]) -> None:
     """Only what is new in the file, so that importing it again does not undo what was changed here."""
-    book, note = lorebook_name(book_in(foreign)), note_in(foreign)
+    book, note = spelled(book_in(foreign)), note_in(foreign)
     seen_book, seen_note = chat.documents.get(METADATA_SEEN, ("", {}))
     if (book, note) == (seen_book, AuthorsNote(**seen_note)):
         return
@@ -29,7 +30,7 @@ def adopt_metadata(chat: OpenChat, foreign: dict[str, Any]) -> None:
 def with_metadata(chat: OpenChat, foreign: dict[str, Any]) -> dict[str, Any]:
     """A file has room for one book: the one that it named if that is still attached, or else the first."""
     books, named = _attached(chat).names(), book_in(foreign)
-    book = named if lorebook_name(named) in books else next(iter(books), "")
+    book = named if spelled(named) in books else next(iter(books), "")
     return with_note_and_book(foreign, authors_note(chat), book)
 
 

@@ -11,7 +11,8 @@ from hitherto.memory.spans import END, SCENE
 from hitherto.memory.story import LoreEntry
 from hitherto.operations.reading import provisional_part
 from hitherto.store.lore import load_choices, save_choices
-from hitherto.store.lorebooks import Lorebooks, lorebook_name, store_lorebook
+from hitherto.store.lorebooks import Lorebooks, store_lorebook
+from hitherto.text.clean import spelled
 from hitherto.timeline.messages import Message
 
 
@@ -50,5 +51,5 @@ def before_deleting(chat: OpenChat) -> None:
 
 
 def _unused_name(chat: OpenChat) -> str:
-    books, name = Lorebooks(chat.connection, chat.row.owner), lorebook_name(book_name(chat))
+    books, name = Lorebooks(chat.connection, chat.row.owner), spelled(book_name(chat))
     return next(name for name in numbered(name) if books.version(name) is None)

@@ -9,7 +9,7 @@ from hitherto.jobs.upkeep import recap_messages
 from hitherto.memory.message_recaps import is_excluded
 from hitherto.memory.recaps import Draft, Line
 from hitherto.memory.scenes import only_cites
-from hitherto.memory.spans import END, RUNNING, SCENE, Part, Recap, Span, join_extents
+from hitherto.memory.spans import END, SCENE, Part, Recap, Span, join_extents
 from hitherto.memory.story import RunningRecap, Scene
 from hitherto.memory.validity import Link, holds
 from hitherto.timeline.messages import Message
@@ -67,11 +67,8 @@ def parts_of(chat: OpenChat, chapter: Part) -> list[Part]:
 
 def written_parts(chat: OpenChat, after: int, through: int) -> list[Part]:
     """The fewest scenes and chapters that cover a stretch of the path, with provisional recaps at its end."""
-    parts: list[Part] = []
-    reached = after
-    for level in range(chat.spans.top_level(), SCENE - 1, -1):
-        parts += chat.spans.parts(level, reached, through)
-        reached = parts[-1].span.end if parts else reached
+    parts = chat.spans.largest_parts(after, through)
+    reached = parts[-1].span.end if parts else after
     while parts and parts[0].span.level > SCENE and parts[0].recap.extent.first_position <= after:
         parts[:1] = [part for part in parts_of(chat, parts[0]) if part.span.end > after]
     rest = provisional_part(chat, reached, through)
@@ -80,8 +77,7 @@ def written_parts(chat: OpenChat, after: int, through: int) -> list[Part]:
 
 def coarsest_parts(chat: OpenChat, through: int) -> list[Part]:
     """As `written_parts` from the start, but a running recap that a person chose stands for all up to its scene."""
-    chosen = chat.links.chosen(RUNNING) if through > 0 else []
-    link = max(chosen, key=lambda link: link.position, default=None)
+    link = chat.links.running_recap() if through > 0 else None
     base = link and base_part(chat, link)
     return [base, *written_parts(chat, base.span.end, through)] if base else written_parts(chat, 0, through)
 

@@ -137,7 +137,7 @@ class Finder:
         return Match(chat, view, align_window(stored, request.history, view, opens_chat=len(page) < wanted))
 
     def _read_endings(self) -> list[_Ending]:
-        cache, stamps = self._workspace._caches.of(_Endings), self._chats.stamps()
+        cache, stamps = self._workspace.caches.of(_Endings), self._chats.stamps()
         known = cache.known
         cache.known = endings = {
             id_: known[id_] if id_ in known and known[id_].row.changes == changes else self._ending(id_)

@@ -189,7 +189,7 @@ class _Readers(WeakValueDictionary[str, threading.Lock]):
 @contextmanager
 def _one_at_a_time(workspace: Workspace, chat_id: str, deadline: float) -> Iterator[None]:
     """The first reading of a huge chat outlasts its request and goes on. Later requests must not pile onto it."""
-    lock = workspace._caches.of(_Readers).setdefault(chat_id, threading.Lock())
+    lock = workspace.caches.of(_Readers).setdefault(chat_id, threading.Lock())
     if not lock.acquire(timeout=min(max(deadline - time.monotonic(), 0), threading.TIMEOUT_MAX)):
         raise PassOnError(LATE)
     try:

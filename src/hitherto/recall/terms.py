@@ -16,7 +16,7 @@ _PIECE = re.compile(rf"[^\s—–“”…{re.escape(_GAPS)}]+")
 _GAPS_TO_SPACES = bytes.maketrans(_GAPS.encode(), b" " * len(_GAPS))
 _SPELLING = re.compile(r"[a-z]+")
 _HAN = re.compile(f"[{HAN}]")
-_NAME_OR_NUMBER = re.compile(r" (?:(?<=[a-zа-я,] )[A-ZА-Я]\w+|\d+)")
+_NAME_OR_NUMBER = re.compile(r"[A-ZА-Я\d](?:(?<=[a-zа-я,] \D)\w+|(?<= \d)\d*)")
 _LONGEST_CHUNK = 20
 """In bytes. A longer one, such as a clause of Chinese, will hardly come again."""
 
@@ -67,7 +67,7 @@ class Vocabulary:
     def numbers(self, text: str) -> list[int]:
         """Those of a text's terms, each once."""
         words = map(self._by_chunk.__getitem__, text.encode().translate(_GAPS_TO_SPACES).split())
-        names = [self._number(Term(name, "")) for name in _NAME_OR_NUMBER.findall(text)]
+        names = [self._number(Term(f" {name}", "")) for name in _NAME_OR_NUMBER.findall(text)]
         return list(dict.fromkeys(chain(*words, names)))
 
     def vectors(self, terms: Sequence[Term]) -> tuple[Array, Array]:

@@ -164,7 +164,7 @@ async def _charge(library: Library, request: bytes, answer: Answer) -> None:
 
 def _begin(library: Library, work: Callable[[], T]) -> asyncio.Future[T]:
     """Work that has begun goes on when nobody waits for it any more, so each user has threads of their own."""
-    return asyncio.wrap_future(workspace_of(library)._caches.of(_threads).submit(work))
+    return asyncio.wrap_future(workspace_of(library).caches.of(_threads).submit(work))
 
 
 def _threads() -> ThreadPoolExecutor:

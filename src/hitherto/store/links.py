@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import bindparam, delete, insert, select, update
 
 from hitherto.memory.recaps import Artifact
-from hitherto.memory.spans import END
+from hitherto.memory.spans import END, RUNNING
 from hitherto.memory.validity import Choice, Link
 from hitherto.store.chats import ChatRow
 from hitherto.store.codec import Codec
@@ -44,6 +44,10 @@ class Links(ChatTable):
 
     def chosen(self, level: int) -> list[Link]:
         return _as_links(self._run(_CHOSEN, on_level=level))
+
+    def running_recap(self) -> Link | None:
+        """The latest version of the running recap that a person chose or a file brought."""
+        return max(self.chosen(RUNNING), key=lambda link: link.position, default=None)
 
     def artifact(self, artifact_id: int) -> Artifact:
         return _codec.load(self._value(_ARTIFACT, artifact_id=artifact_id))

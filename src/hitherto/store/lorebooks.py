@@ -1,7 +1,6 @@
 """One user's lorebooks, each as the JSON that it came in, and what they are attached to."""
 
 import json
-import unicodedata
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,21 +10,16 @@ from hitherto.errors import InvalidValueError, NotFoundError
 from hitherto.store import schema
 from hitherto.store.document_names import ATTACHED_LOREBOOKS
 from hitherto.store.documents import Documents, chat_documents, user_documents
-from hitherto.text.clean import clean_text, one_line
+from hitherto.text.clean import spelled
 from hitherto.text.hashing import digest
 
 _VERSIONS = "lorebook_version"
 _CHARACTERS = "character_lorebooks"
 
 
-def lorebook_name(name: str) -> str:
-    """One spelling of a name, whether it comes from a file system, a chat file or a person."""
-    return one_line(unicodedata.normalize("NFC", clean_text(name)))
-
-
 def store_lorebook(connection: Connection, owner: str, name: str, data: dict[str, Any]) -> str:
     """Add a book in SillyTavern's JSON shape, or replace the one of that name. Returns the name as stored."""
-    if not (name := lorebook_name(name)):
+    if not (name := spelled(name)):
         raise InvalidValueError("A lorebook's name cannot be empty.")
     user_documents(connection, owner, "lorebook").put(name, data)
     user_documents(connection, owner, _VERSIONS).put(name, digest(json.dumps(data)))
@@ -37,20 +31,20 @@ class Attached:
     """The books on one chat, one character or everything. A name may wait here for its book to be imported."""
 
     _documents: Documents
-    _name: str
+    key: str
 
     def names(self) -> list[str]:
-        return list(self._documents.get(self._name, []))
+        return list(self._documents.get(self.key, []))
 
     def add(self, book: str) -> None:
         if book not in (names := self.names()):
-            self._documents.put(self._name, [*names, book])
+            self._documents.put(self.key, [*names, book])
 
     def remove(self, book: str) -> None:
         if others := [name for name in self.names() if name != book]:
-            self._documents.put(self._name, others)
+            self._documents.put(self.key, others)
         else:
-            self._documents.remove(self._name)
+            self._documents.remove(self.key)
 
 
 class Lorebooks:
@@ -90,7 +84,9 @@ class Lorebooks:
         return Attached(user_documents(self._connection, self._owner, "option"), ATTACHED_LOREBOOKS)
 
     def of_character(self, character: str) -> Attached:
-        return Attached(user_documents(self._connection, self._owner, _CHARACTERS), character)
+        documents, name = user_documents(self._connection, self._owner, _CHARACTERS), spelled(character)
+        # A library may hold attachments under the name as it was typed.
+        return Attached(documents, character if name != character and documents.get(character) else name)
 
     def of_chat(self, chat: int) -> Attached:
         return Attached(chat_documents(self._connection, chat), ATTACHED_LOREBOOKS)

@@ -79,6 +79,13 @@ class Spans(ChatTable):
     def parts(self, level: int, after: int = 0, through: int = END) -> list[Part]:
         return _as_parts(self._run(_PARTS, on_level=level, after=after, through=through))
 
+    def largest_parts(self, after: int, through: int) -> list[Part]:
+        """The fewest that cover the spans which end in a stretch. The first may start before it."""
+        parts: list[Part] = []
+        for level in range(self.top_level(), SCENE - 1, -1):
+            parts += self.parts(level, parts[-1].span.end if parts else after, through)
+        return parts
+
     def parts_before(self, level: int, position: int, limit: int) -> list[Part]:
         return _as_parts(self._run(_LAST_PARTS, on_level=level, after=0, through=position - 1, limit=limit))[
             ::-1

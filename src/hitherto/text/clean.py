@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from typing import Any
 
 from hitherto.errors import InvalidValueError
@@ -42,3 +43,8 @@ def one_line(text: str) -> str:
     if text.isprintable() and "  " not in text:  # Of all spaces, only the plain one is printable.
         return text.strip()
     return " ".join(text.split())
+
+
+def spelled(name: str) -> str:
+    """One spelling of a name, however a person or a file system wrote its spaces and accents."""
+    return one_line(unicodedata.normalize("NFC", clean_text(name)))

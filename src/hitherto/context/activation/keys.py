@@ -42,7 +42,7 @@ def has_plain_key(text: ScanText, key: str, *, case_sensitive: bool, whole_words
     return False
 
 
-class Allowance:
+class RegexTime:
     """The time that a scan has for all its regex keys."""
 
     def __init__(self, scans: int = 1) -> None:
@@ -58,14 +58,14 @@ class RegexKeys:
         self.disabled: dict[str, str] = {}
         """The keys that are no longer tried, and why."""
 
-    def search(self, key: str, text: str, allowance: Allowance) -> bool | None:
+    def search(self, key: str, text: str, regex_time: RegexTime) -> bool | None:
         """None if the key is not a regex."""
         if not looks_like_regex(key):
             return None
         if key in self.disabled:
             return False
-        if allowance.seconds <= 0:
-            allowance.ran_out = True
+        if regex_time.seconds <= 0:
+            regex_time.ran_out = True
             return False
         started = time.thread_time()
         try:
@@ -79,5 +79,5 @@ class RegexKeys:
         except (TimeoutError, MemoryError):
             self.disabled[key] = "ran too long"
         finally:
-            allowance.seconds -= time.thread_time() - started
+            regex_time.seconds -= time.thread_time() - started
         return False

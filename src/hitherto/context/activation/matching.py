@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from hitherto.context.activation.book import Book
 from hitherto.context.activation.entries import Entry, Logic
-from hitherto.context.activation.keys import Allowance, ScanText, has_plain_key
+from hitherto.context.activation.keys import RegexTime, ScanText, has_plain_key
 from hitherto.context.activation.macros import with_names
 from hitherto.context.activation.setup import Setup
 
@@ -14,13 +14,18 @@ _MARK = "\x01"
 
 class Matcher:
     def __init__(
-        self, setup: Setup, messages: Sequence[str], depth: int, recursed: Sequence[str], allowance: Allowance
+        self,
+        setup: Setup,
+        messages: Sequence[str],
+        depth: int,
+        recursed: Sequence[str],
+        regex_time: RegexTime,
     ) -> None:
         self._setup = setup
         self._messages = messages
         self._depth = depth
         self._recursed = recursed
-        self._allowance = allowance
+        self._regex_time = regex_time
         self._texts: dict[object, ScanText] = {}
         self.problems: list[str] = []
 
@@ -60,7 +65,7 @@ class Matcher:
         text = self.text_at(entry.scan_depth, entry.sources)
         if not (key and text.text):
             return False
-        found = book.regex_keys.search(key, text.text, self._allowance)
+        found = book.regex_keys.search(key, text.text, self._regex_time)
         if why := book.regex_keys.disabled.get(key):
             self.problems.append(f"{entry.label} has a regex key that {why}, and is switched off: {key:.80}")
         if found is not None:

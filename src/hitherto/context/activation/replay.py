@@ -9,7 +9,7 @@ from collections.abc import MutableMapping, Sequence
 from dataclasses import dataclass, replace
 
 from hitherto.context.activation.effects import Effects
-from hitherto.context.activation.keys import Allowance
+from hitherto.context.activation.keys import RegexTime
 from hitherto.context.activation.scan import Outcome, scan
 from hitherto.context.activation.setup import Moment, Setup
 from hitherto.text.hashing import digest
@@ -17,7 +17,7 @@ from hitherto.timeline.messages import Message
 
 LONGEST_REPLAY = 1000
 _SHORTEST_REPLAY = 50
-_REPLAY_ALLOWANCES = 4
+_SCANS_OF_TIME_FOR_A_REPLAY = 4
 _STEP = 100
 """A replay's start moves this many messages at a time. If it slid along, a cooldown that is always triggered
 again would be at the same point of its cycle in every turn."""
@@ -52,7 +52,7 @@ def activate(
 
     start = max(_first_replayed(setup, recent.total) - skipped, 0 if skipped else 1)
     replies = [end for end in range(start, len(texts)) if recent.messages[end].role == "assistant"]
-    replayed, own = Allowance(_REPLAY_ALLOWANCES), Allowance()
+    replayed, own = RegexTime(_SCANS_OF_TIME_FOR_A_REPLAY), RegexTime()
     effects = _replay(setup, [moment(end, usual_budget) for end in replies], replayed, memo)
     outcome = scan(setup, moment(len(texts), budget), effects, own)
     if own.ran_out or replayed.ran_out:
@@ -62,7 +62,7 @@ def activate(
 
 
 def _replay(
-    setup: Setup, moments: Sequence[Moment], allowance: Allowance, memo: MutableMapping[object, Effects]
+    setup: Setup, moments: Sequence[Moment], regex_time: RegexTime, memo: MutableMapping[object, Effects]
 ) -> Effects:
     marks, mark = [], digest(setup.settings, setup.names, setup.sources, setup.recap)
     books = tuple(setup.books.items())
@@ -73,8 +73,8 @@ def _replay(
     effects = memo[marks[done - 1]] if done else Effects()
     exact: dict[object, Effects] = {}
     for index in range(done, len(moments)):
-        effects = scan(setup, moments[index], effects, allowance).effects
-        if not allowance.ran_out:  # If it does, the next turn goes on from here.
+        effects = scan(setup, moments[index], effects, regex_time).effects
+        if not regex_time.ran_out:  # If it does, the next turn goes on from here.
             exact = {marks[index]: effects}
     memo.update(exact)
     return effects

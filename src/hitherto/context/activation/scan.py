@@ -7,7 +7,7 @@ from hitherto.context.activation.book import Book
 from hitherto.context.activation.effects import Effects
 from hitherto.context.activation.entries import Entry
 from hitherto.context.activation.groups import group_winners
-from hitherto.context.activation.keys import Allowance
+from hitherto.context.activation.keys import RegexTime
 from hitherto.context.activation.macros import with_names
 from hitherto.context.activation.matching import Matcher
 from hitherto.context.activation.setup import Moment, Setup
@@ -40,17 +40,17 @@ class _Pass(Enum):
     DEEPER = auto()
 
 
-def scan(setup: Setup, moment: Moment, effects: Effects, allowance: Allowance) -> Outcome:
-    return _Scan(setup, moment, effects.at(moment.now), allowance).run()
+def scan(setup: Setup, moment: Moment, effects: Effects, regex_time: RegexTime) -> Outcome:
+    return _Scan(setup, moment, effects.at(moment.now), regex_time).run()
 
 
 class _Scan:
-    def __init__(self, setup: Setup, moment: Moment, effects: Effects, allowance: Allowance) -> None:
+    def __init__(self, setup: Setup, moment: Moment, effects: Effects, regex_time: RegexTime) -> None:
         self._setup = setup
         self._settings = setup.settings
         self._moment = moment
         self._effects = effects
-        self._allowance = allowance
+        self._regex_time = regex_time
         self._depth = setup.settings.lorebook_scan_depth
         # The lowest is the one that is open.
         self._levels = sorted({level for book in setup.books for level in book.recursion_levels})
@@ -66,7 +66,7 @@ class _Scan:
         passes = 0
         while kind:
             recursed = [] if kind is _Pass.DEEPER else self._recursed
-            matcher = Matcher(self._setup, self._moment.texts, self._depth, recursed, self._allowance)
+            matcher = Matcher(self._setup, self._moment.texts, self._depth, recursed, self._regex_time)
             fed = self._admit(self._accepted(kind, matcher))
             self._problems |= dict.fromkeys(matcher.problems)
             passes += 1

@@ -30,7 +30,8 @@ from hitherto.operations.sync import last_seen
 from hitherto.store.chats import ChatList, ChatRow
 from hitherto.store.document_names import BOOK_SEEN, FOREIGN
 from hitherto.store.documents import Documents, user_documents
-from hitherto.store.lorebooks import Lorebooks, lorebook_name
+from hitherto.store.lorebooks import Lorebooks
+from hitherto.text.clean import spelled
 from hitherto.text.hashing import digest
 from hitherto.timeline.alignment import see
 
@@ -70,7 +71,7 @@ def await_books(chat: OpenChat, file: ChatFile) -> None:
 
 def adopt_lorebook(workspace: Workspace, transaction: Transaction, name: str) -> list[str]:
     """Gives the warnings. An ordinary book, or one that is not here, is left alone."""
-    name = lorebook_name(name)
+    name = spelled(name)
     book = generated(Lorebooks(transaction, workspace.owner), name)
     if book is None:
         return []
@@ -206,7 +207,7 @@ class _Sharing:
 
 
 def _books(foreign: dict[str, Any]) -> list[str]:
-    return list(dict.fromkeys(filter(None, map(lorebook_name, books_in(foreign)))))
+    return list(dict.fromkeys(filter(None, map(spelled, books_in(foreign)))))
 
 
 def _store(chat: OpenChat, name: str, data: dict[str, Any]) -> str:

@@ -6,7 +6,6 @@ from typing import Any
 
 from sqlalchemy import Connection as Transaction
 
-from hitherto.cast.records import spelled
 from hitherto.errors import NotFoundError
 from hitherto.formats.chat_file import ChatFile, sole_speaker
 from hitherto.formats.loose import as_text
@@ -19,6 +18,7 @@ from hitherto.operations.sync import last_seen
 from hitherto.store.chats import ChatList
 from hitherto.store.clues import chats_with_clue
 from hitherto.store.document_names import FOREIGN
+from hitherto.text.clean import spelled
 from hitherto.timeline.alignment import align, is_same_chat, see
 from hitherto.timeline.messages import Message
 from hitherto.timeline.sync import difference

@@ -11,7 +11,8 @@ from hitherto.formats.file_names import numbered
 from hitherto.formats.lorebook import LorebookFile
 from hitherto.store.cast import Records
 from hitherto.store.documents import user_documents
-from hitherto.store.lorebooks import Attached, Lorebooks, lorebook_name, store_lorebook
+from hitherto.store.lorebooks import Attached, Lorebooks, store_lorebook
+from hitherto.text.clean import spelled
 from hitherto.text.hashing import digest
 
 Claims = dict[tuple[str, str], int]
@@ -45,7 +46,7 @@ class Arrivals:
     def lorebook(self, file: LorebookFile) -> str:
         """Gives its name here. It replaces the book of that name, unless that was changed since it came."""
         content = _hash(file.data)
-        wanted = lorebook_name(file.name) or "Lorebook"
+        wanted = spelled(file.name) or "Lorebook"
         name = next(
             name for name in numbered(wanted, _LONGEST_STEM) if self._claim("lorebook", name, content)
         )
@@ -58,7 +59,7 @@ class Arrivals:
 
     def embedded_lorebook(self, file: LorebookFile, source: str, *, linked: bool) -> str:
         """A card's copy of a book. If the card is `linked` to a book that is here, that one is the original."""
-        wanted = lorebook_name(file.name) or source
+        wanted = spelled(file.name) or source
         if (
             linked
             and self.books.version(wanted) is not None

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hitherto.text.names import SPEECH_VERB, Mention, is_introduced
-from hitherto.writers.builtin.cues import NUMBERS
+from hitherto.text.numbers import ENGLISH_FIGURES
 from hitherto.writers.builtin.reading import Sentence
 
 _DEFINED_AFTER = re.compile(
@@ -47,7 +47,11 @@ def find_entities(sentences: Sequence[Sentence]) -> list[Entity]:
     full_names: defaultdict[str, set[str]] = defaultdict(set)
     for name in {mention.name for _, mention in places}:
         words = name.split()
-        if len(words) == 2 and _KIND_BY_WORD.keys().isdisjoint(words) and words[1].lower() not in NUMBERS:
+        if (
+            len(words) == 2
+            and _KIND_BY_WORD.keys().isdisjoint(words)
+            and words[1].lower() not in ENGLISH_FIGURES
+        ):
             for word in words:
                 full_names[word].add(name)
     found = defaultdict(list)
