@@ -41,10 +41,16 @@ _LAST_ENDS = select(_end).where(_on_level).order_by(_end.desc()).limit(bindparam
 _TOP_LEVEL = select(func.max(spans.c.level)).where(mine(spans))
 _PARTS = _parts.where(_within).order_by(_end)
 _LAST_PARTS = _parts.where(_within).order_by(_end.desc()).limit(bindparam("limit"))
+# Left to itself, SQLite passes over these two indexes and reads all the chat's spans.
 _UNDERIVED = (
-    _spans.where(mine(spans), spans.c.recap.is_(None)).order_by(spans.c.level, _end).limit(bindparam("limit"))
+    _spans.with_hint(spans, "INDEXED BY spans_to_derive", "sqlite")
+    .where(mine(spans), spans.c.recap.is_(None))
+    .order_by(spans.c.level, _end)
+    .limit(bindparam("limit"))
 )
-_NEEDS = _needs.where(mine(spans), spans.c.unwritten.is_not(None))
+_NEEDS = _needs.with_hint(spans, "INDEXED BY spans_to_write", "sqlite").where(
+    mine(spans), spans.c.unwritten.is_not(None)
+)
 _NEED = _needs.where(_one)
 _UPDATE = update(spans).where(_one)
 _REMOVE = delete(spans).where(_one)

@@ -9,12 +9,20 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, cast
 
-from sqlalchemy import Boolean, Connection, Delete, Insert, Select, TextClause, Update
+from sqlalchemy import Boolean, Connection, Delete, FromClause, Insert, Select, TextClause, Update
 from sqlalchemy.dialects import sqlite
+from sqlalchemy.dialects.sqlite.base import SQLiteCompiler
 
 Statement = Select[*tuple[Any, ...]] | Insert | Update | Delete | TextClause
 
+
+class _WithHints(SQLiteCompiler):
+    def get_from_hint_text(self, table: FromClause, text: str | None) -> str | None:
+        return text
+
+
 _SQLITE = sqlite.dialect(paramstyle="named")
+_SQLITE.statement_compiler = _WithHints
 
 
 class _Written(NamedTuple):

@@ -7,6 +7,7 @@ they all lead to one place, so a first name that two people bear joins neither.
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import chain
 
+from hitherto.memory.lore.leads import KnownLeads
 from hitherto.memory.lore.ledger import Heading, Ledger
 from hitherto.memory.lore.names import Name, Words
 from hitherto.settings.lore import CHARACTER
@@ -20,8 +21,9 @@ class Entities:
         self._ledger = ledger
         self._headings = ledger.headings
         self._apart = apart
-        self._leads: dict[Words, set[Words]] = {}
-        self._roots: dict[Words, Words] = {}
+        if ledger.known.apart != apart:
+            ledger.known = KnownLeads(apart)
+        self._leads, self._roots = ledger.known.leads, ledger.known.roots
         self._merged: dict[Words, Words] = {}
         self._members: dict[Words, list[Heading]] = {}
 

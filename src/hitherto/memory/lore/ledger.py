@@ -4,9 +4,12 @@ from bisect import bisect_left, insort
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress, count
+from operator import is_not
 from typing import NamedTuple
 
 from hitherto.memory.lore.directory import Directory
+from hitherto.memory.lore.leads import KnownLeads
 from hitherto.memory.lore.names import Name, Words
 from hitherto.memory.recaps import Fact
 from hitherto.memory.spans import END
@@ -62,12 +65,12 @@ class Heading:
 
     name: Name
     aliases: list[Name]
-    names: list[Name]
-    types: Counter[str]
     guessed_types: Counter[str]
-    type: str
 
     def __init__(self) -> None:
+        self.names: list[Name] = []
+        self.types: Counter[str] = Counter()
+        self.type = ""
         self.facts: list[Placed] = []
         self._orders: list[_Order] = []
         self._labels: dict[_Label, list[_Order]] = {}
@@ -102,6 +105,11 @@ class Heading:
         self.type = type_of([self])
 
     @property
+    def identity(self) -> object:
+        """All that decides which other headings are the same entity."""
+        return self.names, self.type, bool(self.types)
+
+    @property
     def start(self) -> _Order:
         return self._orders[0]
 
@@ -123,15 +131,17 @@ class Ledger:
         self.directory = Directory()
         self.size = 0
         """In facts."""
-        self._scenes: dict[int, SceneFacts] = {}
+        self.known = KnownLeads()
+        self._scenes: Sequence[SceneFacts] = ()
         self._own: SceneFacts = ()
         self._names: dict[str, Name] = {}
 
     def hold(self, scenes: Sequence[SceneFacts]) -> None:
         """Come to hold exactly these scenes, filing only those that it does not hold yet."""
-        old, self._scenes = self._scenes, dict(zip(map(id, scenes), scenes, strict=True))
-        gone = [(scene[0].first, scene) for key in old.keys() - self._scenes if (scene := old[key])]
-        new = [(scene[0].first, scene) for key in self._scenes.keys() - old if (scene := self._scenes[key])]
+        before, now = _differing(self._scenes, scenes)
+        gone = [(scene[0].first, scene) for key in before.keys() - now if (scene := before[key])]
+        new = [(scene[0].first, scene) for key in now.keys() - before if (scene := now[key])]
+        self._scenes = tuple(scenes)
         own, self._own = self._own, ()
         self._file([*gone, (END, own)], new)
 
@@ -157,10 +167,23 @@ class Ledger:
                     key = self.name(placed.fact.entity).words
                     touched[key] = self.headings.get(key) or self.headings.setdefault(key, Heading())
                     change(touched[key], (start, at), placed)
+        changed: dict[Words, list[Name]] = {}
         for key, heading in touched.items():
+            names, identity = heading.names, heading.identity
             if heading.facts:
                 heading.sum_up(self.name)
                 self.directory.enter(key, heading.names, heading.types or heading.guessed_types, self.name)
             else:
                 del self.headings[key]
                 self.directory.enter(key, (), (), self.name)
+            if not heading.facts or heading.identity != identity:
+                changed[key] = [*names, *heading.names]
+        self.known.forget(changed, self.directory, lambda key: self.headings[key].names)
+
+
+def _differing(old: Sequence[SceneFacts], new: Sequence[SceneFacts]) -> list[dict[int, SceneFacts]]:
+    """Each by `id` and without the start and the end that they have in common."""
+    shorter = min(len(old), len(new))
+    start = next(compress(count(), map(is_not, old, new)), shorter)
+    end = next(compress(range(shorter - start), map(is_not, reversed(old), reversed(new))), shorter - start)
+    return [{id(scene): scene for scene in scenes[start : len(scenes) - end]} for scenes in (old, new)]
