@@ -78,14 +78,13 @@ def likeness(chat: OpenChat, index: Index, model: str, query: Array) -> Array | 
 
 def _updated(chat: OpenChat, known: _Known, changes: int) -> _Known:
     tables, index = RecallTables(chat.connection, chat.row), known.index
-    chapters, after = [], 0
-    for end, recap in [*tables.chapters(), (END, None)]:
-        chapters.append((after, end, recap))
-        after = end
+    ends, recaps = zip(*tables.chapters(), (END, None), strict=True)
+    chapters = frozenset(zip((0, *ends), ends, recaps, strict=False))
+    unknown = sorted(chapters - known.chapters)
     kept = np.ones(len(index.entries), np.bool_)
     added = [np.zeros(0, ENTRY)]
     with index.corpus.lock:
-        for stretch in _joined([each for each in chapters if each not in known.chapters]):
+        for stretch in _joined(unknown):
             now = dict(tables.revisions(*stretch))
             start, stop = np.searchsorted(index.positions, stretch, side="right")
             before = dict(index.entries[start:stop][["position", "revision"]].tolist())
@@ -95,7 +94,7 @@ def _updated(chat: OpenChat, known: _Known, changes: int) -> _Known:
                 new = [(now[m.position], m) for m in messages if chat.remembers(m)]
                 added.append(index.corpus.add(new, chat.stripped))
         index = index.changed(kept, np.concatenate(added))
-    return _Known(known.kin, index, changes, frozenset(c for c in chapters if c[2] is not None))
+    return _Known(known.kin, index, changes, chapters - {each for each in unknown if each[2] is None})
 
 
 def _joined(chapters: list[_Chapter]) -> list[tuple[int, int]]:

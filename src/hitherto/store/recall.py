@@ -1,6 +1,7 @@
 """What recall reads to follow a path without reading its text, and the vectors that it stores."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from sqlalchemy import bindparam, delete, exists, func, insert, select
 
@@ -36,9 +37,9 @@ _UNEMBEDDED_SIZE = _UNEMBEDDED.with_only_columns(func.sum(func.length(revisions.
 
 
 class RecallTables(ChatTable):
-    def chapters(self) -> list[tuple[int, int | None]]:
+    def chapters(self) -> Sequence[Sequence[Any]]:
         """The end and recap of each chapter of scenes. The recap is another, or None, once a message changes."""
-        return [(end, recap) for end, recap in self._run(_CHAPTERS)]
+        return self._run(_CHAPTERS)
 
     def revisions(self, after: int, through: int) -> list[tuple[int, int]]:
         """The position and revision of each message in a stretch that is not forgotten."""

@@ -113,14 +113,17 @@ class Entities:
 
     def _find_leads(self, key: Words) -> Iterator[Words]:
         if key in self._apart:
-            return iter(())
+            return
         heading = self._headings[key]
         fitting = self._fitting(heading.name, heading.type, guessed=not heading.types)
         # A writer may file a fact under "the captain" and give the real name as an alias.
         given = (self._headings.get(alias.words) for alias in heading.aliases)
         better = (other.name.words for other in given if other and _is_lesser(heading, other))
         fuller = (other for other in fitting if not _is_lesser(self._headings[other], heading))
-        return (lead for lead in chain(better, fuller) if key not in self._apart.get(lead, ()))
+        for lead in chain(better, fuller):
+            if key not in self._apart.get(lead, ()):
+                self._ledger.known.followed_from[lead].add(key)
+                yield lead
 
     def _fitting(self, name: Name, kind: str, *, guessed: bool = True) -> Iterable[Words]:
         """The headings that have a name as an alias, or that it is short for."""

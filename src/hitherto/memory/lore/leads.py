@@ -1,32 +1,27 @@
 """What has been worked out of where a ledger's names lead. It outlasts the changes that cannot touch it."""
 
-from collections.abc import Callable, Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Mapping, Sequence, Set
 
 from hitherto.memory.lore.directory import Directory
 from hitherto.memory.lore.names import Name, Words
 
 
-@dataclass(slots=True)
 class KnownLeads:
-    apart: Mapping[Words, Set[Words]] = field(default_factory=dict)
-    """The splits under which it holds."""
-    leads: dict[Words, set[Words]] = field(default_factory=dict)
-    roots: dict[Words, Words] = field(default_factory=dict)
+    def __init__(self, apart: Mapping[Words, Set[Words]]) -> None:
+        self.apart = apart
+        """The splits under which it holds."""
+        self.leads: dict[Words, set[Words]] = {}
+        self.roots: dict[Words, Words] = {}
+        self.followed_from: defaultdict[Words, set[Words]] = defaultdict(set)
 
-    def forget(
-        self,
-        changed: Mapping[Words, Sequence[Name]],
-        directory: Directory,
-        names_of: Callable[[Words], Sequence[Name]],
-    ) -> None:
+    def forget(self, changed: Mapping[Words, Sequence[Name]], directory: Directory) -> None:
         """Forget some headings, given with their names old and new, and all that may lead to them."""
-        waiting = list(changed) if self.leads or self.roots else []
-        seen = set(waiting)
+        if not (self.leads or self.roots):
+            return
+        waiting = set(changed).union(*(directory.perhaps_leading_to(*pair) for pair in changed.items()))
         while waiting:
             key = waiting.pop()
             self.leads.pop(key, None)
             self.roots.pop(key, None)
-            before = directory.perhaps_leading_to(key, changed.get(key) or names_of(key)) - seen
-            seen |= before
-            waiting += before
+            waiting.update(self.followed_from.pop(key, ()))

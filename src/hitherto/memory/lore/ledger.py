@@ -131,7 +131,7 @@ class Ledger:
         self.directory = Directory()
         self.size = 0
         """In facts."""
-        self.known = KnownLeads()
+        self.known = KnownLeads({})
         self._scenes: Sequence[SceneFacts] = ()
         self._own: SceneFacts = ()
         self._names: dict[str, Name] = {}
@@ -178,7 +178,7 @@ class Ledger:
                 self.directory.enter(key, (), (), self.name)
             if not heading.facts or heading.identity != identity:
                 changed[key] = [*names, *heading.names]
-        self.known.forget(changed, self.directory, lambda key: self.headings[key].names)
+        self.known.forget(changed, self.directory)
 
 
 def _differing(old: Sequence[SceneFacts], new: Sequence[SceneFacts]) -> list[dict[int, SceneFacts]]:

@@ -71,7 +71,8 @@ class Registry:
     def facts(self, root: Words) -> list[Placed]:
         """An entity's facts in story order."""
         filed = [placed for heading in self.entities.headings(root) for placed in heading.facts]
-        found = [placed for placed in filed if not placed.by_person]
+        own = [(placed.by_person, placed) for placed in filed if placed.by_person]
+        found = [placed for placed in filed if not placed.by_person] if own else filed
         if self._deleted:
             places = (self._deleted.get(self._words(placed.fact.entity)) for placed in found)
             found = [
@@ -80,7 +81,6 @@ class Registry:
         for choice in self._withdrawn.get(root, ()):
             found = [p for p in found if not choice.covers(p.fact) or p.fact.entity == choice.to]
         found.sort(key=attrgetter("last", "newest_id"))
-        own = [(placed.by_person, placed) for placed in filed if placed.by_person]
         own.sort(key=lambda pair: (pair[0].position, pair[1].fact.line.kind == "note"))
         spots = [(sum(not other.is_after(place) for other in found), placed) for place, placed in own]
         for at, placed in reversed(spots):
