@@ -26,7 +26,7 @@ def fails(seed):
     return False
 
 
-def main(steps=2000, processes=2, first_seed=0):
+def main(steps=TARGET_STEPS, processes=2, first_seed=0):
     games, failures = steps // STEPS_IN_A_GAME, 0
     with ProcessPoolExecutor(processes) as pool:
         for played, failed in enumerate(pool.map(fails, range(first_seed, first_seed + games)), 1):
@@ -43,7 +43,7 @@ def main(steps=2000, processes=2, first_seed=0):
         stand-in model that echoes its hints. Every wording has its own marker. After each step the game looks
         for off-path markers in the context, the prompt, recall, lore and requests to the model, and for messages
         that nothing covers. The tests see it fail when the validity rule is broken on purpose.
-        `bench truth {TARGET_STEPS}` plays the full length."""
+        `bench truth 2000` plays a short run."""
     show(table(["", "measured", "target"], rows), prose(method))
     return bool(failures)
 
