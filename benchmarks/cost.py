@@ -1,4 +1,4 @@
-"""The model calls and input tokens that a chat's memory costs, beside Auto-Recap's."""
+"""The model calls and input tokens that a chat's memory costs, beside auto-recap's."""
 
 from datetime import UTC, datetime, timedelta
 from itertools import cycle, islice
@@ -64,11 +64,11 @@ def main():
         row("drawn by hand", by_hand=True),
         row("detected"),
         row("detected, with a new subject every few messages", restless=True),
-        ["Auto-Recap", "", f"{AUTO_RECAP_CALLS}", f"{AUTO_RECAP_TOKENS}"],
+        ["auto-recap", "", f"{AUTO_RECAP_CALLS}", f"{AUTO_RECAP_TOKENS}"],
     ]
     method = f"""{SCENES} scenes of {SCENE_MESSAGES} messages of {MESSAGE_TOKENS} tokens are built against a
         stand-in server. Input includes instructions, hints and schema; in brackets, as many hints as a call can
-        be given. Where more scenes are found, each pays for its instructions. Auto-Recap's figures are counted
+        be given. Where more scenes are found, each pays for its instructions. The figures for auto-recap are counted
         from its source, not measured."""
     show(table([*head, "target"], rows), prose(method))
 

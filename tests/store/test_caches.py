@@ -49,3 +49,24 @@ def test_what_was_used_longest_ago_makes_room_whoever_owns_it(monkeypatch):
     assert mine.get("old") == "old"
     mine.keep("huge", "huge", "huge", {4: 5000})
     assert [mine.get("old"), mine.get("huge"), *yours.of_family("family")] == [None, "huge", "branch", "root"]
+
+
+def test_after_any_change_a_library_that_remembers_gives_the_context_of_one_that_was_just_opened(tmp_path):
+    with hitherto.open(tmp_path / "l.db") as library:
+        chat = library.create_chat()
+        for number, name in enumerate(["Orla Finch", "Captain Vane", "Tomas Wick", "Orla"] * 4):
+            chat.append("user", f"I ask {name} about crate {number}.")
+            chat.end_scene(chat.append("assistant", f"It was {name} who stole crate {number} at night.").id)
+        old = [message.id for message in chat.messages()]
+        seen = [chat.context("Who is Orla?", 3000)]
+        for change in (
+            lambda: chat.rename_scene(old[2], "The second crate"),
+            lambda: chat.edit(old[5], "It was Orla Wick who burned the mill at night."),
+            lambda: chat.forget(old[5]),
+            lambda: chat.auto_lorebook.write("Orla Finch", "She owes the miller."),
+            lambda: chat.append("user", "I follow Orla Finch to the quay."),
+        ):
+            change()
+            with hitherto.open(tmp_path / "l.db") as opened:
+                seen.append(opened.chats()[0].context("Who is Orla?", 3000))
+            assert chat.context("Who is Orla?", 3000) == seen[-1] != seen[-2]
