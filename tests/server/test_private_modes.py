@@ -110,6 +110,12 @@ def test_an_errand_may_come_in_pieces_up_to_a_limit(private, monkeypatch):
     assert json.loads(in_pieces("The lamp")["body"])["title"] == "The lamp"
 
 
+def test_having_no_default_persona_on_the_server_is_no_choice_of_the_private_library(server, private):
+    server.library.personas.default = None
+    private.new_chat()
+    assert private.parts("") == {}
+
+
 def test_pieces_may_part_in_the_middle_of_an_emoji(private):
     ids = {"call_id": "big", "save_mode": "none"}
     call = ids | {"type": "call", "method": "POST", "path": "/api/chats", "body": '{"title": "A |"}'}

@@ -134,6 +134,7 @@ def _belongings(transaction: Transaction, owner: str) -> dict[str, str]:
         f"{kind}/{name}": body
         for (kind, name), body in user_document_bodies(transaction, owner).items()
         if kind not in ("limit", "companion_pieces") and (kind, name) != ("option", "connections")
+        if body != _DELETED  # A stored null says no more than a missing document.
     }
 
 
