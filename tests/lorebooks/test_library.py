@@ -109,6 +109,8 @@ def test_a_book_reaches_its_character_however_the_name_is_typed(library):
     assert [active(chat, "mule") for chat in chats] == [["Mules kick."]] * 2
     world.detach(character="Zo\u00eb Vane")
     assert [active(chat, "mule") for chat in chats] == [[], []]
+    world.attach(character=" ")
+    assert not library.create_chat().lorebooks()
 
 
 def test_a_book_reaches_only_the_chats_that_it_is_attached_to_and_each_once(library):

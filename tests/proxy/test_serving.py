@@ -131,6 +131,24 @@ def test_a_reply_in_blocks_is_stored_like_any_other(server, upstream):
     assert (reply.text, reply.swipe.reasoning) == ("Under the step.", "She would know.")
 
 
+@pytest.mark.parametrize(
+    "choices",
+    [
+        [
+            {"delta": {"content": new}, "message": {"content": whole}}
+            for new, whole in (("A ", "A "), ("key", "A key"))
+        ],
+        [{"delta": {"content": "A key"}, "message": {"content": ""}}],
+        [{"delta": {"content": "A key"}}, {"delta": {}, "message": {"content": "A key"}}],
+        [{"delta": {"content": "A key"}}, {"message": {"content": "A key"}}],
+    ],
+)
+def test_a_stream_that_repeats_the_whole_message_gives_it_once(choices):
+    answer = Answer()
+    answer.feed("".join(f"data: {json.dumps({'choices': [choice]})}\n\n" for choice in choices).encode())
+    assert [swipe.text for swipe in answer.swipes()] == ["A key"]
+
+
 def test_a_stream_reads_the_same_wherever_its_bytes_are_cut():
     pieces = [(1, "Sold"), (0, "The \ud83d"), (0, "\udd11 is hère"), (1, " it.")]
     chunks = [{"choices": [{"index": index, "delta": {"content": text}}]} for index, text in pieces]

@@ -29,9 +29,14 @@ def read_text(argument: str) -> str:
 
     if sys.stdin is None:
         raise FileError("Standard input is closed.")
+    data = b""
     try:
-        return decode(read_all(sys.stdin.buffer)).removesuffix("\n")
+        return decode(data := read_all(sys.stdin.buffer)).removesuffix("\n")
     except FileError as error:
+        if data and "\ufffd" not in (
+            text := data.decode("utf-8-sig", "replace")
+        ):  # A message may hold a NUL.
+            return text.replace("\r\n", "\n").removesuffix("\n")
         raise FileError(f"Standard input {error}") from None
 
 

@@ -95,4 +95,7 @@ def _decode_line(line: bytes, encoding: str) -> str:
     try:
         return clean_text(line.decode("utf-8", "surrogatepass"))
     except UnicodeDecodeError:
-        return line.decode(encoding, "replace")
+        damaged = line.decode("utf-8", "replace")
+    # Other encodings pass for UTF-8 only here and there.
+    is_utf8 = len(_LETTER.findall(damaged)) > 2 * damaged.count("\ufffd")
+    return damaged if is_utf8 else line.decode(encoding, "replace")

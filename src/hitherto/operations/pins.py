@@ -30,8 +30,12 @@ def unpin_line(chat: OpenChat, line: Line) -> None:
     chat.pins.remove_line(line)
 
 
+def has_pinned_lore(chat: OpenChat) -> bool:
+    return load_choices(chat.documents).has_pins
+
+
 def pinned_facts(chat: OpenChat) -> list[Fact]:
-    if not load_choices(chat.documents).has_pins:
+    if not has_pinned_lore(chat):
         return []
     return [fact for entry in lore.entries(chat) for fact in entry.pinned_facts]
 

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from hitherto.errors import InvalidValueError
 from hitherto.formats.loose import as_dict
+from hitherto.formats.records import finite
 from hitherto.server.errors import first_complaint
 from hitherto.server.socket import protocol
 from hitherto.text.clean import clean_json, clean_text
@@ -18,7 +19,7 @@ _IDS = ("conversation_id", "turn_id", "call_id")
 def read_frame(frame: str | bytes, *, in_pieces: bool) -> protocol.Incoming | protocol.Error:
     """Not with pydantic's parser, which refuses a whole message for half an emoji."""
     try:
-        given = as_dict(json.loads(frame))
+        given = as_dict(json.loads(frame, parse_float=finite, parse_constant=finite))
     except (ValueError, RecursionError):
         return error_about({}, "invalid_value", "A message must be a JSON object.")
     try:

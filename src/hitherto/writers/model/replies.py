@@ -56,7 +56,17 @@ def chunks_of(body: str) -> list[Json]:
     """The one object of a plain response, or the objects of an event stream."""
     if whole := json_object(body):
         return [whole]
-    return [chunk for data in _EVENT_DATA.findall(body) if (chunk := json_object(data))]
+    return chunks_of_events(_EVENT_DATA.findall(body))
+
+
+def chunks_of_events(events: list[str]) -> list[Json]:
+    """Some servers repeat the whole message beside its deltas, and that is left out."""
+    chunks = [chunk for data in events if (chunk := json_object(data))]
+    choices = [choice for chunk in chunks for choice in _objects(chunk.get("choices"))]
+    if any(choice.get("delta") is not None for choice in choices):
+        for choice in choices:
+            choice.pop("message", None)
+    return chunks
 
 
 def reply_from(chunks: list[Json]) -> Reply | None:

@@ -14,7 +14,7 @@ from hitherto.settings.presets import preset_for
 from hitherto.writers.model import transport
 from hitherto.writers.model.dialect import Dialect, Messages
 from hitherto.writers.model.failures import Failure, reply_without_secret, server_name
-from hitherto.writers.model.replies import Reply, chunks_of, reply_from
+from hitherto.writers.model.replies import Reply, chunks_of, chunks_of_events, reply_from
 
 
 class Streams:
@@ -78,8 +78,9 @@ class Streams:
 
 async def _pieces(connection: Connection, response: httpx2.Response) -> AsyncIterator[Reply]:
     answered, text = False, ""
-    async for text in _events(connection, response):
-        chunks = chunks_of(text)
+    is_stream = "event-stream" in response.headers.get("content-type", "")
+    async for text in _events(connection, response, is_stream=is_stream):
+        chunks = chunks_of_events([text]) if is_stream else chunks_of(text)
         if failure := Failure.within(chunks):
             raise failure.explain(connection)
         if piece := reply_from(chunks):
@@ -89,9 +90,11 @@ async def _pieces(connection: Connection, response: httpx2.Response) -> AsyncIte
         raise transport.no_reply(connection, text)
 
 
-async def _events(connection: Connection, response: httpx2.Response) -> AsyncIterator[str]:
+async def _events(
+    connection: Connection, response: httpx2.Response, *, is_stream: bool
+) -> AsyncIterator[str]:
     """The lines of an event stream; or the whole body, from a server that does not stream."""
-    if "event-stream" not in response.headers.get("content-type", ""):
+    if not is_stream:
         yield await _body(connection, response)
         return
     try:
