@@ -9,7 +9,7 @@ from hitherto.recall import shortlist
 
 SUBJECTS = ["rope", "barley", "window", "ladder", "cheese", "harbour", "kettle", "saddle", "meadow", "candle"]
 PLANTED = {
-    200: "The physician left a silver lancet under the floorboards.",
+    203: "The physician left a silver lancet under the floorboards.",  # Not among the evenly sampled.
     900: "Where did you bury the deed?",
     901: "Behind the chapel, three paces from the yew.",
 }
@@ -37,11 +37,16 @@ def best(chat, query, limit=1):
 
 
 def test_words_synonyms_answers_and_days_all_lead_to_a_passage(long_chat):
-    assert best(long_chat, "the lancet") == best(long_chat, "doctor") == [PLANTED[200]]
+    assert best(long_chat, "the lancet") == best(long_chat, "doctor") == [PLANTED[203]]
     assert PLANTED[901] in best(long_chat, "Where is the deed buried?", 2)
     assert long_chat.recall("What happened on 9 June 2024?", 1)[0].sent_at.month == 6
     assert len(best(long_chat, "barley", 150)) == 150
     assert best(long_chat, "了解") == best(long_chat, "the") == []
+
+
+def test_a_query_of_many_equal_words_still_follows_their_synonyms(long_chat):
+    others = "giraffe volcano laptop trombone hockey satellite lipstick penguin algebra tractor ballet subway"
+    assert PLANTED[203] in best(long_chat, f"doctor {others} kayak origami tornado", 3)
 
 
 def test_a_shortlist_has_nothing_that_left_the_path(long_chat):
@@ -51,4 +56,4 @@ def test_a_shortlist_has_nothing_that_left_the_path(long_chat):
     assert not any("lancet" in text for text in best(branch, "lancet", 5))
     assert best(branch, "astrolabe") == ["The physician left a brass astrolabe."]
     assert not any("astrolabe" in text for text in best(long_chat, "astrolabe", 5))
-    assert best(long_chat, "lancet") == [PLANTED[200]]
+    assert best(long_chat, "lancet") == [PLANTED[203]]

@@ -3,6 +3,8 @@ from datetime import UTC, datetime
 import pytest
 
 import hitherto
+from hitherto import Message, Swipe
+from hitherto.context.passages import Passage, passages_offer
 
 QUESTION = "I wonder whether your brother still plays that violin?"
 
@@ -139,3 +141,11 @@ def test_an_alias_finds_what_was_said_under_the_name(long_chat):
     long_chat.auto_lorebook.write("Zorvath", "A smuggler.")
     long_chat.auto_lorebook.edit("Zorvath", aliases=["Quibbet"])
     assert "Zorvath buried" in passages(long_chat.context("Quibbet", 500)).text
+
+
+@pytest.mark.parametrize("budget", [20, 50])
+def test_the_block_keeps_to_its_budget_by_a_counter_that_rounds_down(budget):
+    said = [f"The lantern {number} was lit." for number in range(200)]
+    found = [Passage(Message("user", "", (Swipe(t),)), t, 0, len(t), age) for age, t in enumerate(said)]
+    (block,) = passages_offer(found, [], budget, hitherto.Settings(), {}, lambda text: len(text) // 70).blocks
+    assert budget - 2 <= block.tokens <= budget

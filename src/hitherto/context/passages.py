@@ -56,20 +56,24 @@ def passages_offer(
 
     seen = " ".join(map(_bare_message, said))
     chosen: dict[int, _Quote] = {}
+    earlier = []
     misses, spent = 0, count(framed([]))
     for found in best_first:
         if not (text := _unsaid(found.said[found.start : found.end], seen)):
             continue
         beside = chosen[found.age].passages if found.age in chosen else []
         quotes = chosen | {found.age: (quote := _quote([*beside, (found, text)]))}
-        # Counted alone, a quote costs at least what it adds. So the whole is counted only near the limit.
+        # Counted alone, a quote mostly costs more than it adds. So the whole is counted only near the limit.
         if (total := spent + count(f"\n({quote.when})\n{quote.text}\n")) > budget:
             total = count(framed(_oldest_first(quotes)))
         if total <= budget:
+            earlier.append(chosen)
             chosen, spent = quotes, total
             seen += f" {_bare(text)}"
         elif (misses := misses + 1) > _MISSES_ALLOWED:
             break
+    while chosen and count(framed(_oldest_first(chosen))) > budget:  # A caller's counter need not add up.
+        chosen, misses = earlier.pop(), misses + 1
     left_out = ["Further passages bear on this turn, but do not fit."] if misses else []
     if not chosen:
         return Offer(left_out=left_out)

@@ -24,8 +24,7 @@ _SYNONYM_BY_SKETCH = 0.45
 _NEARLY_THE_SAME = 0.55
 _MATCH_POWER = 1.7
 _LENGTH_PENALTY = 0.6
-_SHARE_FOR_SYNONYMS = 1 / 16
-"""Of a query's worth. The synonyms of a lesser word would only crowd a shortlist."""
+_TERMS_WITH_SYNONYMS = 16
 
 
 class Match(NamedTuple):
@@ -74,9 +73,8 @@ class Sought:
 
     def telling_terms(self) -> tuple[Array, Array]:
         """The terms of the corpus that are its own or synonyms of its best, and what each adds to a passage."""
-        worths = self._weights * self._rarity
-        weighty = self._directions[worths >= _SHARE_FOR_SYNONYMS * worths.sum()]
-        cosines = products(self._vocabulary.sketches.values, sketched(weighty))
+        best = sketched(self._directions[:_TERMS_WITH_SYNONYMS])
+        cosines = products(self._vocabulary.sketches.values, best)
         telling = self._has_own_stem(self._vocabulary.stems.values)
         telling[np.flatnonzero(cosines >= _SYNONYM_BY_SKETCH) // max(cosines.shape[1], 1)] = True
         terms = np.flatnonzero(telling)
@@ -110,13 +108,12 @@ class Sought:
         return products(self._vocabulary.directions.values.take(terms, axis=0), self._directions)
 
     def _related(self, terms: Array, cosines: Array) -> _Pairs:
-        """It overwrites `cosines`."""
         stems = self._vocabulary.stems.values[terms]
         shared = np.flatnonzero(self._has_own_stem(stems))
-        cosines[shared] = np.where(stems[shared, None] == self._stems, np.inf, cosines[shared])
-        found = np.flatnonzero(cosines > _RELATED)
-        close = cosines.take(found)
-        theirs, own = np.divmod(found, max(len(self._stems), 1))
+        related = cosines > _RELATED
+        related[shared] |= stems[shared, None] == self._stems
+        theirs, own = np.divmod(np.flatnonzero(related), max(len(self._stems), 1))
+        close = np.where(stems[theirs] == self._stems[own], np.inf, cosines[theirs, own])
         worth = np.minimum(self._rarity[own], self._index.rarity(stems)[theirs]) * self._weights[own]
         worth *= np.where(
             close == np.inf, 1, np.minimum((close - _RELATED) * _RELATED_SLOPE, _MOST_FOR_RELATED)

@@ -73,7 +73,7 @@ class Vocabulary:
     def vectors(self, terms: Sequence[Term]) -> tuple[Array, Array]:
         """As `word_vectors`, looked up where it has the term."""
         numbers = np.array([self._numbers.get(term, -1) for term in terms], np.intp)
-        known = numbers >= 0
+        known = (numbers >= 0) & (numbers < len(self.weights))  # An interrupted `add` leaves some incomplete.
         directions, weights = word_vectors(
             ["" if has else t.spelling for t, has in zip(terms, known, strict=True)]
         )
