@@ -14,6 +14,12 @@ def test_a_folder_with_a_bad_file_comes_in_and_the_file_is_named(run, tmp_path):
     assert "bad.jsonl is empty" in outcome.err
 
 
+def test_many_bad_files_do_not_bury_what_came_in(run, tmp_path):
+    files = {"a.jsonl": chat_file(turns(4))} | {f"bad{number}.jsonl": b"" for number in range(6)}
+    outcome = run("import", written(tmp_path / "in", files))
+    assert outcome.err.splitlines()[-1] == "Read 1 chat. 6 files or conversations were not read."
+
+
 def test_a_dry_run_makes_no_library(run, home, tmp_path):
     outcome = run("import", written(tmp_path / "in", {"a.jsonl": chat_file(turns(4))}), "--dry-run")
     assert ("a (4 messages)" in outcome.out, "dry run" in outcome.err, home.exists()) == (True, True, False)

@@ -11,6 +11,8 @@ from hitherto.cli.output import say, show, show_json
 from hitherto.text.counting import counted
 
 _MOST_LEFT_OUT = 12
+_MANY_FAILURES = 5
+"""So many bury what came in, and so a total follows them."""
 
 
 @contextmanager
@@ -34,6 +36,10 @@ def show_report(report: "hitherto.ImportReport", *, as_json: bool, dry_run: bool
         say(f"left out: {skipped}")
     if len(left_out) > _MOST_LEFT_OUT:
         say(f"left out: {len(left_out) - _MOST_LEFT_OUT:,} more, which --json lists.")
+    if (failures := sum(skipped.failed for skipped in report.skipped)) >= _MANY_FAILURES:
+        say(
+            f"Read {counted(len(summary['chats']), 'chat')}. {failures:,} files or conversations were not read."
+        )
     if dry_run:
         say("This was a dry run: nothing was changed.")
 

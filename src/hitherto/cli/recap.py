@@ -22,7 +22,9 @@ app = typer.Typer()
 @app.command()
 def recap(
     file: Annotated[Path, typer.Argument(help="A file that holds one chat, in any known format.")],
-    budget: Annotated[int, typer.Option(min=1, help="The recap's size in tokens.")] = RECAP_BUDGET,
+    budget: Annotated[
+        int, typer.Option(min=1, help="The size of the story so far, in tokens. Lore and scenes come on top.")
+    ] = RECAP_BUDGET,
     as_json: Json = False,
     output: Annotated[
         Path | None,

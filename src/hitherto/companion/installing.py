@@ -61,7 +61,9 @@ def checked_origin(address: str) -> str:
     try:
         scheme, host, port = origin_of(address)
     except InvalidValueError:
-        raise InvalidValueError(f"{address!r:.80} is no address such as http://127.0.0.1:8000.") from None
+        raise InvalidValueError(
+            f"{address!r:.80} is no address. Start it with http:// or https://."
+        ) from None
     host = f"[{host}]" if ":" in host else host
     return f"{scheme}://{host}" + (f":{port}" if port != _DEFAULT_PORTS[scheme] else "")
 
