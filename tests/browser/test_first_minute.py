@@ -34,6 +34,13 @@ def test_a_newcomer_reads_the_example_and_gets_no_reply_until_a_model_is_connect
     expect(tab.texts.last).to_have_text("Then mount up.")
 
 
+def test_the_example_spends_nothing_although_a_model_is_connected(tab, chat_model):
+    tab.page.get_by_text("Open the example story").click()
+    tab.page.get_by_role("tab", name="Queue").click()
+    expect(tab.page.get_by_role("heading", name="Paused")).to_be_visible()
+    assert chat_model.requests == []
+
+
 def test_a_dropped_folder_is_imported_and_the_report_names_the_file_that_failed(tab, tmp_path):
     chat = [{"role": "user", "content": "Is the ferry in?"}, {"role": "assistant", "content": "Not yet."}]
     (folder := tmp_path / "saved" / "old").mkdir(parents=True)

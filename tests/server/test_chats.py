@@ -106,6 +106,16 @@ def test_files_are_imported_and_a_bad_one_is_named(server):
     assert titles(server) == ["Dusk"]
 
 
+@pytest.mark.parametrize("format", ["sillytavern", "json"])
+@pytest.mark.parametrize(("paused", "hold"), [(True, "paused"), (False, None)])
+def test_a_chat_can_arrive_with_its_queue_paused(server, chat, format, paused, hold):
+    say(server, chat, "The tide is out.")
+    file = server.get(f"/api/chats/{chat.id}/export", params={"format": format}).content
+    server.library.delete_chat(chat.id)
+    report = server.post("/api/import", params={"paused": paused}, files={"files": ("Lamp.json", file)})
+    assert server.get(f"/api/chats/{report.json()['chats'][0]['id']}/queue").json()["hold"] == hold
+
+
 @pytest.mark.parametrize("format", ["sillytavern", "markdown", "html", "json"])
 def test_an_export_is_a_download_whatever_its_title(server, chat, format):
     chat.rename('../é"; x=1')

@@ -42,10 +42,17 @@ class _DryRunError(Exception):
 
 class Run:
     def __init__(
-        self, workspace: Workspace, *, dry: bool, progress: Callable[[ImportProgress], None] | None
+        self,
+        workspace: Workspace,
+        *,
+        dry: bool,
+        progress: Callable[[ImportProgress], None] | None,
+        paused: bool = False,
     ) -> None:
+        """`paused` pauses each chat's queue as the chat is stored. Any later, a worker could get there first."""
         self._workspace = workspace
         self._dry = dry
+        self._paused = paused
         self._progress = progress
         self._reporter = Reporter(workspace, dry=dry)
         self._claims: Claims = {}
@@ -157,6 +164,8 @@ class Run:
                     for chat_id in (*restored.added, *restored.known):
                         row = ChatList(arrivals.transaction, arrivals.owner).get(chat_id)
                         self._reporter.restored(row, known=chat_id in restored.known)
+                        if self._paused:
+                            self._workspace.open(arrivals.transaction, row).queue.set(paused=True)
                     arrivals.warnings += restored.warnings
 
     def _add_chats(self, family: Sequence[ChatFile], file: File, batch: Batch) -> None:
@@ -164,6 +173,8 @@ class Run:
             imported = import_chats(self._workspace, transaction, family, self._origins)
             for chat, outcome in zip(family, imported, strict=True):
                 self._count_backlog(chat, outcome.synced)
+                if self._paused:
+                    outcome.synced.chat.queue.set(paused=True)
         for chat, outcome in zip(family, imported, strict=True):
             self._reporter.chat(chat, outcome)
             self._warn(file, chat.warnings)

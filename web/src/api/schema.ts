@@ -837,6 +837,8 @@ export interface paths {
         /**
          * Import Files
          * @description Anything that `hitherto import` takes. A file's name may hold its folders.
+         *
+         *     With `paused` the chats arrive with their queues paused, so that nothing is spent on them.
          */
         post: operations["import_files"];
         delete?: never;
@@ -5556,6 +5558,7 @@ export interface operations {
         parameters: {
             query?: {
                 dry_run?: boolean;
+                paused?: boolean;
             };
             header?: never;
             path?: never;

@@ -4,7 +4,6 @@ import { pickFiles } from "../kit/files.ts";
 import { Notice } from "../kit/Notice.tsx";
 import { attempt } from "../kit/toasts.tsx";
 import { count } from "../kit/wording.ts";
-import { steer } from "../memory/queue/calls.ts";
 import { narrow } from "../shell/layout.ts";
 import { memoryTab, openChat } from "../shell/route.ts";
 import { ImportReport } from "./ImportReport.tsx";
@@ -32,16 +31,16 @@ export async function importFiles(files: File[]) {
 
 export async function openExample() {
   const story = await (await fetch("/static/example.jsonl")).blob();
-  const { chats: [chat], warnings } = await upload([new File([story], "The Salt Road.jsonl")]);
+  const file = new File([story], "The Salt Road.jsonl");
+  // Paused, or a model would spend money on a story that is not the user's.
+  const { chats: [chat], warnings } = await upload([file], { paused: true });
   if (!chat?.id) throw new Error(warnings[0]);
-  // Or connecting a model would spend money on a story that is not the user's.
-  await steer(chat.id, "pause");
   openChat(chat.id);
   if (!narrow.value) memoryTab.value = "story";
 }
 
-export function upload(files: File[]) {
+export function upload(files: File[], query: { paused?: boolean } = {}) {
   const form = new FormData();
   for (const file of files) form.append("files", file, file.name);
-  return got(api.POST("/api/import", { body: { files: [] }, bodySerializer: () => form }));
+  return got(api.POST("/api/import", { params: { query }, body: { files: [] }, bodySerializer: () => form }));
 }

@@ -13,7 +13,9 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 
 from hitherto.chat.exporting import export_files, export_folders, relatives
 from hitherto.errors import InvalidValueError
+from hitherto.handles import workspace_of
 from hitherto.importing.report import ImportProgress
+from hitherto.importing.run import Run
 from hitherto.server.access import PRIVATE_LIBRARY, ChatLibrary, OwnChat, TheCaller, TheHub
 from hitherto.server.api.shapes import View
 from hitherto.server.limits import MAX_UPLOAD_BYTES
@@ -64,9 +66,17 @@ class Imported(View):
 
 @router.post("/import", openapi_extra=_UPLOAD)
 async def import_files(
-    request: Request, hub: TheHub, caller: TheCaller, library: ChatLibrary, dry_run: bool = False
+    request: Request,
+    hub: TheHub,
+    caller: TheCaller,
+    library: ChatLibrary,
+    dry_run: bool = False,
+    paused: bool = False,
 ) -> Imported:
-    """Anything that `hitherto import` takes. A file's name may hold its folders."""
+    """Anything that `hitherto import` takes. A file's name may hold its folders.
+
+    With `paused` the chats arrive with their queues paused, so that nothing is spent on them.
+    """
     if not request.headers.get("content-type", "").startswith("multipart/form-data"):
         raise InvalidValueError("Send the files as multipart/form-data.")
 
@@ -90,7 +100,8 @@ async def import_files(
         ]
         if not sources:
             raise InvalidValueError("The upload has no file under the name 'files'.")
-        report = await run_in_threadpool(library.import_files, sources, dry_run=dry_run, progress=check_room)
+        run = Run(workspace_of(library), dry=dry_run, progress=check_room, paused=paused)
+        report = await run_in_threadpool(run.take, sources)
         return Imported.model_validate(report.summary())
     finally:
         hub.door.storage.forget(caller.owner)
