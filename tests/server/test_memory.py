@@ -1,4 +1,5 @@
 import pytest
+from support.extension_files import BLOCK, chat_file, running, turns
 
 STORY = (
     "Where did Tobias hide the brass key?",
@@ -122,6 +123,22 @@ def test_a_long_queue_lists_its_first_jobs_and_counts_them_all(chat, told, call)
     assert sorted(job["message_index"] for job in call("GET", "queue")["jobs"]) == [1, 3]
     chat.build()
     assert (queue["scenes_written"], call("GET", "queue")["scenes_written"]) == (0, 2)
+
+
+def test_a_scene_under_an_imported_running_recap_counts_as_written_while_that_holds(server):
+    rows = turns(6)
+    rows[3]["extra"] = {BLOCK: {"scene_break": True}}
+    file = chat_file("Ferry", rows, **running((3, "They rowed.")))
+    (chat,) = server.library.import_files([file]).chats
+    chat.queue.pause()
+
+    def standing():
+        queue = server.get(f"/api/chats/{chat.id}/queue").json()
+        return queue["scenes_written"], queue["scenes"], len(queue["jobs"])
+
+    assert standing() == (1, 1, 0)
+    chat.edit(chat.messages()[0].id, "A new start.")
+    assert standing() == (0, 1, 1)
 
 
 def marked(call, of, only):

@@ -4,11 +4,13 @@ import time
 from dataclasses import dataclass
 from typing import Literal
 
+from hitherto.jobs.imported_base import unpaid
 from hitherto.jobs.models import ModelAccess
 from hitherto.jobs.open_chat import OpenChat
 from hitherto.jobs.planning import Spending, expected_spending, steps_for
 from hitherto.jobs.schedule import Hold, has_failed, hold_on, limited_until
 from hitherto.memory.plan import JobType, Step
+from hitherto.memory.spans import SCENE
 
 JobState = Literal["ready", "running", "waiting", "retrying", "failed", "cancelled"]
 
@@ -48,7 +50,7 @@ def job_id(step: Step) -> str:
 
 def queue_status(chat: OpenChat, access: ModelAccess | None) -> QueueStatus:
     queue, settings = chat.queue.get(), chat.settings
-    steps = steps_for(chat) if access is not None and chat.memory_enabled else []
+    steps = _queued(chat, access)
     running = (queue.lease_level, queue.lease_position) if queue.lease_until > time.time() else None
 
     def state(step: Step) -> JobState:
@@ -79,3 +81,19 @@ def queue_status(chat: OpenChat, access: ModelAccess | None) -> QueueStatus:
     if hold is None and access and expected.calls and limited_until(chat, access) > time.time():
         hold = "rate limit"
     return QueueStatus(tuple(jobs), hold, expected, spent, access.notice if access else None)
+
+
+def queue_trouble(chat: OpenChat, access: ModelAccess | None) -> tuple[Hold | None, int]:
+    """The hold that only a person can lift, and how many jobs have failed."""
+    steps = _queued(chat, access)
+    return hold_on(chat, access, steps), sum(has_failed(step.intent, chat.settings) for step in steps)
+
+
+def scene_progress(chat: OpenChat) -> tuple[int, int]:
+    """How many scenes need nothing more of a model, and how many have ended."""
+    ended = len(chat.spans.ends(SCENE))
+    return ended - sum(need.level == SCENE for need in unpaid(chat, chat.spans.needs())), ended
+
+
+def _queued(chat: OpenChat, access: ModelAccess | None) -> list[Step]:
+    return steps_for(chat) if access is not None and chat.memory_enabled else []

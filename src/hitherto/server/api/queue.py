@@ -7,11 +7,9 @@ from typing import Literal
 from fastapi import APIRouter
 
 from hitherto.handles import settled, workspace_of
-from hitherto.jobs.planning import steps_for
-from hitherto.jobs.schedule import Hold, has_failed, hold_on
-from hitherto.jobs.status import JobState, queue_status
+from hitherto.jobs.schedule import Hold
+from hitherto.jobs.status import JobState, queue_status, queue_trouble, scene_progress
 from hitherto.memory.plan import JobType
-from hitherto.memory.spans import SCENE
 from hitherto.operations.recap_rows import indexes_of
 from hitherto.server.access import OwnChat
 from hitherto.server.api.shapes import Limit, View
@@ -64,10 +62,8 @@ class Trouble(View):
 def get_queue_trouble(chat: OwnChat) -> Trouble:
     """Whether the queue needs a person. It makes no whole estimate, so it is quick in a large backlog too."""
     with settled(chat) as opened:
-        access = workspace_of(chat).model_for(opened)
-        steps = steps_for(opened) if access and opened.memory_enabled else []
-        failed = sum(has_failed(step.intent, opened.settings) for step in steps)
-        return Trouble(hold=hold_on(opened, access, steps), failed=failed)
+        hold, failed = queue_trouble(opened, workspace_of(chat).model_for(opened))
+    return Trouble(hold=hold, failed=failed)
 
 
 @router.get("")
@@ -76,15 +72,14 @@ def get_queue(chat: OwnChat, limit: Limit = 50) -> QueueView:
         status = queue_status(opened, workspace_of(chat).model_for(opened))
         jobs = sorted(status.jobs, key=lambda job: job.state not in _FIRST)[:limit]
         indexes = indexes_of(opened, opened.path.find(job.message_id for job in jobs))
-        scenes = len(opened.spans.ends(SCENE))
-        unwritten = sum(need.level == SCENE for need in opened.spans.needs())
+        written, scenes = scene_progress(opened)
     return QueueView.model_validate(
         {
             **{name: getattr(status, name) for name in ("hold", "expected", "spent", "notice")},
             "jobs": [{**asdict(job), "message_index": indexes[job.message_id]} for job in jobs],
             "counts": Counter(job.state for job in status.jobs),
             "scenes": scenes,
-            "scenes_written": scenes - unwritten,
+            "scenes_written": written,
         }
     )
 
