@@ -112,12 +112,28 @@ def test_what_is_unsent_in_incognito_reaches_no_stored_copy_and_ends_with_the_mo
     expect_only_what_was_stored()
 
 
+def test_a_group_chat_that_was_changed_in_two_modes_is_kept_twice_under_its_groups_name(open_tab, server):
+    server.library.groups.add("The crew", members=["Mara", "Tobin"])
+    chat = server.library.create_chat("2026-03-05@11h20m01s531ms", character="The crew")
+    chat.append("user", "Cast off.")
+    tab = open_tab(f"/#/chat/{chat.id}")
+    expect(tab.texts).to_have_count(1)
+    switch(tab, "Saved Locally", "Take it along")
+    tab.send("Said in the browser.")
+    expect(tab.texts).to_have_count(2)
+    chat.append("user", "Said on the server.")
+    switch(tab, "Saved to Server", "Take it along")
+    expect(tab.page.get_by_text("was changed in two places. Both are kept")).to_be_visible()
+    expect(rows(tab)).to_contain_text(["The crew", "The crew"])
+    expect(tab.title).to_contain_text("The crew · (restored) · Mar 5, 2026")
+
+
 @in_local_mode
 def test_a_question_that_was_put_in_one_mode_is_not_answered_in_another(tab, open_tab, server):
     tab.new_chat()
     switch(tab, "Saved to Server", "Take it along")
     expect(rows(tab)).to_have_count(1)
-    switch(tab, "Saved Locally", "Leave it here")
+    switch(tab, "Saved Locally", "Switch without it")
     tab.button("Actions for Mara").click()
     tab.choose("Delete…")
     open_tab().button("Saved Locally").click()

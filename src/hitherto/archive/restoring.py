@@ -106,7 +106,8 @@ def restore(
         restored.added.append(chat.row.public_id)
         if match.copies:
             restored.warnings.append(
-                f"{match.chat.details.row.title!r:.80} has changed both here and in the archive. Both are kept."
+                f"{match.chat.details.row.title!r:.80} was changed in two places. "
+                'Both are kept, and the copy that came in is marked "(restored)".'
             )
     if archive.edited:
         restored.warnings.append("The archive was edited, so recaps are checked against its messages again.")

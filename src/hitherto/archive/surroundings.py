@@ -46,7 +46,10 @@ def add_belongings(transaction: Transaction, owner: str, archive: Archive) -> li
             if kind != Persona.kind:
                 for book in archive.belongings.get(("character_lorebooks", name), ()):
                     books.of_character(record.name).add(book)
-    return [f"The {kind} {name!r:.80} differs from the archive's. Yours is kept." for kind, name in differing]
+    return [
+        f"The {kind} {name!r:.80} differs from the one that came with the chat. The one here is kept."
+        for kind, name in differing
+    ]
 
 
 def settle_in(chat: OpenChat, details: Details, archive: Archive, *, as_it_was: bool) -> None:

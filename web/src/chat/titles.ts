@@ -9,5 +9,7 @@ export function titleOf({ title, character }: { title: string; character?: strin
   const [year, month, ...rest] = stamp.slice(1).map(Number);
   const words = title.replace(STAMP, " - ").split(" - ").map((part) => part.trim()).filter(Boolean);
   const began = MOMENT.format(new Date(year!, month! - 1, ...rest));
-  return [words.join(" · ") || character, began].filter(Boolean).join(" · ");
+  // A group's chats start with the stamp, where others have a name.
+  const name = stamp.index === 0 && character && !title.includes(character) ? [character] : [];
+  return [...name, ...words, began].join(" · ");
 }

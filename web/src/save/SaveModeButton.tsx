@@ -79,7 +79,7 @@ function Switch({ others, close }: { others: SaveMode[]; close: () => void }) {
           <Button onClick={then(() => takeAlong(open, to, canMove && move.value))}>Take it along</Button>
         )}
         <Button kind={unsaved ? "danger" : "primary"} onClick={then(() => choose(to))}>
-          {unsaved ? "Discard and switch" : "Leave it here"}
+          {unsaved ? "Discard and switch" : "Switch without it"}
         </Button>
       </div>
     </Dialog>
