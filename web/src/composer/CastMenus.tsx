@@ -40,7 +40,7 @@ export function SpeakerMenu({ chat, speaker }: { chat: Chat; speaker: Signal<str
     })),
   ];
   return (
-    <Menu small class="cast" label="Who replies" items={items}>
+    <Menu small class="cast next-speaker" label="Who replies" items={items}>
       <span class="clip">Next: {speaker.value ?? chat.next_speaker ?? "nobody"}</span>
     </Menu>
   );

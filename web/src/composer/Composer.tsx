@@ -127,7 +127,7 @@ export function Composer({ chat, held }: { chat: Chat; held: MessageWindow }) {
             </Button>
           )}
           {model === null && (
-            <Button small kind="quiet" class="cast" icon="plug" onClick={connectModel}>
+            <Button small kind="quiet" class="cast model" icon="plug" onClick={connectModel}>
               <span class="clip">Connect a model</span>
             </Button>
           )}

@@ -1,8 +1,10 @@
 import { useRead } from "../api/useRead.ts";
+import { titleOf } from "../chat/titles.ts";
 import { Button } from "../kit/Button.tsx";
 import { Dialog, showDialog } from "../kit/Dialog.tsx";
 import { Menu } from "../kit/Menu.tsx";
 import { attempt } from "../kit/toasts.tsx";
+import { count } from "../kit/wording.ts";
 import { narrow } from "../shell/layout.ts";
 import { chatId, openChat } from "../shell/route.ts";
 import { exportAll } from "./exporting.ts";
@@ -25,12 +27,20 @@ export function SaveNotice() {
       </div>
     );
   }
-  if (narrow.value && chatId.value) return null; // The first page and the switch have said it.
+  // The first page and the switch have said it all. Over a phone's chat stays only the warning of a loss.
+  const brief = narrow.value && chatId.value;
+  if (brief && library.saveMode === "local") return null;
   return (
     <div class="save-notice row wrap">
       <span>
-        {ABOUT[library.saveMode].promise} {PROVIDER_SEES}{" "}
-        <button type="button" class="more" onClick={() => explain(library.saveMode)}>What is kept?</button>
+        {ABOUT[library.saveMode].promise} {!brief && (
+          <>
+            {PROVIDER_SEES}{" "}
+            <button type="button" class="link" onClick={() => explain(library.saveMode)}>
+              What is kept?
+            </button>
+          </>
+        )}
       </span>
       {library.saveMode === "none" && <OtherChats library={library} />}
     </div>
@@ -42,9 +52,12 @@ function OtherChats({ library }: { library: PrivateLibrary }) {
   const held = useRead("chats", () => Promise.resolve(library.unsavedChats())).data ?? [];
   const others = held.filter(({ id }) => id !== chatId.value);
   if (!others.length) return null;
-  const items = () => others.map(({ id, title }) => ({ label: title, run: () => openChat(id) }));
-  return <Menu small label="Chats that this tab still holds" items={items}>In this tab: {others.length}
-  </Menu>;
+  const items = () => others.map((chat) => ({ label: titleOf(chat), run: () => openChat(chat.id) }));
+  return (
+    <Menu small icon="down" label="Chats that this tab still holds" items={items}>
+      {count(others.length, chatId.value ? "other chat" : "chat")} in this tab
+    </Menu>
+  );
 }
 
 function explain(mode: "none" | "local") {

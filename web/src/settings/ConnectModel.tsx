@@ -66,6 +66,9 @@ function ConnectModel({ close }: { close: () => void }) {
     if (form.value !== tested) return;
     trial.value = answer;
     models.value = answer.models;
+    if (answer.models.length === 1 && !tested.model.trim()) {
+      form.value = { ...tested, model: answer.models[0]! };
+    }
   }
 
   async function save() {

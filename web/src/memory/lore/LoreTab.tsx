@@ -1,5 +1,6 @@
 import { api, got, ofChat } from "../../api/client.ts";
 import type { Chat } from "../../api/types.ts";
+import { useRead } from "../../api/useRead.ts";
 import { kept } from "../../chat/kept.ts";
 import { Portrait } from "../../chat/Portrait.tsx";
 import { Button } from "../../kit/Button.tsx";
@@ -42,6 +43,7 @@ function LoreList({ chatId }: { chatId: string }) {
         <Button small kind="quiet" icon="plus" onClick={() => writeFact(chatId)}>Add</Button>
         <Menu small label="Lore actions" items={entries} />
       </Heading>
+      <BooksInForce chatId={chatId} />
       <SearchBox label="Find a name or a fact" words={words} />
       {(types.length > 1 || type) && (
         <Chips<string | null>
@@ -87,6 +89,18 @@ function LoreList({ chatId }: { chatId: string }) {
         )}
       </Loaded>
     </div>
+  );
+}
+
+function BooksInForce({ chatId }: { chatId: string }) {
+  const read = () => got(api.GET("/api/chats/{chat_id}/lorebooks", { params: ofChat(chatId) }));
+  const names = useRead({ chat: chatId }, read).data;
+  if (!names?.length) return null;
+  return (
+    <p class="soft small">
+      This chat also uses the {names.length > 1 ? "lorebooks" : "lorebook"}{" "}
+      <button type="button" class="link" onClick={() => openSettings("lorebooks")}>{names.join(", ")}</button>
+    </p>
   );
 }
 
