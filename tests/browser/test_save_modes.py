@@ -179,12 +179,13 @@ def test_two_tabs_write_one_chat_in_turn_and_a_closed_tab_keeps_its_half_reply(t
 
 @in_local_mode
 def test_a_reply_under_way_is_saved_after_a_second(tab, chat_model):
-    heard = set()
+    words = {}
 
     def pass_on(text, near):
-        heard.add(kind := json.loads(text)["type"])
-        # The server sends parts by its own clock too, and the page saves those at once.
-        if kind != "parts" or "reply_text" not in heard:
+        # The page saves parts at once, and any words with them. So the words wait, and later parts never come.
+        if (kind := json.loads(text)["type"]) == "reply_text":
+            words[text] = near
+        elif kind != "parts" or not words:
             near.send(text)
 
     tab.page.route_web_socket(
@@ -196,6 +197,12 @@ def test_a_reply_under_way_is_saved_after_a_second(tab, chat_model):
     tab.stop_clock()
     chat_model.reply(Scripted("It was", hold=threading.Event()))
     tab.send("Who?")
+    for _ in range(600):
+        if "was" in "".join(words) and "Who?" in contents(*records(tab)):
+            break
+        tab.page.wait_for_timeout(50)
+    for text, near in list(words.items()):
+        near.send(text)
     expect(tab.texts.last).to_have_text("It was")
     tab.page.clock.run_for(999)
     assert "It was" not in contents(*records(tab))
