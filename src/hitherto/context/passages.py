@@ -35,6 +35,7 @@ class Passage(NamedTuple):
 class _Quote(NamedTuple):
     """The chosen passages of one message."""
 
+    message: Message
     passages: list[tuple[Passage, str]]
     """Each with what is left of it to say."""
     text: str
@@ -56,7 +57,7 @@ def passages_offer(
 
     seen = " ".join(map(_bare_message, said))
     chosen: dict[int, _Quote] = {}
-    earlier = []
+    earlier: list[dict[int, _Quote]] = []
     misses, spent = 0, count(framed([]))
     for found in best_first:
         if not (text := _unsaid(found.said[found.start : found.end], seen)):
@@ -78,10 +79,7 @@ def passages_offer(
     if not chosen:
         return Offer(left_out=left_out)
     text = framed(_oldest_first(chosen))
-    lines = [
-        cite(quote.text, [Source.of(quote.passages[0][0].message)], "quote")
-        for quote in _oldest_first(chosen)
-    ]
+    lines = [cite(quote.text, [Source.of(quote.message)], "quote") for quote in _oldest_first(chosen)]
     reason = f"{len(lines)} earlier message{'s bear' if len(lines) > 1 else ' bears'} on this turn."
     place = settings.passages_position, settings.passages_depth, settings.passages_role
     return Offer([Block("passages", text, count(text), reason, tuple(lines), *place)], left_out)
@@ -93,7 +91,7 @@ def _quote(passages: list[tuple[Passage, str]]) -> _Quote:
     for passage, more in others:
         text += f"{' … ' if first.said[end : passage.start].strip() else ' '}{more}"
         end = passage.end
-    return _Quote(passages, f"{one_line(first.message.speaker)}: {text}", _when(first))
+    return _Quote(first.message, passages, f"{one_line(first.message.speaker)}: {text}", _when(first))
 
 
 def _oldest_first(by_age: Mapping[int, _Quote]) -> list[_Quote]:

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Array = NDArray[Any]
 
+_ROWS_IN_A_BLOCK = (16, 32, 64, 128, 256)
 _MOST_PRODUCTS_IN_A_BLOCK = 2**18
 _ROWS_AT_ONCE = 4096
 """So that rows of another type are never converted whole."""
@@ -18,9 +19,8 @@ def products(rows: Array, vectors: Array) -> Array:
     if not result.size:
         return result
     columns = np.ascontiguousarray(vectors.T)
-    block = 16
-    while block < 256 and 2 * block * vectors.size <= _MOST_PRODUCTS_IN_A_BLOCK:
-        block *= 2
+    fitting = (size for size in _ROWS_IN_A_BLOCK if size * vectors.size <= _MOST_PRODUCTS_IN_A_BLOCK)
+    block = max(fitting, default=_ROWS_IN_A_BLOCK[0])
     whole = len(rows) - len(rows) % block
     for start in range(0, whole, _ROWS_AT_ONCE):
         stop = min(start + _ROWS_AT_ONCE, whole)
