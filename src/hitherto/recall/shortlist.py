@@ -13,10 +13,10 @@ from hitherto.recall.selection import Selection
 
 _SCORED_WHOLE = 4000
 """A chat of no more passages needs no shortlist."""
-_LEAST_LEADS = 200
+_LEAST_LEADS = 300
 _BESIDE = np.arange(-2, 3)
-_SAMPLE = 250
-_MOST_ROWS_READ = 8000
+_SAMPLE = 400
+_MOST_ROWS_READ = 15_000
 """Terms are looked up from the most telling down, until they have led to this many passages."""
 
 
