@@ -8,6 +8,7 @@ python3 scripts/dev.py sillytavern    the companion and the proxy in the real Si
 
 import hashlib
 import os
+import signal
 import subprocess
 import sys
 import venv
@@ -44,6 +45,7 @@ def install(extras: str = "") -> None:
 
 def hand_over(*command: str) -> int:
     process = subprocess.Popen(command)
+    signal.signal(signal.SIGTERM, lambda *_: process.terminate())  # Or the server would be left running.
     while True:
         try:
             return process.wait()
