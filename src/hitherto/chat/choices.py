@@ -76,8 +76,7 @@ class ChatChoices(ChatBase):
     def pins(self) -> list[Line | Message]:
         """The pinned lines that hold, those of the lore first; then the pinned messages."""
         with self._workspace.reading(self._id) as chat:
-            of_lore = pins.has_pinned_lore(chat)
-        # Only lore needs the chat's upkeep, and so the write lock.
-        with self._workspace.settled(self._id) if of_lore else self._workspace.reading(self._id) as chat:
-            facts = pins.pinned_facts(chat) if of_lore else []
-            return [*(fact.line for fact in facts), *pins.pinned_lines(chat), *pins.pinned_messages(chat)]
+            if not pins.has_pinned_lore(chat):  # Only lore needs the chat's upkeep, and so the write lock.
+                return pins.all_pinned(chat)
+        with self._workspace.settled(self._id) as chat:
+            return pins.all_pinned(chat)

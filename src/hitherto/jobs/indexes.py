@@ -85,7 +85,7 @@ def _updated(chat: OpenChat, known: _Known, changes: int) -> _Known:
     added = [np.zeros(0, ENTRY)]
     with index.corpus.lock:
         for stretch in _joined(unknown):
-            now = dict(tables.revisions(*stretch))
+            now = tables.revisions(*stretch)
             start, stop = np.searchsorted(index.positions, stretch, side="right")
             before = dict(index.entries[start:stop][["position", "revision"]].tolist())
             kept[start:stop] = [now.get(position) == revision for position, revision in before.items()]

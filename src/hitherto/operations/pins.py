@@ -30,6 +30,10 @@ def unpin_line(chat: OpenChat, line: Line) -> None:
     chat.pins.remove_line(line)
 
 
+def all_pinned(chat: OpenChat) -> list[Line | Message]:
+    return [*(fact.line for fact in pinned_facts(chat)), *pinned_lines(chat), *pinned_messages(chat)]
+
+
 def has_pinned_lore(chat: OpenChat) -> bool:
     return load_choices(chat.documents).has_pins
 

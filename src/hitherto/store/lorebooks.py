@@ -84,10 +84,8 @@ class Lorebooks:
         return Attached(user_documents(self._connection, self._owner, "option"), ATTACHED_LOREBOOKS)
 
     def of_character(self, character: str) -> Attached:
-        documents, name = (
-            user_documents(self._connection, self._owner, _CHARACTERS),
-            spelled(character) or character,
-        )
+        documents = user_documents(self._connection, self._owner, _CHARACTERS)
+        name = spelled(character) or character
         # A library may hold attachments under the name as it was typed.
         return Attached(documents, character if name != character and documents.get(character) else name)
 

@@ -41,9 +41,9 @@ class RecallTables(ChatTable):
         """The end and recap of each chapter of scenes. The recap is another, or None, once a message changes."""
         return self._run(_CHAPTERS)
 
-    def revisions(self, after: int, through: int) -> list[tuple[int, int]]:
-        """The position and revision of each message in a stretch that is not forgotten."""
-        return [(at, revision) for at, revision in self._run(_REVISIONS, after=after, through=through)]
+    def revisions(self, after: int, through: int) -> dict[int, int]:
+        """By position, the revision of each message in a stretch that is not forgotten."""
+        return {row[0]: row[1] for row in self._run(_REVISIONS, after=after, through=through)}
 
     def vectors(self, model: str, positions: Sequence[int]) -> Iterator[tuple[int, bytes]]:
         for batch in in_batches(positions):
