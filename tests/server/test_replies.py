@@ -193,6 +193,40 @@ def test_what_only_looks_like_that_name_stays(text):
     assert Received("Orla Finch", "", "", [text]).read()[0] == text
 
 
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("Tom: Aye.\n\n**Mara:** Cast off.\nNow.\nTom: Aye.\nMara: Good.", "Cast off.\nNow."),
+        ("Mara: Cast off.\n\nTom (whispering to Ada): She is cross.", "Cast off."),
+        ("She turns to Tom: go.\nTomorrow: rain.", None),
+        ("Cast off.\n```\nMara: tired\nTom: wet\n```", None),
+        ("Cast off.\n<details><summary>Status</summary>\nTom: wet\n</details>", None),
+    ],
+)
+def test_in_a_group_a_reply_has_only_its_speakers_turn(server, socket, chat_model, said, kept):
+    server.library.groups.add("Crew", members=["Mara", "Tom"])
+    chat = server.library.create_chat(character="Crew")
+    chat_model.reply(said)
+    socket.play(chat.id, "Mara?")
+    assert (chat.message_at(-1).name, chat.message_at(-1).text) == ("Mara", kept or said)
+
+
+def test_a_reply_that_is_all_another_members_is_not_kept(server, socket, chat_model):
+    server.library.groups.add("Crew", members=["Mara", "Tom"])
+    chat = server.library.create_chat(character="Crew")
+    chat_model.reply("Tom: She is out, and I know where.")
+    assert "as Tom, not as Mara" in str(socket.play(chat.id, "Mara?"))
+    assert [message.text for message in chat.messages()] == ["Mara?"]
+
+
+def test_a_continued_reply_loses_none_of_what_it_had():
+    old = "She reads the note.\nTom: back at six"
+    received = Received(
+        "Mara", old, "", [f"{old}, it says.\nTom: I am early."], others=("Tom",), complete=True
+    )
+    assert received.read()[0] == f"{old}, it says."
+
+
 def test_the_prompt_on_show_is_the_one_that_an_empty_box_sends(server, chat, socket, chat_model):
     socket.play(chat.id, "Well?")
     chat.edit(chat.append("user", "Never mind.").id, " ")

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Annotated, Any, ClassVar, TypeVar
 
 import regex
@@ -21,6 +22,7 @@ from hitherto.errors import InvalidValueError
 from hitherto.settings.refusals import bad_value, did_you_mean
 from hitherto.text.clean import clean_json, spelled
 from hitherto.text.names import is_title
+from hitherto.text.story import split_message
 from hitherto.text.words import content_words
 from hitherto.timeline.messages import Message
 
@@ -189,6 +191,7 @@ LOOK_BACK = 64
 
 # Not \b: in a script without capitals, such as Japanese, no space need follow a name.
 _LABEL = r"(\*{0,2})\L<names>(?: \(whispering[^()\n]*\))?(?:\1[:：]|[:：]\1)"
+_WITH_A_COLON = re.compile(r"^[^\n:：]*[:：]", re.MULTILINE)
 _WHOLE_WORD = r"(?<![\p{Cased}\d])\L<names>(?![\p{Cased}\d\p{M}])"
 
 
@@ -227,11 +230,46 @@ def _mentioned(members: Sequence[str], text: str) -> list[str]:
 
 def without_own_name(reply: str, speaker: str) -> str:
     """A group's prompt puts names before its messages, and models follow suit: in part, in bold or in capitals."""
-    if not speaker:
-        return reply
-    names = [speaker, *filter(_is_a_name, speaker.split())]
-    label = regex.match(_LABEL, reply, regex.IGNORECASE, names=names)
+    label = _label(reply, 0, speaker)
     return reply[label.end() :] if label else reply
+
+
+def own_turn(reply: str, speaker: str, others: Sequence[str], start: int = 0) -> tuple[str, str | None]:
+    """A model may write other members' turns too. This is the speaker's first, and whose came before it.
+
+    The others' cannot become their messages: they were written from this speaker's card and secrets.
+    What precedes `start` stays.
+    """
+    turns = list(_turns(reply, speaker, others, start)) if others else []
+    foreign = [(name, label.start()) for name, label in turns if name != speaker]
+    if not foreign:
+        return reply, None
+    first, at = foreign[0]
+    if at:
+        return reply[:start] + reply[start:at].rstrip(), None
+    begin = next((label.end() for name, label in turns if name == speaker), len(reply))
+    end = next((at for _, at in foreign if at >= begin), None)
+    return reply[begin:end].strip(), first
+
+
+def _turns(
+    reply: str, speaker: str, others: Sequence[str], start: int
+) -> Iterator[tuple[str, "regex.Match[str]"]]:
+    """The lines of the story that start with a member's name. A tracker may list members too."""
+    cuts = cache(lambda: split_message(reply).cuts)
+    for line in _WITH_A_COLON.finditer(reply, start):
+        opening = line[0].casefold()
+        for name in (speaker, *others):
+            is_near = any(word in opening for word in name.casefold().split())  # A group may have hundreds.
+            if is_near and (label := _label(reply, line.start(), name)):
+                if not any(cut.start < label.end() - 1 and label.end() < cut.end for cut in cuts()):
+                    yield name, label
+                break
+
+
+def _label(text: str, at: int, name: str) -> "regex.Match[str] | None":
+    names = [name, *filter(_is_a_name, name.split())]
+    return regex.match(_LABEL, text, regex.IGNORECASE, pos=at, names=names) if name else None
 
 
 def _is_a_name(word: str) -> bool:

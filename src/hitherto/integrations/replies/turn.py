@@ -16,7 +16,7 @@ from hitherto.store.clock import seconds_left
 from hitherto.store.documents import REPLY_LEASE, TURNS_TAKEN
 from hitherto.text.hashing import digest
 from hitherto.timeline import changes
-from hitherto.timeline.cast import without_own_name
+from hitherto.timeline.cast import own_turn, without_own_name
 from hitherto.timeline.messages import Message
 
 # A turn has an id from its client, so sending it again after a dropped connection doubles nothing. While its reply is
@@ -62,6 +62,8 @@ class Reply:
     text: str = ""
     """What it goes on from."""
     reasoning: str = ""
+    others: tuple[str, ...] = ()
+    """The members of its group whose turn it is not."""
 
     @property
     def message_id(self) -> int | None:
@@ -133,6 +135,8 @@ def begin(chat: Chat, turn: Turn, *, with_reply: bool = True) -> Reply | None:
         if not with_reply:
             return None
         reply = _reply_to(chat, opened, turn)
+        if group := opened.group:
+            reply = replace(reply, others=tuple(name for name in group.members if name != reply.speaker))
         lease = {
             "turn": turn.id,
             "until": time.time() + LEASE_SECONDS,
@@ -197,7 +201,7 @@ def _as_last_stored(chat: ChatTransaction, began: Message, lease: Lease) -> Mess
 
 
 def _take_back(chat: ChatTransaction, began: Message, lease: Lease) -> None:
-    """What was stored, if anything, has turned out to be reasoning or the speaker's name."""
+    """What was stored, if anything, has turned out to be reasoning, a name or another member's turn."""
     if (message := _as_last_stored(chat, began, lease)) is None:
         return
     if len(message.swipes) == 1:
@@ -236,9 +240,19 @@ class Received:
     thoughts: list[str] = field(default_factory=list)
     complete: bool = False
     """The model has said all that it meant to."""
+    others: tuple[str, ...] = ()
 
     def read(self) -> tuple[str, str]:
         """The whole text and the whole reasoning."""
+        text, reasoning = self._as_written()
+        return own_turn(text, self.speaker, self.others, len(self.earlier_text))[0], reasoning
+
+    @property
+    def wrong_speaker(self) -> str | None:
+        """The other member as whom the model began."""
+        return own_turn(self._as_written()[0], self.speaker, self.others, len(self.earlier_text))[1]
+
+    def _as_written(self) -> tuple[str, str]:
         given = "".join(self.texts)
         text, tagged = split_reasoning(given)
         if self.earlier_text and text:

@@ -37,7 +37,7 @@ class StreamedReply:
         self._reply = reply
         self._tell = tell
         self._hand_over = hand_over
-        self._received = Received(reply.speaker, reply.text, reply.reasoning)
+        self._received = Received(reply.speaker, reply.text, reply.reasoning, others=reply.others)
         self._told = reply.text, reply.reasoning
         self._news = asyncio.Event()
         self._stopping = False
@@ -111,6 +111,9 @@ class StreamedReply:
                 raise ModelReplyError("The model, or its provider's filter, refused to reply or to go on.")
             self._received.complete = not cut_off
             if self._received.read()[0] == self._received.earlier_text:
+                if other := self._received.wrong_speaker:
+                    asked = self._reply.speaker
+                    raise ModelReplyError(f"The model replied as {other}, not as {asked}. Try again.")
                 cause = "used up the reply's tokens on reasoning" if cut_off else "sent an empty reply"
                 raise ModelReplyError(f"The model {cause}.")
         except HithertoError as error:
