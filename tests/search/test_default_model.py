@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 import hitherto
 from hitherto.cli.home import library_file
 from hitherto.cli.main import app
+from hitherto.engine import embedding
 from hitherto.engine.embedding import ENGLISH_MODEL, MULTILINGUAL_MODEL, embed_texts, model_in_use
 from hitherto.engine.handles import engine_of
 from hitherto.llm import local_embeddings
@@ -109,6 +110,29 @@ def test_no_turn_waits_for_the_download(hub, chat):
     assert "not downloaded yet" in chat.search_notice
     hub.answers.set()
     until(lambda: "cannot be downloaded" in chat.search_notice)
+
+
+@pytest.mark.parametrize("command", ["recall", "search"])
+def test_a_command_says_once_why_it_goes_by_words(hub, tell, command, caplog, monkeypatch):
+    monkeypatch.setattr(embedding, "_SECONDS_TO_FINISH", 60)
+    with hitherto.open(library_file()) as library:
+        (chat := tell(library)).prompt()
+    monkeypatch.setattr(embedding._backlog, "_last_failure", "")
+    caplog.clear()
+    result = CliRunner().invoke(app, [command, *[chat.id] * (command == "recall"), "violin"])
+    assert (result.output + caplog.text).count("words alone") == 1
+    assert "cannot be downloaded" in result.stderr and "keeps a violin" in result.stdout
+
+
+def test_a_search_of_all_chats_tells_how_many_are_not_embedded(real_embedder, tell):
+    with hitherto.open(library_file()) as library:
+        done, waiting = tell(library), tell(library)
+        done.share("done")
+        done.build()
+        waiting.queue.pause()
+        waiting.append("user", "And the cello?")
+    assert "1 chat not embedded yet" in CliRunner().invoke(app, ["search", "violin"]).stderr
+    assert not CliRunner().invoke(app, ["search", "violin", "--pool", "done"]).stderr
 
 
 def test_with_no_network_search_goes_by_words_and_says_so(hub, tell):

@@ -10,7 +10,7 @@ from hitherto.cli.arguments import ChatName, MessageId, confirmed
 from hitherto.cli.building import HOLDS, INTERRUPTED, Yes, agreed_to_all, build_with_progress, failure
 from hitherto.cli.home import find_chat, open_chat, open_library
 from hitherto.cli.messages import message_json, show_message
-from hitherto.cli.output import Json, Panel, say, show, show_json, show_result
+from hitherto.cli.output import Json, Panel, say, search_warnings, show, show_json, show_result
 from hitherto.errors import HithertoError
 from hitherto.notices import describe_spending
 from hitherto.settings.budgets import CONTEXT_BUDGET
@@ -187,9 +187,10 @@ def recall(
     as_json: Json = False,
 ) -> None:
     """Find a chat's facts and messages by their words and their meaning, best first."""
-    with open_chat(name) as chat:
+    with search_warnings() as warnings, open_chat(name) as chat:
         hits, notice = chat.recall(query, limit), chat.search_notice
         facts = chat.facts(query, min(limit, _MOST_FACTS))
+    notice = next(iter(warnings), notice)
     if as_json:
         return show_json({"facts": facts, "hits": hits, "notice": notice})
     if notice:

@@ -5,8 +5,8 @@ import json
 import logging
 import re
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Any
@@ -84,6 +84,26 @@ def add_group(app: typer.Typer, name: str, panel: Panel, help: str) -> typer.Typ
     group = typer.Typer(help=help)
     app.add_typer(group, name=name, no_args_is_help=True, rich_help_panel=panel)
     return group
+
+
+@contextmanager
+def search_warnings() -> Iterator[list[str]]:
+    """Takes from the log why search goes by words, for a command that says so itself.
+
+    The download runs beside the search, so this may know of a failure that the search's notice does not.
+    """
+    held: list[str] = []
+
+    def passes(record: logging.LogRecord) -> bool:
+        if is_one := record.getMessage().startswith("Search goes by words alone"):
+            held.append(record.getMessage())
+        return not is_one
+
+    logging.getLogger("hitherto").addFilter(passes)
+    try:
+        yield held
+    finally:
+        logging.getLogger("hitherto").removeFilter(passes)
 
 
 class LogLevel(StrEnum):

@@ -7,7 +7,17 @@ import typer
 import hitherto
 from hitherto.cli.arguments import ChatName, State, Unasked, confirm_deletion
 from hitherto.cli.home import open_chat, open_library
-from hitherto.cli.output import Json, Panel, add_group, say, show, show_json, show_result, show_table
+from hitherto.cli.output import (
+    Json,
+    Panel,
+    add_group,
+    say,
+    search_warnings,
+    show,
+    show_json,
+    show_result,
+    show_table,
+)
 from hitherto.text.clean import one_line
 from hitherto.text.counting import counted
 
@@ -70,9 +80,11 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Find messages in all chats by their words and their meaning, best first."""
-    with open_library() as library:
-        hits = library.recall(query, pool, limit)
+    with search_warnings() as warnings, open_library() as library:
+        hits, notice = library.recall(query, pool, limit), library.search_notice(pool)
         titles = {hit.chat_id: library.chat(hit.chat_id).title for hit in hits}
+    if notice := next(iter(warnings), notice):
+        say(notice)
     if as_json:
         show_json(hits)
         return

@@ -19,6 +19,7 @@ from hitherto.engine.models import ModelFunction, Models
 from hitherto.engine.people import Forgotten, forget_person
 from hitherto.engine.pools import Pool, all_pools, checked_pool
 from hitherto.engine.recall import recall_across
+from hitherto.engine.search_notice import notice_across
 from hitherto.errors import FileError, InvalidValueError
 from hitherto.jobs.background import Background, start_background
 from hitherto.public.chat import Chat
@@ -198,6 +199,10 @@ class Library:
         query, limit = clean_text(query).strip(), checked_count("limit", limit)
         pool = None if pool is None else checked_pool(pool)
         return recall_across(self._engine, query, pool, limit) if query and limit else []
+
+    def search_notice(self, pool: str | None = None) -> str | None:
+        """As `Chat.search_notice`, for the chats that `recall` searches."""
+        return notice_across(self._engine, None if pool is None else checked_pool(pool))
 
     def forget_person(self, user_id: str | int) -> Forgotten:
         """Delete from every chat the messages with this `user_id`, the replies to them, and the facts about them."""
