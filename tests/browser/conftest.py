@@ -39,6 +39,8 @@ def server(_running):
     for roster in (library.groups, library.characters, library.personas, library.connections):
         for record in roster.all():
             roster.delete(record.name)
+    for book in library.lorebooks():
+        library.delete_lorebook(book.name)
     library.connections.use(None)
     forget_settings(library)
     model.start_afresh()

@@ -27,7 +27,7 @@ def test_everything_has_the_branches_and_their_pins(tab, every_mode, tmp_path):
     assert found == {"Mara": (2, 1), "By land": (1, 1)}
 
 
-@pytest.mark.parametrize("save_mode", ["local", "none"])
+@pytest.mark.parametrize("save_mode", ["server", "local", "none"])
 def test_export_all_has_the_cards_and_lorebooks_that_no_chat_uses(tab, save_mode, tmp_path):
     card = {"spec": "chara_card_v2", "data": {"name": "Orla", "description": "A keeper."}}
     book = {"entries": {"0": {"key": ["mule"], "content": "Pudge is a mule."}}}

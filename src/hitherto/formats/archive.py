@@ -212,7 +212,10 @@ def check_version(version: object, known: tuple[int, ...] = VERSIONS) -> None:
 
 
 _LAST_SEEN = Shape(list[Seen], exact=True)
-_WITHOUT_A_CHAT = ("character", "persona", "group", "lorebook", "character_lorebooks")
+_WITHOUT_A_CHAT = (
+    *("character", "persona", "group", "lorebook", "character_lorebooks", "profile", "pools/characters"),
+    *("option/profiles", "option/memory_switch", "option/default_persona", "option/lorebooks"),
+)
 
 
 class Step(NamedTuple):
@@ -297,12 +300,17 @@ def read_parts(parts: Any) -> Archive:
     return archive
 
 
+def is_a_belonging(kind: str, name: str) -> bool:
+    """Whether an export of all chats has this document of the library."""
+    return kind in _WITHOUT_A_CHAT or f"{kind}/{name}" in _WITHOUT_A_CHAT
+
+
 def read_belongings(parts: Mapping[str, Any]) -> Archive:
-    """An archive with no chat, from a browser's own cards, personas, groups and lorebooks."""
+    """An archive with no chat, from the end of an export of all chats."""
     archive = Archive("")
     for key in parts:
         kind, _, name = key.partition("/")
-        if kind in _WITHOUT_A_CHAT and (value := _value(parts, key)) is not None:
+        if is_a_belonging(kind, name) and (value := _value(parts, key)) is not None:
             archive.belongings[kind, name] = value
     return archive
 

@@ -25,9 +25,9 @@ from hitherto.store.chats import ChatList, ChatRow
 from hitherto.store.lorebooks import Lorebooks, store_lorebook
 from hitherto.text.hashing import digest
 from hitherto.timeline.cast import Character, Group, Persona, Record
-from hitherto.transfer.archive.documents import check
+from hitherto.transfer.archive.belongings import add_belongings
 from hitherto.transfer.archive.restoring import restore
-from hitherto.transfer.archive.storing import RECORDS, add_resources
+from hitherto.transfer.archive.storing import RECORDS
 from hitherto.transfer.importing import sources
 from hitherto.transfer.importing.batch import Batch
 from hitherto.transfer.importing.chats import ImportedChat, import_chats
@@ -128,6 +128,9 @@ class Reporter:
     @property
     def chats(self) -> int:
         return len(self.report._chats)
+
+    def is_new_chat(self, chat_id: str) -> bool:
+        return self._lines.get(chat_id, {}).get("outcome") == "new"
 
     def skip(self, skipped: Skipped) -> None:
         self.report.skipped.append(skipped)
@@ -362,15 +365,17 @@ class Run:
             is_book = kind == "lorebook" and arrivals.books.version(name) is not None
             return arrivals.books.data(name) if is_book else None
 
-        check(archive)
         lacking = {key for key in archive.belongings if stored(*key) is None}
-        arrivals.warnings += add_resources(arrivals.transaction, arrivals.owner, archive)
+        rows = ChatList(arrivals.transaction, arrivals.owner).all()
+        has_others = not all(self._reporter.is_new_chat(row.public_id) for row in rows)
+        self._reporter.settings(add_belongings(arrivals, archive, has_other_chats=has_others), ())
         for key in archive.belongings:
             if isinstance(found := stored(*key), dict):
                 self._reporter.lorebook(key[1], found)
             elif found:
                 self._reporter.record(found)
-            arrivals.outcomes[key] = "new" if key in lacking else "unchanged"
+            if found is not None:
+                arrivals.outcomes[key] = "new" if key in lacking else "unchanged"
 
     def _add_chats(self, family: Sequence[ChatFile], file: File, batch: Batch) -> None:
         with self._writing() as transaction:

@@ -8,6 +8,7 @@ from hitherto.engine.engine import Engine
 from hitherto.errors import FileError, InvalidValueError
 from hitherto.formats.archive import read_parts
 from hitherto.store.chats import ChatList
+from hitherto.transfer.archive.belongings import belongings_of
 from hitherto.transfer.archive.documents import contents, family_archive
 from hitherto.transfer.archive.restoring import Copies, restore
 from hitherto.transfer.archive.writing import parts_of
@@ -37,6 +38,11 @@ class Moves:
         """The archive of a chat and all its relatives."""
         with self._engine.reading(chat_id) as chat:
             return parts_of(chat, family=True)
+
+    def belongings(self) -> dict[str, str]:
+        """The cards, personas, groups, lorebooks, profiles and choices that end an export of all chats."""
+        with self._engine.database.reading() as transaction:
+            return belongings_of(transaction, self._engine.owner)
 
     def take_in(self, parts: Mapping[str, str], chat_id: str) -> Arrived:
         """Merge another library's parts with the copy here, deletions included, all or none."""

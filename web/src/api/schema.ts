@@ -1001,6 +1001,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/belongings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Belongings
+         * @description What an export of all chats has beside them.
+         */
+        get: operations["get_belongings"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/parts": {
         parameters: {
             query?: never;
@@ -2078,6 +2098,7 @@ export interface components {
             chat_history_save_modes: ("none" | "local" | "server")[];
             /** @description What writes replies, if anything does. */
             model: components["schemas"]["ChatModel"] | null;
+            unopened: components["schemas"]["Unopened"];
         };
         /** ConnectionChange */
         ConnectionChange: {
@@ -3610,6 +3631,16 @@ export interface components {
             hold: ("memory off" | "no model" | "no connection" | "paused" | "spending cap" | "needs approval" | "refused" | "rate limit") | null;
             /** Failed */
             failed: number;
+        };
+        /**
+         * Unopened
+         * @description Patterns for the whole names that an import never opens, so that a page need not upload those files.
+         */
+        Unopened: {
+            /** Key Files */
+            key_files: string;
+            /** Clutter */
+            clutter: string;
         };
         /** Usage */
         Usage: {
@@ -6659,6 +6690,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Departed"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_belongings: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: string;
+                    };
                 };
             };
             /** @description Client Error */

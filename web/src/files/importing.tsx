@@ -1,4 +1,5 @@
 import { api, got } from "../api/client.ts";
+import { config } from "../api/config.ts";
 import { transport } from "../api/transport.ts";
 import { Button } from "../kit/Button.tsx";
 import { Dialog, showDialog } from "../kit/Dialog.tsx";
@@ -11,9 +12,6 @@ import { memoryTab, openChat } from "../shell/route.ts";
 import { ImportReport } from "./ImportReport.tsx";
 
 const LONGEST_POOL = 100;
-// An import opens none of these. But a program's folder has more of them than an upload holds, and keys should not travel.
-const CLUTTER = /\/(?:node_modules|\.[^/]+)\//;
-const KEYS = /(?:^|\/)(?:secrets\b[^/]*\.json[^/]*|secrets_migration[^/]*|cookie-secret\.txt)$/i;
 
 /** A browser's picker takes either files or a folder, so this asks which. */
 export async function offerImport() {
@@ -40,8 +38,7 @@ export async function pickAndImport() {
 
 /** Imports, and shows what came in and what did not. */
 export async function importFiles(given: File[]) {
-  const files = given.filter(({ name }) => !CLUTTER.test(name))
-    .map((file) => KEYS.test(file.name) ? new File([], file.name) : file);
+  const files = await worthSending(given);
   if (!files.length) return;
   const report = upload(files);
   showDialog((close) => {
@@ -58,6 +55,15 @@ export async function importFiles(given: File[]) {
   const mayPool = transport.value.saveMode === "server" && done.chats.length > 1;
   const join = mayPool ? () => upload(files, { pool }) : undefined;
   await showDialog((close) => <ImportReport report={done} join={join} close={() => close()} />);
+}
+
+/** A program's folder has more clutter than an upload holds. Of a key file only the name travels, for the report. */
+async function worthSending(files: File[]): Promise<File[]> {
+  const { unopened } = config.peek() ?? await got(api.GET("/api/config"));
+  const clutter = new RegExp(`^(?:${unopened.clutter})$`);
+  const keys = new RegExp(`^(?:${unopened.key_files})$`, "i");
+  return files.filter(({ name }) => !name.split("/").slice(1).some((part) => clutter.test(part)))
+    .map((file) => keys.test(file.name.split("/").at(-1)!) ? new File([], file.name) : file);
 }
 
 export async function openExample() {

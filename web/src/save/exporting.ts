@@ -1,20 +1,20 @@
 import { userEmail } from "../account/session.ts";
 import { allPages, api, got } from "../api/client.ts";
 import { saveFile } from "../kit/files.ts";
-import type { Family } from "./Family.ts";
+import { BELONGINGS, Family } from "./Family.ts";
 import { storedFamily } from "./moving.ts";
 import type { PrivateLibrary } from "./PrivateLibrary.ts";
 import { conversationOf, exportFile, FROM_BROWSER, withParts } from "./records.ts";
 import { localLibrary, privateLibrary } from "./switching.ts";
 
-/** Every chat of this mode, also one that could not be saved. A private mode adds its own cards and lorebooks, and needs no server. */
+/** Every chat of this mode, also one that could not be saved, and its belongings. A private mode needs no server. */
 export async function exportAll() {
   const library = privateLibrary.peek();
   const recordIds = new Map(
     (await localLibrary.peek()?.store.rows().catch(() => []))?.map((row) => [row.chat_id, row.id]),
   );
   // If the browser's store cannot be read, the chats in this tab must still get out.
-  const belongings = await library?.belongings().catch(() => undefined);
+  const belongings = library ? await library.belongings().catch(() => undefined) : await storedBelongings();
   const records: Blob[] = [];
   for await (const family of library ? privateFamilies(library) : storedFamilies()) {
     for (const id of family.chatIds) {
@@ -34,6 +34,10 @@ async function* privateFamilies(library: PrivateLibrary): AsyncGenerator<Family>
   for (const id of new Set(rows.map((row) => row.family))) {
     if (!unsaved.some((family) => family.id === id)) yield store.read(id);
   }
+}
+
+async function storedBelongings(): Promise<Family> {
+  return new Family(BELONGINGS, new Map(Object.entries(await got(api.GET("/api/belongings")))));
 }
 
 async function* storedFamilies(): AsyncGenerator<Family> {

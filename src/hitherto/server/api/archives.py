@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from hitherto import Arrived
-from hitherto.server.access import ChatLibrary, OwnChat, TheCaller, TheServerState
+from hitherto.server.access import ChatLibrary, OwnChat, OwnLibrary, TheCaller, TheServerState
 from hitherto.server.api.shapes import Body, View
 
 router = APIRouter()
@@ -30,6 +30,12 @@ class Departed(View):
 def get_parts(library: ChatLibrary, chat: OwnChat) -> dict[str, str]:
     """Of the chat and all its relatives."""
     return library.moves.parts(chat.id)
+
+
+@router.get("/belongings")
+def get_belongings(library: OwnLibrary) -> dict[str, str]:
+    """What an export of all chats has beside them."""
+    return library.moves.belongings()
 
 
 @router.post("/parts")

@@ -9,6 +9,7 @@ from hitherto.integrations.replies import chat_model
 from hitherto.server.access import OwnLibrary, TheServerState
 from hitherto.server.api.shapes import Body, View, Whole
 from hitherto.server.options import SaveMode
+from hitherto.settings.unopened import CLUTTER, KEY_FILES
 
 router = APIRouter()
 
@@ -28,12 +29,20 @@ class ChatModel(View):
     """As it was set. Without it, the server is asked."""
 
 
+class Unopened(View):
+    """Patterns for the whole names that an import never opens, so that a page need not upload those files."""
+
+    key_files: str
+    clutter: str
+
+
 class Config(View):
     version: str
     features: Features
     chat_history_save_modes: list[SaveMode]
     model: ChatModel | None
     """What writes replies, if anything does."""
+    unopened: Unopened
 
 
 class SwitchChange(Body):
@@ -58,6 +67,7 @@ def get_config(server_state: TheServerState, library: OwnLibrary) -> Config:
         features=Features(chat_history=modes != ["none"], chat_history_save_modes=modes),
         chat_history_save_modes=modes,
         model=None if model is None else ChatModel.model_validate(model),
+        unopened=Unopened(key_files=KEY_FILES, clutter=CLUTTER),
     )
 
 

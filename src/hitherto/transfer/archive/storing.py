@@ -234,7 +234,7 @@ def settle_in(chat: ChatTransaction, details: Details, archive: Archive, *, as_i
         # A file must not choose where text is sent, what is downloaded or how much is spent.
         wanted = guarded(parse_settings(values), loaded)
         if loaded.model_dump() != wanted.model_dump() or (details.profile_assigned and not named):
-            profiles.assign_to_chat(chat.row, _profile_like(profiles, details.profile, wanted))
+            profiles.assign_to_chat(chat.row, profile_like(profiles, details.profile, wanted))
     chat = chat.open(chat.row)
     if not books_in_force(chat).keys() >= set(details.lorebooks):
         for book in details.lorebooks:  # All of them, or those that were lacking would come first.
@@ -243,7 +243,7 @@ def settle_in(chat: ChatTransaction, details: Details, archive: Archive, *, as_i
         chat.update(memory_enabled=details.memory_on)
 
 
-def _profile_like(profiles: ProfileList, name: str, settings: Settings) -> str:
+def profile_like(profiles: ProfileList, name: str, settings: Settings) -> str:
     """The id of a profile with these settings, under this name or one like it. It is made if there is none."""
     name = one_line(name)[:80]
     others = (f"{name:.60} (restored{f' {number}' if number > 1 else ''})" for number in count(1))

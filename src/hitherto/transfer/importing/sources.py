@@ -18,6 +18,7 @@ from hitherto.formats import cards, conversations, reading
 from hitherto.formats.archive import Archive, read_parts
 from hitherto.formats.chat_file import ChatFile
 from hitherto.formats.containers import MAX_CARD_BYTES, is_charx, is_picture
+from hitherto.settings.unopened import CLUTTER, KEY_FILES
 from hitherto.text.clean import clean_text, one_line
 from hitherto.text.counting import counted
 from hitherto.text.decoding import check_size, explaining_read_errors, read_all
@@ -214,8 +215,8 @@ class Skipped:
 # Which files of a folder are read, by their names alone, and which of them belong together.
 
 
-_SECRETS = re.compile(r"secrets\b.*\.json.*|secrets_migration.*|cookie-secret\.txt", re.IGNORECASE)
-_CLUTTER = re.compile(r"\..*|__MACOSX|node_modules|Thumbs\.db|desktop\.ini")
+_SECRETS = re.compile(KEY_FILES, re.IGNORECASE)
+_CLUTTER = re.compile(CLUTTER)
 _NO_CHAT = re.compile(
     r"(readme|licen[cs]e|changelog)(\.\w+)?"
     r"|.*\.(jpe?g|gif|webp|svg|heic|mp[34]|m4a|wav|ogg|webm|mov|html?|css|js|py|pdf|docx|xlsx|db|db-wal|db-shm)",
