@@ -24,6 +24,7 @@ from sections import UNAVAILABLE, progress
 TITLES = {
     "speed": "Speed",
     "many_chats": "Many chats",
+    "features": "Every feature",
     "stories": "Memory with a large model",
     "kept_secrets": "Who knows what",
     "corrections": "Corrections",

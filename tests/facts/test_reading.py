@@ -74,3 +74,11 @@ def test_brief_entries_give_the_context_that_whole_ones_do(file, monkeypatch):
     monkeypatch.setattr(Lore, "brief", Lore.entry)
     assert brief == contexts()
     assert "owes nothing" in brief[-1].text and old[3].text not in brief[-1].text
+
+
+def test_a_fact_that_its_entry_has_no_room_for_is_found_by_its_words(tale):
+    tale.library.configure(lore_entry_tokens=40)
+    for thing in ("kettle", "ladder", "lantern", "barrel", "anchor", "bucket"):
+        tale.scene(f"Tom keeps a very old {thing} behind the door of the mill.", "Tom", thing)
+    fact = next(fact for fact in tale.chat.facts() if fact.text not in tale.texts("Tom"))
+    assert tale.chat.find_line(fact.text[:-1]) == fact.line

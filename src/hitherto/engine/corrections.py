@@ -1,22 +1,24 @@
 """A correction, wherever it is made: the person's words are added, and the statement that they replace is struck."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from difflib import SequenceMatcher
-from itertools import chain, count
+from itertools import chain, count, islice
 
 from hitherto.engine import read_memory
 from hitherto.engine.choices import here, scene_up_to, store_choices, told_note
 from hitherto.engine.engine import Engine
-from hitherto.engine.facts import LoreEditor, checked_type, checked_words, view
+from hitherto.engine.facts import LoreEditor, checked_type, checked_words, standing_lines, view
 from hitherto.engine.knowing import as_known_to
+from hitherto.engine.recall import recall
 from hitherto.engine.transaction import ChatTransaction
 from hitherto.errors import InvalidValueError, NotFoundError
 from hitherto.facts.choices import Edits, EntryChoice, MadeIn, Note, Strike, attribute_of
-from hitherto.facts.index import Place
+from hitherto.facts.entries import Lore
+from hitherto.facts.index import Place, SceneFacts
 from hitherto.facts.strikes import are_alike, clauses, is_repeated, words_of
 from hitherto.facts.superseding import replaces_by_topic, topic_of
 from hitherto.memory.message_recaps import own_line, switch_recap
@@ -29,7 +31,7 @@ from hitherto.timeline.changes import with_swipe
 from hitherto.timeline.messages import Message, MessageRecap, Provenance
 
 _MOST_NOTE_CHARACTERS = 10_000
-_MOST_LISTED = 5
+_MOST_LISTED, _MOST_PASSAGES = 5, 20
 _MOST_STRUCK_OF_ALL = 2
 
 
@@ -37,10 +39,25 @@ def checked_statement(text: str) -> str:
     return checked_words(text, "A fact", _MOST_NOTE_CHARACTERS)
 
 
+_Found = dict[tuple[SceneFacts, str], list[Fact]]
+
+
+def _with_all_words(lore: Lore, text: str, found: _Found) -> list[Fact]:
+    """The writers' facts that have every word of a text. `found` keeps the answer for each scene."""
+    wanted, scenes = words_of(text), lore.registry.fact_index.scenes
+    for scene in (scene for scene in scenes if (scene, text) not in found):
+        facts = [one.fact for one in scene if not one.by_person]
+        # Most scenes lack one of the words, and it is quicker to tell that of all their facts at once.
+        may_have_some = wanted <= words_of("\n".join(fact.text for fact in facts))
+        found[scene, text] = [fact for fact in facts if may_have_some and wanted <= words_of(fact.text)]
+    return [fact for scene in scenes for fact in found[scene, text]]
+
+
 class Corrector:
     """Gathers one act of a person's in an up-to-date chat. `save` stores it."""
 
-    def __init__(self, chat: ChatTransaction, made_in: MadeIn) -> None:
+    def __init__(self, chat: ChatTransaction, made_in: MadeIn, found: _Found | None = None) -> None:
+        self._found = found or {}
         self._chat, self._made_in, self._now = chat, made_in, time.time()
         self._lore, self._written = view(chat), set[str]()
         self._notes, self._strikes = list(chat.choices.notes), list(chat.choices.strikes)
@@ -136,14 +153,12 @@ class Corrector:
         taken |= {note.fact.attribute for note in self._notes if note.fact.entity == name}
         return next(free for n in count(1) if (free := f"{topic} {n}" if n > 1 else topic) not in taken)
 
-    def meant(self, what: Fact | Line | str, passages: Iterable[Line]) -> Line:
-        if isinstance(what, str):
-            return _with_words(self._chat, what, passages)
+    def meant(self, what: Fact | Line) -> Line:
         if not isinstance(what, Fact | Line):
             raise InvalidValueError(f"Give a fact, a line, or some words of one; got {what!r:.40}.")
         line = what.line if isinstance(what, Fact) else what
         if line.kind == "note":
-            is_here = any(one.text == line.text for one in statements(self._chat))
+            is_here = any(statements(self._chat, line.text.__eq__))
         else:
             is_here = bool(self._chat.path.keys(line.message_ids))
         if not is_here:
@@ -199,7 +214,8 @@ class Corrector:
         """With the facts of other messages that repeat it. It lies where the statement does, or `at` a place."""
         facts = [one.fact for one in chain(*self._lore.registry.fact_index.scenes) if not one.by_person]
         strike = self._strike(line, instead, facts, spared, at)
-        repeats = (f for f in facts if f not in strike.facts and is_repeated(strike, words_of(f.text)))
+        likely = _with_all_words(self._lore, line.text, self._found)
+        repeats = (f for f in likely if f not in strike.facts and is_repeated(strike, words_of(f.text)))
         others = [
             self._strike(replace(fact.line, text=line.text), instead, facts, (), at) for fact in repeats
         ]
@@ -319,43 +335,55 @@ class Corrector:
 
 
 @contextmanager
-def correcting(engine: Engine, chat_id: str, made_in: MadeIn) -> Iterator[Corrector]:
+def correcting(engine: Engine, chat_id: str, made_in: MadeIn, struck: object = None) -> Iterator[Corrector]:
+    """A strike reads every fact. Given the fact or line that will be `struck`, that is done before the lock."""
+    found: _Found = {}
+    if isinstance(struck, Fact | Line):
+        with engine.reading_up_to_date(chat_id) as chat:
+            _with_all_words(view(chat), struck.text, found)
     with engine.writing_up_to_date(chat_id) as chat:
-        yield (corrector := Corrector(chat, made_in))
+        yield (corrector := Corrector(chat, made_in, found))
         corrector.save()
 
 
 # Finds the statement that a person means.
 
 
-def statements(chat: ChatTransaction) -> list[Line]:
-    """All that memory says, the smallest kind first."""
-    facts = [fact.line for entry in view(chat).entries() for fact in entry.all_facts]
+def statements(chat: ChatTransaction, is_wanted: Callable[[str], object] = bool) -> Iterator[Line]:
+    """All that memory says, the smallest kind first; or that whose text passes a test."""
+    yield from standing_lines(chat, is_wanted)
     drafts = [part.recap.draft for part in read_memory.scene_parts(chat)]
     drafts += [part.recap.draft for part in read_memory.chapter_parts(chat)]
-    lines = (line for draft in drafts for line in draft.lines)
-    return [*facts, *lines, *(line for draft in drafts for line in draft.message_recaps)]
+    lines = chain(*(draft.lines for draft in drafts), *(draft.message_recaps for draft in drafts))
+    yield from (line for line in lines if is_wanted(line.text))
 
 
-def statement_with(engine: Engine, chat_id: str, words: str, passages: Iterable[Line]) -> Line:
-    """What a strike by these words would take. It changes nothing."""
-    with engine.reading_up_to_date(chat_id) as chat:
-        return _with_words(chat, words, passages)
+def statement_with(engine: Engine, chat_id: str, words: str) -> Line:
+    """The one statement that has some words, however many views tell it. Failing that, a sentence of a message.
 
+    It may read all of memory, so it takes no lock.
+    """
+    wanted, folded = words_of(words := checked_statement(words)), words.casefold()
 
-def _with_words(chat: ChatTransaction, words: str, passages: Iterable[Line]) -> Line:
-    """The one statement that has some words, however many views tell it. Failing that, a sentence of a message."""
-    wanted, known = words_of(words := checked_statement(words)), statements(chat)
-    if same := next((line for line in known if line.text == words), None):
-        return same
-    for lines in (known, chat.strikes.without(passages)):
-        pieces = [
+    def has_them(text: str) -> bool:
+        return folded in text.casefold() or bool(wanted and wanted <= words_of(text))
+
+    def pieces_of(lines: Iterable[Line]) -> list[Line]:
+        return [
             replace(line, text=clause) if line.kind == "written" else line
             for line in lines
-            for clause in clauses(line.text)
-            if words.casefold() in clause.casefold() or (wanted and wanted <= words_of(clause))
+            for clause in filter(has_them, clauses(line.text))
         ]
-        if pieces:
+
+    with engine.reading_up_to_date(chat_id) as chat:
+        found = [*islice(standing_lines(chat, words.__eq__), 1)] or list(statements(chat, has_them))
+        if same := next((line for line in found if line.text == words), None):
+            return same
+        if pieces := pieces_of(found):
+            return _the_only(chat, words, pieces)
+    passages = [Line(hit.text, (hit.message_id,)) for hit in recall(engine, chat_id, words, _MOST_PASSAGES)]
+    with engine.reading_up_to_date(chat_id) as chat:
+        if pieces := pieces_of(chat.strikes.without(passages)):
             return _the_only(chat, words, pieces)
     raise NotFoundError(f"Nothing in this chat's memory says {words!r:.60}.")
 

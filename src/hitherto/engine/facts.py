@@ -1,7 +1,9 @@
 """Reads a chat's automatic lorebook, and stores a person's choices about it. No fact is ever changed."""
 
-from collections.abc import Iterable, Sequence
+import heapq
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import chain
 from operator import attrgetter
 from typing import Any, Literal
@@ -18,7 +20,7 @@ from hitherto.facts.index import Place
 from hitherto.facts.names import Name, Words
 from hitherto.formats.file_names import numbered
 from hitherto.formats.lorebook import as_lorebook
-from hitherto.memory.recaps import Fact
+from hitherto.memory.recaps import Fact, Line
 from hitherto.memory.spans import END, SCENE
 from hitherto.memory.story import LoreEntry
 from hitherto.prompt.blocks import fill
@@ -36,15 +38,54 @@ def view(chat: ChatTransaction, at: Message | None = None) -> Lore:
 
 
 def entries(chat: ChatTransaction, at: Message | None = None) -> list[LoreEntry]:
-    return view(chat, at).entries()
+    return _read_whole(view(chat, at)).entries()
 
 
-def standing(chat: ChatTransaction) -> list[Fact]:
-    """Of all the entries, in story order."""
+def changed_facts(chat: ChatTransaction) -> list[tuple[Fact, Fact]]:
+    """In the order in which they happened."""
+    pairs = _read_whole(view(chat)).changes()
+    at = chat.path.positions(id_ for _, new in pairs for id_ in new.message_ids)
+    return sorted(pairs, key=lambda pair: max((at.get(id_, END) for id_ in pair[1].message_ids), default=END))
+
+
+def _read_whole(lore: Lore) -> Lore:
+    """Entry by entry, a scene would be read again for each name in it."""
+    for scene in lore.registry.fact_index.scenes:
+        scene.at(range(len(scene)))
+    return lore
+
+
+def standing(chat: ChatTransaction, is_wanted: Callable[[Fact], object] = bool) -> Iterator[Fact]:
+    """In story order. Only the entries that it comes to are made."""
+    lore, order, seen = view(chat), attrgetter("last", "newest_id"), set[tuple[str, int]]()
+
+    @cache
+    def in_entry(root: Words | None) -> dict[tuple[str, int], Fact]:
+        entry = lore.entry(root) if root else None
+        return {(fact.attribute, fact.id): fact for fact in entry.all_facts} if entry else {}
+
+    root_of = cache(lambda name: lore.registry.root_of((name,)))
+    *written, own = lore.registry.fact_index.scenes
+    in_order = chain.from_iterable(sorted(scene, key=order) for scene in written)
+    for filed in filter(
+        is_wanted, (one.fact for one in heapq.merge(in_order, sorted(own, key=order), key=order))
+    ):
+        key = filed.attribute, filed.id
+        if key not in seen and (fact := in_entry(root_of(filed.entity)).get(key)):
+            seen.add(key)
+            yield fact
+
+
+def standing_lines(chat: ChatTransaction, is_wanted: Callable[[str], object]) -> Iterator[Line]:
+    """Of the facts whose text passes a test. It makes no whole entry."""
     lore = view(chat)
-    wanted = {(fact.attribute, fact.id): fact for entry in lore.entries() for fact in entry.all_facts}
-    placed = sorted(chain(*lore.registry.fact_index.scenes), key=attrgetter("last", "newest_id"))
-    return [fact for one in placed if (fact := wanted.pop((one.fact.attribute, one.fact.id), None))]
+    filed = (one.fact for one in chain(*lore.registry.fact_index.scenes))
+    return (fact.line for fact in filed if is_wanted(fact.line.text) and lore.entry_of(fact))
+
+
+def name_of_entry(lore: Lore, fact: Fact) -> str:
+    root = lore.registry.root_of((fact.entity,))
+    return found.name if root and (found := lore.brief(root)) else fact.entity
 
 
 def entry(chat: ChatTransaction, name: str, at: Message | None) -> LoreEntry:

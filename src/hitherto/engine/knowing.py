@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from copy import copy
 from dataclasses import replace
 from itertools import groupby, pairwise
+from operator import attrgetter
 
 from hitherto.engine import cast
 from hitherto.engine.backlog import unread_secrets
 from hitherto.engine.choices import here, store_choices
 from hitherto.engine.fact_cache import secrets_of
-from hitherto.engine.facts import LoreEditor, view
+from hitherto.engine.facts import LoreEditor, standing, view
 from hitherto.engine.read_memory import provisional_part
 from hitherto.engine.transaction import ChatTransaction
 from hitherto.facts.choices import Knowers
@@ -63,10 +64,18 @@ def with_knowers(chat: ChatTransaction, facts: Iterable[Fact]) -> list[Fact]:
     return list(_labelled(as_known_to(chat, None).listener, facts))
 
 
+def secret_facts(chat: ChatTransaction) -> list[Fact]:
+    listener = as_known_to(chat, None).listener
+    found = standing(chat, listener.known_to if listener.has_labels else attrgetter("known_to"))
+    return [fact for fact in _labelled(listener, found) if fact.known_to]
+
+
 def entries_with_knowers(
     chat: ChatTransaction, entries: Sequence[LoreEntry], at: Message | None
 ) -> list[LoreEntry]:
     listener = as_known_to(chat.ending_at(at.position) if at else chat, None).listener
+    if not listener.has_labels:
+        return list(entries)
     return [
         replace(
             entry,
@@ -80,6 +89,8 @@ def entries_with_knowers(
 
 
 def _labelled(listener: Listener, facts: Iterable[Fact]) -> tuple[Fact, ...]:
+    if not listener.has_labels:
+        return tuple(facts)
     known = ((fact, listener.known_to(fact)) for fact in facts)
     return tuple(fact if names == fact.known_to else replace(fact, known_to=names) for fact, names in known)
 

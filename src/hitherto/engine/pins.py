@@ -43,7 +43,9 @@ def has_pinned_lore(chat: ChatTransaction) -> bool:
 def pinned_facts(chat: ChatTransaction) -> list[Fact]:
     if not has_pinned_lore(chat):
         return []
-    return [fact for entry in facts.entries(chat) for fact in entry.pinned_facts]
+    lore = facts.view(chat)
+    entries = filter(None, map(lore.brief, dict.fromkeys(lore.registry.with_pinned_facts)))
+    return [fact for entry in entries for fact in entry.pinned_facts]
 
 
 def pinned_lines(chat: ChatTransaction) -> list[Line]:
@@ -57,9 +59,8 @@ def pinned_messages(chat: ChatTransaction) -> list[Message]:
 
 
 def _lore_note(chat: ChatTransaction, line: Line) -> Fact | None:
-    return next(
-        (fact for entry in facts.entries(chat) for fact in entry.all_facts if fact.line == line), None
-    )
+    alike = facts.standing(chat, lambda fact: fact.text == line.text)
+    return next((fact for fact in alike if fact.line == line), None)
 
 
 def _pin_fact(chat: ChatTransaction, fact: Fact, *, pinned: bool) -> None:

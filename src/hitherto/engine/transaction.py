@@ -238,7 +238,7 @@ class ChatTransaction:
             self.path.replace(old, new)
             if _as_memory_sees(new) != _as_memory_sees(old):
                 self.touch(old.position)
-            if new.forgotten or all(swipe.text != old.text for swipe in new.swipes):
+            if new.forgotten or old.text not in (swipe.text for swipe in reversed(new.swipes)):
                 self._drop_title_from(old)
             self.update(updated_at=time.time())
         return new

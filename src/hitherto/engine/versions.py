@@ -63,17 +63,23 @@ def written_recaps(chat: ChatTransaction, scene: Part) -> dict[int, MessageRecap
     if not (recap.artifact_id and recap.draft.message_recaps):
         return {}
     # The reasoning of a scene's call speaks of other messages too, which may have changed.
-    by = replace(chat.links.artifact(recap.artifact_id).provenance, writer="model", reasoning="")
+    by = replace(chat.links.provenance(recap.artifact_id), writer="model", reasoning="")
     return {line.message_ids[0]: MessageRecap(line.text, 0, by) for line in recap.draft.message_recaps}
 
 
 def recap_from_scene(chat: ChatTransaction, message: Message, scene: Part) -> MessageRecap | None:
-    """What the scene's call said of the message; in a closed scene without that, its best sentence."""
-    recap = written_recaps(chat, scene).get(message.id)
-    if recap is None and scene.span.end != END and chat.settings.message_recaps != "off":
-        quote = next(map(builtin.recap_message, chat.sources([message])), None)
-        recap = MessageRecap(quote.text, 0, Provenance("builtin")) if quote else None
+    recap = _from_scene(chat, message, scene, written_recaps(chat, scene))
     return recap and _corrected(chat, message, replace(recap, fingerprint=message.swipe.fingerprint))
+
+
+def _from_scene(
+    chat: ChatTransaction, message: Message, scene: Part, written: Mapping[int, MessageRecap]
+) -> MessageRecap | None:
+    """What the scene's call said of the message; in a closed scene without that, its best sentence."""
+    if message.id in written or scene.span.end == END or chat.settings.message_recaps == "off":
+        return written.get(message.id)
+    quote = next(map(builtin.recap_message, chat.sources([message])), None)
+    return MessageRecap(quote.text, 0, Provenance("builtin")) if quote else None
 
 
 def _corrected(chat: ChatTransaction, message: Message, recap: MessageRecap) -> MessageRecap:
@@ -88,12 +94,13 @@ def recap_in_use(chat: ChatTransaction, message: Message, scene: Part) -> Messag
 
 
 def combined_recap(chat: ChatTransaction, after: int, through: int) -> str:
-    texts, scene = [], None
+    texts, scene, written = [], None, {}
     for message in chat.path.between(after, through):
         if scene is None or message.position > scene.span.end:
-            scene = scene_at(chat, message)
+            written = written_recaps(chat, scene := scene_at(chat, message))
         if chat.remembers(message) and not is_excluded(message):
-            texts.append(recap_text(recap_in_use(chat, message, scene)))
+            recap = own_recap(message.swipe) or _from_scene(chat, message, scene, written)
+            texts.append(recap_text(recap and _corrected(chat, message, recap)))
     return "\n".join(text for text in texts if text)
 
 
@@ -339,7 +346,7 @@ class SceneVersions(_Corrected):
 
     def _add(self, artifact: Artifact) -> None:
         position = self._chat.path.before(self._bounds[1] + 1, 1)[0].position
-        self._chat.links.add(SCENE, position, artifact)
+        self._chat.links.add(SCENE, position, artifact, after=self._bounds[0])
         self._chat.touch(position)
         self._links = self._chat.links.between(SCENE, *self._bounds)
 
@@ -447,5 +454,5 @@ class RunningVersions(_Corrected):
         """That of its newest scene."""
         recap = self._chat.spans.parts(SCENE, end - 1, end)[0].recap
         if recap.artifact_id:
-            return replace(self._chat.links.artifact(recap.artifact_id).provenance, reasoning="")
+            return replace(self._chat.links.provenance(recap.artifact_id), reasoning="")
         return Provenance("builtin", self._chat.path.get(recap.extent.last_id).sent_at)

@@ -35,6 +35,11 @@ class Listener:
     def misses_something(self) -> bool:
         return bool(self._unheard) or self._misses(self._secrets)
 
+    @property
+    def has_labels(self) -> bool:
+        """Without a secret or a whisper, each fact is known to those whom it names itself."""
+        return bool(self._hearers) or not self._secrets.is_empty
+
     @cached_property
     def key(self) -> Hashable:
         """Equal for listeners that know the same."""

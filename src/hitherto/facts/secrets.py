@@ -115,6 +115,11 @@ class Secrets:
         """Those that have not come out."""
         return (secret for secret in self._by_id.values() if secret.known_to)
 
+    @property
+    def is_empty(self) -> bool:
+        """Not even of one that has come out."""
+        return not self._by_id
+
     def own(self, fact: Fact) -> Secret | None:
         """Also if it has come out, or a person has said that everyone knows it."""
         return self._by_id.get(fact.id) if self._by_id else None

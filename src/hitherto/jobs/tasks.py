@@ -109,9 +109,10 @@ class Task(ABC):
 
     def _link(self, chat: ChatTransaction, position: int, artifact: Artifact) -> None:
         level, asked_for = self.step.need.level, self.step.intent.regenerate
+        after, through = chat.bounds(level, position)
         if asked_for:
-            chat.links.clear_choice(level, *chat.bounds(level, position))
-        chat.links.add(level, position, artifact, "chosen" if asked_for else "none")
+            chat.links.clear_choice(level, after, through)
+        chat.links.add(level, position, artifact, "chosen" if asked_for else "none", after)
         chat.touch(position, level)
 
 

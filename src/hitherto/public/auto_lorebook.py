@@ -1,16 +1,23 @@
 """A chat's automatic lorebook, as a person reads and corrects it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from hitherto.engine.corrections import correcting
 from hitherto.engine.engine import Engine
-from hitherto.engine.facts import LoreEditor, book_name, checked_names, entry, view
-from hitherto.engine.knowing import entries_with_knowers, with_knowers
+from hitherto.engine.facts import (
+    LoreEditor,
+    book_name,
+    changed_facts,
+    checked_names,
+    entry,
+    name_of_entry,
+    view,
+)
+from hitherto.engine.knowing import entries_with_knowers, secret_facts, with_knowers
 from hitherto.errors import InvalidValueError
 from hitherto.facts.choices import Edits
 from hitherto.memory.recaps import Fact, Line
-from hitherto.memory.spans import END
 from hitherto.memory.story import LoreEntry
 
 
@@ -36,14 +43,20 @@ class AutoLorebook:
     def changes(self) -> list[tuple[Fact, Fact]]:
         """Each fact that no longer holds, with the one that replaced it, in the order of the changes."""
         with self._engine.reading_up_to_date(self._id) as chat:
-            changes = view(chat).changes()
-            cited = chat.path.find({id_ for _, new in changes for id_ in new.message_ids})
-            positions = {message.id: message.position for message in cited}
-            changes.sort(
-                key=lambda pair: max((positions.get(id_, END) for id_ in pair[1].message_ids), default=END)
-            )
+            changes = changed_facts(chat)
             older, newer = (with_knowers(chat, [pair[side] for pair in changes]) for side in (0, 1))
             return list(zip(older, newer, strict=True))
+
+    def secrets(self) -> list[Fact]:
+        """The facts that hold now and are kept from someone, in story order."""
+        with self._engine.reading_up_to_date(self._id) as chat:
+            return secret_facts(chat)
+
+    def names_of(self, facts: Iterable[Fact]) -> list[str]:
+        """For each fact, the name of the entry that it is filed under."""
+        with self._engine.reading_up_to_date(self._id) as chat:
+            lore = view(chat)
+            return [name_of_entry(lore, fact) for fact in facts]
 
     def write(
         self,
@@ -62,7 +75,7 @@ class AutoLorebook:
         """
         if not isinstance(shown, Line | None):
             raise InvalidValueError(f"Give a fact's line as `shown`; got {shown!r:.40}.")
-        with correcting(self._engine, self._id, "lore") as corrector:
+        with correcting(self._engine, self._id, "lore", shown) as corrector:
             corrector.write(name, text, attribute, type, shown, timeless=bool(timeless))
 
     def edit(
@@ -105,7 +118,7 @@ class AutoLorebook:
 
     def delete_fact(self, fact: Fact) -> None:
         """Strike a fact, in every view. The one that it superseded, if any, stands again."""
-        with correcting(self._engine, self._id, "scene") as corrector:
+        with correcting(self._engine, self._id, "scene", fact) as corrector:
             corrector.delete_fact(fact)
 
     @contextmanager

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from hitherto.engine import (
 )
 from hitherto.engine.branches import Comparison
 from hitherto.engine.cast import with_default_names
-from hitherto.engine.corrections import checked_statement, correcting
+from hitherto.engine.corrections import checked_statement, correcting, statement_with
 from hitherto.engine.embedding import search_notice
 from hitherto.engine.engine import Engine, Progress
 from hitherto.engine.listings import ChatDetails, ChatSummary
@@ -482,7 +483,8 @@ class Chat:
         if not pinned:
             lines += [line for scene in self.scenes() for line in scene.lines]
             lines += [line for section in self.recap().sections for line in section.lines]
-            lines += [fact.line for entry in self.lore() for fact in entry.facts]
+            with self._engine.reading_up_to_date(self._id) as chat:
+                lines += facts.standing_lines(chat, lambda text: words.casefold() in text.casefold())
         found = {line.text: line for line in reversed(lines) if words.casefold() in line.text.casefold()}
         if words in found or len(found) == 1:
             return found.get(words) or found.popitem()[1]
@@ -592,7 +594,7 @@ class Chat:
                 find_facts(self._engine, self._id, clean_text(query).strip(), limit) if query.strip() else []
             )
         with self._engine.reading_up_to_date(self._id) as chat:
-            return knowing.with_knowers(chat, facts.standing(chat)[:limit])
+            return knowing.with_knowers(chat, list(islice(facts.standing(chat), limit)))
 
     def remember(self, text: str) -> Fact:
         """Add a fact of your own. It is sent whenever it bears on the turn, and no model overwrites it."""
@@ -605,9 +607,10 @@ class Chat:
         Give a fact, a line of a recap, or words that only one statement has. `instead` goes in its place.
         """
         own = [] if instead is None else [checked_statement(instead)]
-        hits = self.recall(what) if isinstance(what, str) else []
-        with correcting(self._engine, self._id, "scene") as corrector:
-            line = corrector.meant(what, [Line(hit.text, (hit.message_id,)) for hit in hits])
+        if isinstance(what, str):
+            what = statement_with(self._engine, self._id, what)
+        with correcting(self._engine, self._id, "scene", what) as corrector:
+            line = corrector.meant(what)
             corrector.correct(line, own)
             return line
 

@@ -13,6 +13,7 @@ from hitherto.store.pointers import ChatTable, mine, release
 from hitherto.store.schema import artifacts, links
 from hitherto.store.statements import Codec
 from hitherto.text.memo import memoize
+from hitherto.timeline.messages import Provenance
 
 _codec = Codec(Artifact)
 
@@ -44,6 +45,7 @@ _RELEASE_ALL = release(links.c.artifact, artifacts)
 
 class Links(ChatTable):
     table = links
+    _last_asked: tuple[int, Provenance] | None = None
 
     def between(self, level: int, after: int = 0, through: int = END) -> list[Link]:
         """Oldest first."""
@@ -81,9 +83,20 @@ class Links(ChatTable):
     def artifact(self, artifact_id: int) -> Artifact:
         return _codec.load(self._value(_ARTIFACT, artifact_id=artifact_id))
 
-    def add(self, level: int, position: int, artifact: Artifact, choice: Choice = "none") -> None:
+    def provenance(self, artifact_id: int) -> Provenance:
+        """Each message of a scene asks for it."""
+        if self._last_asked is None or self._last_asked[0] != artifact_id:
+            self._last_asked = artifact_id, self.artifact(artifact_id).provenance
+        return self._last_asked[1]
+
+    def add(
+        self, level: int, position: int, artifact: Artifact, choice: Choice = "none", after: int | None = None
+    ) -> None:
+        """`after` is a place before all of its messages. Without it, the next deletion has to read the version."""
         artifact_id = self._connection.execute(_STORE, {"body": _codec.dump(artifact)}).scalar_one()
-        self._insert(level=level, position=position, artifact=artifact_id, choice=choice)
+        self._insert(
+            level=level, position=position, artifact=artifact_id, choice=choice, first_position=after
+        )
 
     def mark(self, level: int, link: Link, choice: Choice) -> None:
         self._run(_UPDATE_ONE, on_level=level, artifact_id=link.artifact_id, choice=choice)

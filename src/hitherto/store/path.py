@@ -65,7 +65,7 @@ _FIND = _messages.where(_having_ids)
 _KEYS = _FIND.with_only_columns(revisions.c.message_id, revisions.c.key, _position).where(~path.c.forgotten)
 _KEYS_WITHIN = _messages.with_only_columns(_position, revisions.c.key).where(_within, ~path.c.forgotten)
 _EARLIEST = _FIND.with_only_columns(func.min(_position))
-_HAS = _FIND.with_only_columns(revisions.c.message_id)
+_POSITIONS = _FIND.with_only_columns(revisions.c.message_id, _position)
 _FIRST = _messages.where(_within).order_by(_position).limit(bindparam("limit"))
 _LAST = _messages.where(_within).order_by(_position.desc()).limit(bindparam("limit"))
 # Only the path's own rows are stepped over, so no text is read on the way.
@@ -125,6 +125,10 @@ class Path(ChatTable):
         rows = (row for ids in _id_batches(message_ids) for row in self._run(_KEYS, ids=ids))
         return {id_: key for id_, key, position in rows if position <= self._end}
 
+    def positions(self, message_ids: Iterable[int]) -> dict[int, int]:
+        """By id, of those of the messages that are on the path. No text is read."""
+        return {id_: at for ids in _id_batches(message_ids) for id_, at in self._run(_POSITIONS, ids=ids)}
+
     def ids_at(self, positions: Iterable[int]) -> list[int]:
         return [id_ for batch in _id_batches(positions) for (id_,) in self._run(_IDS_AT, ids=batch)]
 
@@ -134,8 +138,8 @@ class Path(ChatTable):
         return [id_ for id_, has_a_recap, body in rows if has_a_recap or may_have_them(body)]
 
     def having(self, message_ids: Iterable[int]) -> set[int]:
-        """Those of the ids that are on it. No text is read."""
-        return {id_ for ids in _id_batches(message_ids) for (id_,) in self._run(_HAS, ids=ids)}
+        """Those of the ids that are on it."""
+        return set(self.positions(message_ids))
 
     def earliest(self, message_ids: Iterable[int]) -> int | None:
         """The first position that any of the messages has."""
@@ -219,9 +223,9 @@ class Path(ChatTable):
 
     def replace(self, old: Message, new: Message) -> None:
         values = path_columns(new)
-        if len(new.swipes) != len(old.swipes) or _body(new) != _body(old):
+        if len(new.swipes) != len(old.swipes) or new.selected != old.selected or _body(new) != _body(old):
             self._release(_RELEASE_ONE, at=old.position)
-            values["revision"] = self._store([new])[new.id]
+            values["revision"] = self._run(_STORE, **_revision_columns(new))[0][1]
         self._run(_UPDATE, at=old.position, **values)
 
     def remove(self, message: Message) -> None:
@@ -247,7 +251,7 @@ class Path(ChatTable):
             self._connection.execute(delete(messages).where(messages.c.id.in_(batch), ~used))
 
     def _store(self, batch: Sequence[Message]) -> dict[int, int]:
-        rows = [{"message_id": m.id, "key": m.key, "role": m.role, "body": _body(m)} for m in batch]
+        rows = [_revision_columns(message) for message in batch]
         return {row.message_id: row.id for row in self._connection.execute(_STORE, rows)}
 
     def _load(self, query: Statement, **values: object) -> list[Message]:
@@ -329,6 +333,10 @@ def _body(message: Message) -> str:
             message.user_id,
         )
     )
+
+
+def _revision_columns(message: Message) -> dict[str, object]:
+    return {"message_id": message.id, "key": message.key, "role": message.role, "body": _body(message)}
 
 
 def path_columns(message: Message) -> dict[str, object]:

@@ -96,8 +96,7 @@ class Reach:
         return [self._library.chat(row.public_id) for row in rows if row.family in families]
 
     def meant(self, words: str, chat: Chat) -> Line:
-        passages = [Line(hit.text, (hit.message_id,)) for hit in chat.recall(words)]
-        return statement_with(self._engine, chat.id, words, passages)
+        return statement_with(self._engine, chat.id, words)
 
     def why_empty(self) -> str:
         """Nothing, unless it has no chat."""

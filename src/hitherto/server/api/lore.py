@@ -167,12 +167,10 @@ def list_lore_facts(
         for old, new in chat.auto_lorebook.changes():
             found.setdefault(new, []).append(old.line)
     else:
-        found = {fact: [] for fact in chat.facts() if fact.known_to}
-    names = {fact.id: entry.name for entry in chat.lore() for fact in entry.history}
-    listed = [
-        {"name": names.get(fact.id, fact.about), "fact": fact, "before": found[fact]}
-        for fact in list(found)[::-1][offset : offset + limit]
-    ]
+        found = {fact: [] for fact in chat.auto_lorebook.secrets()}
+    page = list(found)[::-1][offset : offset + limit]
+    named = zip(chat.auto_lorebook.names_of(page), page, strict=True)
+    listed = [{"name": name, "fact": fact, "before": found[fact]} for name, fact in named]
     return FactPage.model_validate({"total": len(found), "facts": listed})
 
 

@@ -1,0 +1,103 @@
+"""What a person's calls read and hold in a long chat, counted and not timed."""
+
+from collections import Counter
+from contextlib import contextmanager
+
+import pytest
+from support.played import open_library, play
+
+from hitherto.engine import corrections
+from hitherto.facts.entries import Lore
+from hitherto.store.statements import Codec, is_snapshot
+
+SCENES, LENGTH = 8, 6
+
+
+@pytest.fixture
+def chat(model):
+    with open_library(None, model) as library:
+        speakers = [f"B{first}l{second}wick" for first in "aeiouyr" for second in "aeiouyr"]
+        play(chat := library.create_chat(), SCENES * LENGTH, scene=LENGTH, speakers=speakers)
+        chat.build()
+        yield chat
+
+
+@contextmanager
+def counted(monkeypatch):
+    """Stored values by their type, and the whole entries that are made."""
+    counts, load, dump, entry = Counter(), Codec.load, Codec.dump, Lore.entry
+
+    def loading(codec, body):
+        counts[type(value := load(codec, body)).__name__] += 1
+        return value
+
+    def dumping(codec, value):
+        counts[f"stored {type(value).__name__}"] += 1
+        return dump(codec, value)
+
+    def making(lore, root):
+        counts["entries"] += root not in lore._entries
+        return entry(lore, root)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Codec, "load", loading)
+        patch.setattr(Codec, "dump", dumping)
+        patch.setattr(Lore, "entry", making)
+        yield counts
+
+
+def test_a_message_is_written_once_for_a_new_swipe_and_for_a_choice_of_one(chat, monkeypatch):
+    last = chat.message_at(-1).id
+    with counted(monkeypatch) as counts:
+        chat.swipe(last, "The lamp goes out.")
+        chat.select_swipe(last, 0)
+    assert (counts["_Revision"], counts["stored _Revision"]) == (2, 2)
+
+
+def test_the_combined_recap_reads_each_scene_s_version_once(chat, monkeypatch):
+    with counted(monkeypatch) as counts:
+        assert len(chat.combined_recap().splitlines()) == SCENES * LENGTH
+    assert counts["Artifact"] == SCENES
+
+
+def test_the_first_deletion_reads_no_later_scene(chat, monkeypatch):
+    with counted(monkeypatch) as counts:
+        chat.delete(chat.message_at(1).id)
+    assert 0 < counts["Artifact"] < SCENES
+
+
+def test_a_page_of_facts_makes_only_its_own_entries(chat, monkeypatch):
+    with counted(monkeypatch) as counts:
+        page = chat.facts(limit=2)
+        assert chat.auto_lorebook.secrets() == []
+    assert counts["entries"] <= len(chat.lore()) / 2
+    assert page == chat.facts()[:2]
+
+
+def test_a_strike_looks_for_its_statement_without_the_lock_and_without_the_whole_lore(chat, monkeypatch):
+    fact, entries, snapshots, statements = chat.facts()[-1], len(chat.lore()), [], corrections.standing_lines
+    chat.remember("The tide is out.")
+
+    def watched(opened, *test):
+        snapshots.append(is_snapshot(opened.connection))
+        return statements(opened, *test)
+
+    monkeypatch.setattr(corrections, "standing_lines", watched)
+    with counted(monkeypatch) as counts:
+        assert chat.strike(fact.text) == fact.line
+    assert snapshots == [True]
+    assert counts["entries"] < entries / 2
+
+
+def test_a_strike_reads_the_other_facts_for_repeats_before_it_takes_the_lock(chat, monkeypatch):
+    fact, new_scenes, with_all_words = chat.facts()[-1], [], corrections._with_all_words
+
+    def watched(lore, text, found):
+        before, facts = len(found), with_all_words(lore, text, found)
+        new_scenes.append(len(found) - before)
+        return facts
+
+    monkeypatch.setattr(corrections, "_with_all_words", watched)
+    chat.strike(fact)
+    assert new_scenes[0] >= SCENES
+    assert new_scenes[1:] == [0]
