@@ -103,3 +103,18 @@ def test_a_prompt_too_small_for_its_instructions_or_the_newest_message_says_so(c
         chat.prompt(20, system="Be brief. " * 50)
     with pytest.raises(hitherto.InvalidValueError, match="newest message"):
         chat.prompt(3)
+
+
+def test_a_small_prompt_keeps_no_room_empty_for_all_that_a_turn_might_call_up():
+    """With nothing to call up, it is short only by half of memory's share and half a step."""
+    said = "The barge went on past the reeds, and nobody on it spoke of the salt. " * 4
+    with hitherto.open(None, model=stand_in, count_tokens=lambda text: len(text) // 4) as library:
+        chat = library.create_chat(character="Mara", user="Ada")
+        turn = [{"role": "assistant", "content": said}, {"role": "user", "content": "Hm."}]
+        chat.extend(turn * 200)
+        chat.build()
+        sizes = []
+        for _ in range(8):
+            chat.extend(turn * 5)
+            sizes.append(sum(len(item["content"]) // 4 + 4 for item in chat.prompt(14_000)))
+    assert sum(sizes) / len(sizes) > 14_000 * 0.65

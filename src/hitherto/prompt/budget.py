@@ -41,6 +41,8 @@ def most_called_up(room: int, share: int, recent_costs: Sequence[int]) -> int:
 
 def set_aside(room: int, called_up: int) -> int:
     """The part of a turn's `called_up` tokens that the window never takes."""
+    if room < _LEAST_TO_CACHE:  # There it is all of memory's share, which many turns have no use for.
+        return max(called_up // 2, min(called_up, _LEAST_CALLED_UP))
     return max(called_up - int(room * _GIVEN_UP), called_up // 2)
 
 

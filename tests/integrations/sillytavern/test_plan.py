@@ -43,6 +43,11 @@ def test_the_room_follows_what_earlier_prompts_measured(tavern):
         assert room * 0.7 < size(tavern, plan) <= plan["tokens"] <= room
 
 
+def test_a_small_prompt_leaves_room_for_counts_that_waver(tavern):
+    shares = [tavern.plan(max_tokens=room, surplus=0)["tokens"] / room for room in range(1000, 1500, 20)]
+    assert 0.9 < max(shares) <= 0.98
+
+
 @pytest.mark.parametrize("times", [0.3, 3])
 def test_a_message_takes_the_room_of_what_sillytavern_sends_of_it(tavern, times):
     texts = {n: (each["mes"] * 3)[: int(len(each["mes"]) * times)] for n, each in enumerate(tavern.messages)}

@@ -27,6 +27,8 @@ _Tokens = Annotated[int, Field(ge=0, le=100_000_000)]
 
 _USABLE, _USABLE_ONCE_MEASURED = 0.9, 0.995
 """Of the prompt. The rest is for SillyTavern's templates, and for where the two counts of tokens differ."""
+_WAVERING, _MOST_WAVERING = 0.02, 250
+"""Of a small prompt, and in tokens. The counts differ so from turn to turn, and too long a prompt loses a message."""
 _SHARE_FOR_A_SEARCH = 0.5
 """Of the time. The rest is for sending what is ready without it."""
 _MOST_UNCOVERED = 1000
@@ -122,7 +124,7 @@ def _plan(generation: Generation, seen: Sequence[Seen], through: int, chat: Chat
     }
     taken = beside + int((surplus or 0) / scale)
     client = Client(said, taken, shown.keys(), scans_lorebooks=True, texts=texts)
-    budget = int(generation.max_tokens * (_USABLE if surplus is None else _USABLE_ONCE_MEASURED) / scale)
+    budget = int(_usable(generation) / scale)
     plan = plan_prompt(
         chat, PromptRequest(budget, speaker, through, client=client, as_the_user=generation.as_the_user)
     )
@@ -153,6 +155,13 @@ def _plan(generation: Generation, seen: Sequence[Seen], through: int, chat: Chat
         tokens=tokens,
         unheard={shown[m.id]: cut for m in stored if (cut := listener.unheard_sentences(m))},
     )
+
+
+def _usable(generation: Generation) -> float:
+    room = generation.max_tokens
+    if generation.surplus is None:
+        return room * _USABLE
+    return min(room * _USABLE_ONCE_MEASURED, room - min(room * _WAVERING, _MOST_WAVERING))
 
 
 def _injection(block: Block, generation: Generation) -> Injection:
