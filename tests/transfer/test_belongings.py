@@ -87,9 +87,11 @@ def test_an_empty_library_becomes_what_the_exported_one_was(empty):
         content, wanted = furnished(source), state(source)
         assert source.import_files([("all.json", content)]).warnings == [] and state(source) == wanted
     assert wanted[1]
-    for _ in range(2):
+    for outcome in ("new", "unchanged"):
         report = empty.import_files([("all.json", content)])
         assert (report.warnings, report.skipped, len(report.profiles)) == ([], [], 3)
+        kinds = ("characters", "personas", "groups", "lorebooks", "profiles")
+        assert {one["outcome"] for kind in kinds for one in report.summary()[kind]} == {outcome}
         assert state(empty) == wanted
 
 

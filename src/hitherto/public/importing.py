@@ -23,6 +23,7 @@ from hitherto.public.lorebooks import Lorebook
 from hitherto.store.cast import Records
 from hitherto.store.chats import ChatList, ChatRow
 from hitherto.store.lorebooks import Lorebooks, store_lorebook
+from hitherto.store.profiles import ProfileList
 from hitherto.text.hashing import digest
 from hitherto.timeline.cast import Character, Group, Persona, Record
 from hitherto.transfer.archive.belongings import add_belongings
@@ -351,7 +352,8 @@ class Run:
                 case Archive() if not content.chats:
                     self._add_belongings(arrivals, content)
                 case Archive():
-                    restored = restore(self._engine, arrivals.transaction, content)
+                    with _noting_what_is_new(arrivals, content):
+                        restored = restore(self._engine, arrivals.transaction, content)
                     for chat_id, outcome in restored.chats.values():
                         row = ChatList(arrivals.transaction, arrivals.owner).get(chat_id)
                         self._reporter.restored(row, outcome)
@@ -359,23 +361,16 @@ class Run:
                     arrivals.warnings += restored.warnings
 
     def _add_belongings(self, arrivals: Arrivals, archive: Archive) -> None:
-        def stored(kind: str, name: str) -> Record | dict[str, Any] | None:
-            if kind in RECORDS:
-                return Records(arrivals.transaction, arrivals.owner, RECORDS[kind]).find(name)
-            is_book = kind == "lorebook" and arrivals.books.version(name) is not None
-            return arrivals.books.data(name) if is_book else None
-
-        lacking = {key for key in archive.belongings if stored(*key) is None}
         rows = ChatList(arrivals.transaction, arrivals.owner).all()
         has_others = not all(self._reporter.is_new_chat(row.public_id) for row in rows)
-        self._reporter.settings(add_belongings(arrivals, archive, has_other_chats=has_others), ())
+        with _noting_what_is_new(arrivals, archive):
+            profiles = add_belongings(arrivals, archive, has_other_chats=has_others)
+        self._reporter.settings(profiles, ())
         for key in archive.belongings:
-            if isinstance(found := stored(*key), dict):
+            if isinstance(found := _stored(arrivals, *key), dict):
                 self._reporter.lorebook(key[1], found)
             elif found:
                 self._reporter.record(found)
-            if found is not None:
-                arrivals.outcomes[key] = "new" if key in lacking else "unchanged"
 
     def _add_chats(self, family: Sequence[ChatFile], file: File, batch: Batch) -> None:
         with self._writing() as transaction:
@@ -439,3 +434,25 @@ def _uploaded_folders(uploads: list[File]) -> list[File | Folder]:
         return found
     inside = [replace(node, named=False) if isinstance(node, File) else node for node in found]
     return [Folder("The upload", PurePosixPath(), lambda: inside)]
+
+
+def _stored(arrivals: Arrivals, kind: str, name: str) -> Record | dict[str, Any] | None:
+    if kind in RECORDS:
+        return Records(arrivals.transaction, arrivals.owner, RECORDS[kind]).find(name)
+    is_book = kind == "lorebook" and arrivals.books.version(name) is not None
+    return arrivals.books.data(name) if is_book else None
+
+
+@contextmanager
+def _noting_what_is_new(arrivals: Arrivals, archive: Archive) -> Iterator[None]:
+    """An export lists a card at its end, but a chat that uses it has brought it by then."""
+
+    def present() -> set[tuple[str, str]]:
+        profiles = ProfileList(arrivals.transaction, arrivals.owner).catalogue().names.values()
+        stored = (key for key in archive.belongings if _stored(arrivals, *key) is not None)
+        return {*stored, *(("profile", name) for name in profiles)}
+
+    before = present()
+    yield
+    for key in present():
+        arrivals.outcomes[key] = "unchanged" if key in before else "new"

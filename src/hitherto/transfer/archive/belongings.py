@@ -58,7 +58,7 @@ def add_belongings(arrivals: Arrivals, archive: Archive, *, has_other_chats: boo
     for theirs, name in chosen.catalogue.names.items():
         values = things.get(("profile", theirs))
         if values or (values is not None and theirs != DEFAULT_PROFILE):
-            ids[theirs] = _add_profile(arrivals, profiles, name, values)
+            ids[theirs] = _add_profile(profiles, name, values)
 
     # A private library does not hold all of its mode's chats.
     may_choose = not (has_other_chats or PoolList(transaction, owner).is_closed)
@@ -90,16 +90,14 @@ def _chosen(belongings: Mapping[tuple[str, str], Any]) -> _Chosen:
     )
 
 
-def _add_profile(arrivals: Arrivals, profiles: ProfileList, name: str, values: Mapping[str, object]) -> str:
-    before, settings = profiles.catalogue(), parse_settings(values)
+def _add_profile(profiles: ProfileList, name: str, values: Mapping[str, object]) -> str:
+    active, settings = profiles.catalogue().active, parse_settings(values)
     profile = profiles.named(name)
     if profile is None or profiles.settings(profile).model_dump() != settings.model_dump():
         try:
-            profile = profile_like(profiles, name, guarded(settings, profiles.settings(before.active)))
+            profile = profile_like(profiles, name, guarded(settings, profiles.settings(active)))
         except HithertoError as error:
             raise damaged("option/profiles", str(error)) from None
-    is_new = profile not in before.names
-    arrivals.outcomes["profile", profiles.catalogue().names[profile]] = "new" if is_new else "unchanged"
     return profile
 
 
