@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -75,3 +76,13 @@ def test_output_to_a_full_disk_gets_one_line(chat):
     with Path("/dev/full").open("w") as full, start("show", "Mill", stdout=full) as process:
         (line,) = process.communicate()[1].splitlines()
     assert (process.returncode, "No space" in line) == (1, True)
+
+
+@pytest.mark.slow
+def test_listing_the_chats_loads_no_engine(chat):
+    with start("chats", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}) as process:
+        out, err = process.communicate()
+    folders = set(re.findall(r" hitherto\.(\w+)", err))
+    assert "Mill" in out
+    assert "store" in folders
+    assert folders.isdisjoint({"engine", "facts", "formats", "memory", "public"})

@@ -1,9 +1,13 @@
 import inspect
+import json
 import re
 
+import pytest
 import typer
 
 from hitherto.cli.main import app
+from hitherto.engine.handles import engine_of
+from hitherto.public.library import Library
 
 
 def commands(group):
@@ -33,3 +37,21 @@ def test_what_a_change_prints_is_json_too(run):
     assert [one["id"] for one in run("token", "list", "--json").json["tokens"]] == [token["id"]]
     assert [user["name"] for user in run("user", "list", "--json").json["users"]] == ["Ada"]
     assert run("user", "limits", "Ada", "--storage-mb", 5, "--json").json["storage_mb"] == 5
+
+
+@pytest.mark.parametrize(
+    "switch",
+    [{}, {"default_enabled": False}, {"global_mode": True}, {"global_mode": True, "global_enabled": False}],
+)
+def test_the_list_of_chats_says_of_memory_what_each_chat_says(run, chat, switch):
+    library = Library(engine_of(chat), borrowed=True)
+    _, on, off, declined = chats = [
+        library.create_chat(title) for title in ("Unset", "On", "Off", "Declined")
+    ]
+    on.toggle_memory(True)
+    off.toggle_memory(False)
+    with engine_of(library).writing(declined.id) as opened:
+        opened.decline_memory(True)
+    library.set_memory_switch(**switch)
+    listed = json.loads(run("chats", "--json").out)["chats"]
+    assert [one["memory_enabled"] for one in listed] == [one.memory_enabled for one in (chat, *chats)]

@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from difflib import get_close_matches
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import hitherto
 from hitherto.cli.arguments import ChatName, Unasked, confirm_deletion
-from hitherto.cli.home import find_chat, open_chat, open_library
+from hitherto.cli.home import find_chat, library_location, loading, open_chat, open_library
 from hitherto.cli.messages import message_json, show_message
 from hitherto.cli.output import Json, Panel, say, show, show_json, show_table
 from hitherto.text.counting import counted
+
+if TYPE_CHECKING:
+    from hitherto.listing import Listed
 
 app = typer.Typer()
 
@@ -25,8 +28,9 @@ Title = Annotated[str | None, typer.Option(help="The new chat's title.")]
 @app.command("chats", rich_help_panel=Panel.CHATS)
 def list_chats(as_json: Json = False) -> None:
     """List the chats."""
-    with open_library() as library:
-        chats = [_chat_json(chat) for chat in library.chats()]
+    with loading():
+        from hitherto.listing import chats_in
+    chats = [_chat_json(chat) for chat in chats_in(library_location())]
     if as_json:
         show_json({"chats": chats})
     elif chats:
@@ -42,7 +46,7 @@ def show_chat(
     last: Annotated[int | None, typer.Option(min=0, help="Only the newest few.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Print a chat's messages, each with its [id] and the #number that the app and recaps show."""
+    """Print a chat's messages, each with its id in brackets and the #number that the app and recaps show."""
     with open_chat(name) as chat:
         messages = chat.messages(last=last)
         numbered = enumerate(messages, chat.index_of(messages[0].id) if messages else 0)
@@ -150,7 +154,7 @@ def compare(
             show_message(message)
 
 
-def _chat_json(chat: "hitherto.Chat") -> dict[str, object]:
+def _chat_json(chat: "hitherto.Chat | Listed") -> dict[str, object]:
     about = {"id": chat.id, "title": chat.title, "kind": chat.kind, "character": chat.character}
     return {**about, "messages": chat.message_count, "memory_enabled": chat.memory_enabled}
 

@@ -1,6 +1,8 @@
 """Opens the library, in the data folder or at HITHERTO_DATABASE, and finds the chat that an argument names."""
 
+import gc
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,17 +26,36 @@ def has_library() -> bool:
     return bool(database_url()) or library_file().is_file()
 
 
-def open_library() -> "hitherto.Library":
+def library_location() -> Path | str:
     if url := database_url():
         if "://" not in url:
             raise InvalidValueError(
                 "--database takes a postgresql:// URL. For SQLite, --home names the folder."
             )
-        return hitherto.open(url)
+        return url
     file = library_file()
     if obstacle := next(filter(os.path.isfile, file.parents), None):
         raise StorageError(f"{obstacle} is a file. --home and HITHERTO_HOME name a folder.")
-    return hitherto.open(file)
+    return file
+
+
+def open_library() -> "hitherto.Library":
+    with loading():
+        open_ = hitherto.open
+    return open_(library_location())
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """For imports. All that they make stays, so the collector is kept from looking through it."""
+    modules = len(sys.modules)
+    gc.disable()
+    try:
+        yield
+    finally:
+        if len(sys.modules) > modules:
+            gc.freeze()
+        gc.enable()
 
 
 @contextmanager

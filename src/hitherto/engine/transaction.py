@@ -160,8 +160,8 @@ class ChatTransaction:
 
     @property
     def memory_enabled(self) -> bool:
-        is_on = self.preferences.switch().enabled(self.row.memory_enabled)
-        return is_on and not self.documents.get(MEMORY_DECLINED)
+        declined = bool(self.documents.get(MEMORY_DECLINED))
+        return self.preferences.switch().enabled(self.row.memory_enabled, declined=declined)
 
     def decline_memory(self, declined: bool) -> None:
         """A client's wish for no memory. It goes before every switch, so that nothing is paid for."""

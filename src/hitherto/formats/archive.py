@@ -18,6 +18,7 @@ from hitherto.memory.recaps import Artifact, Line
 from hitherto.memory.spans import RUNNING, SCENE, Recap
 from hitherto.memory.validity import Choice
 from hitherto.store.chats import ChatKind
+from hitherto.text.cached import cached_property
 from hitherto.text.clean import clean_json, clean_text, one_line
 from hitherto.timeline.alignment import Seen
 from hitherto.timeline.messages import Message
@@ -162,8 +163,12 @@ class Stretch:
 class Shape(Generic[T]):
     def __init__(self, kind: type[T], *, exact: bool = False) -> None:
         """`exact` is for values that are stored as they came: no conversion, and no unknown field."""
-        self._exact = exact
-        self._adapter = TypeAdapter(kind)
+        self._kind, self._exact = kind, exact
+
+    @cached_property
+    def _adapter(self) -> TypeAdapter[T]:
+        """Built on first use, since most commands read no archive."""
+        return TypeAdapter(self._kind)
 
     def dump(self, value: T) -> str:
         return self._adapter.dump_json(value, exclude_defaults=True).decode()

@@ -35,7 +35,7 @@ from hitherto.settings.profile import Settings
 from hitherto.settings.switch import MemorySwitch
 from hitherto.store.cast import default_persona
 from hitherto.store.chats import ChatList
-from hitherto.store.database import Database
+from hitherto.store.database import Database, location_of
 from hitherto.store.lorebooks import Lorebooks, store_lorebook
 from hitherto.store.maintenance import is_empty, replace_rows
 from hitherto.store.pools import PoolList
@@ -364,15 +364,9 @@ def open(
         )
     model = model or connection_from(os.environ)
     with ExitStack() as on_failure:
-        database = on_failure.enter_context(closing(Database(_location(path))))
+        database = on_failure.enter_context(closing(Database(location_of(path))))
         library = Library(Engine(database, count_tokens or estimate_tokens, Models(model, database)))
         if background:
             library._start_background()
         on_failure.pop_all()
     return library
-
-
-def _location(path: str | os.PathLike[str] | None) -> Path | str | None:
-    if path is None or path == ":memory:":
-        return None
-    return path if isinstance(path, str) and "://" in path else Path(path).expanduser().absolute()

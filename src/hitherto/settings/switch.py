@@ -13,7 +13,10 @@ class MemorySwitch:
     """One state holds for every chat. The chats' own states are kept, and ignored."""
     global_enabled: bool = True
 
-    def enabled(self, chat_state: bool | None) -> bool:
+    def enabled(self, chat_state: bool | None, *, declined: bool = False) -> bool:
+        """A client that has `declined` memory goes before every switch."""
+        if declined:
+            return False
         if self.global_mode:
             return self.global_enabled
         return self.default_enabled if chat_state is None else chat_state

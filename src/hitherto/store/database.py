@@ -1,5 +1,6 @@
 """Opens the database, and hands out transactions."""
 
+import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -105,6 +106,12 @@ class Database:
 
     def close(self) -> None:
         self.backend.close()
+
+
+def location_of(path: str | os.PathLike[str] | None) -> Path | str | None:
+    if path is None or path == ":memory:":
+        return None
+    return path if isinstance(path, str) and "://" in path else Path(path).expanduser().absolute()
 
 
 def scrub_afterwards(transaction: Connection) -> None:

@@ -20,6 +20,7 @@ from hitherto.store import schema
 from hitherto.store.ancestry import Ancestry
 from hitherto.store.renumbering import Renumbering
 from hitherto.store.statements import Codec, Statement, is_snapshot, run, value_of
+from hitherto.store.switch import DECLINED
 from hitherto.timeline.alignment import Seen
 from hitherto.timeline.cast import Character, Group, Persona
 
@@ -111,7 +112,7 @@ OWN_GROUP = Document("group", Group, "always", "content", exact=False)
 ATTACHED_LOREBOOKS = Document("lorebooks", list[str], "always", "content")
 ASSIGNED_PROFILE = Document("profile", str | None, "never", "left_out")
 """A profile's id. An archive names the profile instead, and `Profiles.hand_down` decides for a branch."""
-MEMORY_DECLINED = Document("memory_declined", bool, "always", "content")
+MEMORY_DECLINED = Document(DECLINED, bool, "always", "content")
 POOLS = Document("pools", dict[Literal["shares", "draws_on"], dict[str, bool]], "always", "content")
 """By a pool's name, whether the chat is in it. False if it has left, or stays out of its character's."""
 FOREIGN = Document("foreign", dict[str, Any], "always", "content")

@@ -23,6 +23,7 @@ from hitherto.settings.switch import MemorySwitch
 from hitherto.store.chats import ChatList, ChatRow
 from hitherto.store.documents import ASSIGNED_PROFILE, ChatDocuments, in_each_chat, user_documents
 from hitherto.store.schema import chats
+from hitherto.store.switch import OPTION, SWITCH
 from hitherto.text.clean import clean_text, one_line
 
 # Assignments hold a profile's id, which is never used twice. So they follow a rename, and one whose profile has been
@@ -215,15 +216,12 @@ def _parsed(values: str) -> Settings:
     return parse_settings(json.loads(values))
 
 
-_SWITCH = "memory_switch"
-
-
 class Preferences:
     def __init__(self, connection: Connection, owner: str) -> None:
         self._connection = connection
         self._owner = owner
         self.profiles = ProfileList(connection, owner)
-        self._options = user_documents(connection, owner, "option")
+        self._options = user_documents(connection, owner, OPTION)
 
     def settings(self) -> Settings:
         """Those of the active profile. A chat may load another."""
@@ -233,10 +231,10 @@ class Preferences:
         return self.profiles.configure(self.profiles.catalogue().active, changes)
 
     def switch(self) -> MemorySwitch:
-        return MemorySwitch(**self._options.get(_SWITCH, {}))
+        return MemorySwitch(**self._options.get(SWITCH, {}))
 
     def set_switch(self, switch: MemorySwitch) -> None:
-        self._options.put(_SWITCH, asdict(switch))
+        self._options.put(SWITCH, asdict(switch))
 
     def reset(self) -> None:
         """Back to the defaults, except for whatever stops sending or spending."""
