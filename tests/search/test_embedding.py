@@ -175,11 +175,15 @@ def test_branches_with_different_models_do_not_undo_each_other_s_vectors(library
     assert stored_vectors(tmp_path) == chat.message_count
 
 
-def test_the_cache_counts_a_chats_vectors_from_its_first_search(library, chat):
+def test_vectors_make_room_first_and_are_read_again(library, chat, monkeypatch):
     chat.build()
-    kept = engine_of(library).caches.search_indexes
-    kept.clear()
-    chat.recall("instrument")
-    ((family, indexes),) = kept._things.items()
-    ((_, index),) = indexes.values()
-    assert index.corpus.embeddings.size and caches._sizes[kept._ref, family] == index.size + index.corpus.size
+    found, kept = chat.recall("instrument"), engine_of(library).caches
+    ((_, index),) = kept.search_indexes.get(family := next(iter(kept.search_indexes._things))).values()
+    assert found and index.corpus.embeddings().size
+    monkeypatch.setattr(caches, "_ALWAYS_KEPT", 0)
+    while index.corpus.embeddings():
+        with monkeypatch.context() as tighter, caches._sizes.lock:
+            tighter.setattr(caches._sizes, "limit", caches._sizes.total - 1)
+            caches._sizes.make_room()
+    assert kept.search_indexes.get(family)
+    assert chat.recall("instrument") == found

@@ -9,7 +9,7 @@ import pytest
 import hitherto
 from hitherto.engine import fact_search, indexing
 from hitherto.engine.search_across import Across
-from hitherto.search import index, shortlist
+from hitherto.search import postings, shortlist
 from hitherto.search.query import query_of
 
 
@@ -75,7 +75,7 @@ def test_a_shortlist_finds_what_scoring_everything_does(library, tell, monkeypat
     exact = best()
     monkeypatch.setattr(shortlist, "_WHOLE", 100)
     assert best() == exact
-    monkeypatch.setattr(index, "_MOST_UNFILED", 10)
+    monkeypatch.setattr(postings, "_MOST_UNFILED", 10)
     assert best() == exact
     added = chat.append("user", "A zeppelin landed.")
     chat.delete(exact[0])

@@ -38,7 +38,8 @@ def test_a_result_is_kept_only_in_the_memo_in_use_and_only_for_a_short_text():
 
 
 def test_libraries_share_one_limit_and_one_that_had_to_make_room_answers_as_before(monkeypatch):
-    monkeypatch.setattr(caches, "_sizes", caches._Sizes(3000, getsizeof=int))
+    monkeypatch.setattr(caches, "_sizes", caches._Sizes(3000))
+    monkeypatch.setattr(caches, "_ALWAYS_KEPT", 2)
     with hitherto.open(None) as mine, hitherto.open(None) as yours:
         chats = [library.create_chat() for library in (mine, yours, yours, yours)]
         seen = []

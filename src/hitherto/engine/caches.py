@@ -1,6 +1,7 @@
 """What a library keeps in memory between calls, under one limit for the whole process."""
 
 import threading
+from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from weakref import ref
@@ -20,13 +21,16 @@ if TYPE_CHECKING:
     from hitherto.prompt.activation.scan import Effects
     from hitherto.search.arrays import Array
     from hitherto.search.records import Record
+    from hitherto.search.vectors import Embeddings
     from hitherto.store.pools import Member
 
 K = TypeVar("K")
 V = TypeVar("V")
 
-_MOST_BYTES = 560_000_000
-"""By estimate. With a large model's facts, a chat of 2,000 messages takes 17 MB."""
+_MOST_BYTES = 640_000_000
+"""By estimate. With a large model's facts, a chat of 2,000 messages takes 5 MB, and its vectors 9."""
+_ALWAYS_KEPT = 5
+"""Of each sort the latest, however large: what one chat and its pool need."""
 _FULL_MEMO_BYTES = 12_000_000
 
 
@@ -42,6 +46,8 @@ class Caches:
         self.facts: SizedCache[FamilyFacts] = SizedCache()
         self.search_indexes: SizedCache[FamilyIndexes] = SizedCache()
         self.joint_indexes: SizedCache[JointIndex] = SizedCache()
+        self.vectors: SizedCache[Embeddings] = SizedCache(goes_first=True)
+        """They are half of a chat's size, and the quickest to read again."""
         self.unstored = Unstored()
         self.lorebooks: LRUCache[tuple[str, int], Book] = LRUCache(128)
         """Compiled, by name and version."""
@@ -51,8 +57,8 @@ class Caches:
         """By all that they were made from."""
         self.embedded_chapters: LRUCache[str, tuple[str, Sequence[Sequence[int]]]] = LRUCache(256)
         """For each chat, the key of its vectors, and its chapters when it last lacked none."""
-        self.embedding_models: LRUCache[str, tuple[int, str]] = LRUCache(256)
-        """For each chat, its count of changes and the model that suited it then."""
+        self.embedding_models: LRUCache[str, tuple[object, str]] = LRUCache(256)
+        """For each chat, how its messages stood and the model that suited it then."""
         self.query_vectors: LRUCache[tuple[str, str], Array] = LRUCache(64)
         """By model and query."""
         self.note_vectors: LRUCache[tuple[str, str], Array] = LRUCache(1024)
@@ -128,25 +134,26 @@ class LRUCache(cachetools.LRUCache[K, V]):
 class SizedCache(Generic[V]):
     """For large things, by family. Whatever was used longest ago, in any library, makes room."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, goes_first: bool = False) -> None:
         self._things: dict[str, V] = {}
-        self._ref = ref(self)
+        self._ref, self._goes_first = ref(self), goes_first
 
     def get(self, family: str) -> V | None:
-        with _sizes_lock:
-            _sizes.get((self._ref, family))  # It counts as a use.
-            return self._things.get(family)
+        with _sizes.lock:
+            if (thing := self._things.get(family)) is not None:
+                _sizes.by_sort[self._goes_first].move_to_end((self._ref, family))
+            return thing
 
     def keep(self, family: str, thing: V, size: int) -> None:
-        """A huge thing counts as a third of the limit, so that the facts and the index of any one chat fit."""
-        with _sizes_lock:
-            _sizes.pop((self._ref, family), None)
-            _sizes[self._ref, family] = min(size, int(_sizes.maxsize) // 3)
-            self._things[family] = thing
+        with _sizes.lock:
+            self.forget(family)
+            self._things[family], _sizes.by_sort[self._goes_first][self._ref, family] = thing, size
+            _sizes.total += size
+            _sizes.make_room()
 
     def forget(self, family: str) -> None:
-        with _sizes_lock:
-            _sizes.pop((self._ref, family), None)
+        with _sizes.lock:
+            _sizes.total -= _sizes.by_sort[self._goes_first].pop((self._ref, family), 0)
             self._things.pop(family, None)
 
     def clear(self) -> None:
@@ -154,17 +161,22 @@ class SizedCache(Generic[V]):
             self.forget(family)
 
 
-_Place = tuple[ref[SizedCache[Any]], str]
-
-
-class _Sizes(cachetools.LRUCache[_Place, int]):
+class _Sizes:
     """It holds only numbers, so it keeps no library's text alive."""
 
-    def popitem(self) -> tuple[_Place, int]:
-        (cache, family), _ = oldest = super().popitem()
-        if (alive := cache()) is not None:
-            del alive._things[family]
-        return oldest
+    def __init__(self, limit: int) -> None:
+        self.limit, self.total, self.lock = limit, 0, threading.RLock()
+        self.by_sort: dict[bool, OrderedDict[tuple[ref[SizedCache[Any]], str], int]]
+        self.by_sort = {True: OrderedDict(), False: OrderedDict()}
+        """By whether they go first, and then by their last use."""
+
+    def make_room(self) -> None:
+        for sizes in self.by_sort.values():
+            while self.total > self.limit and len(sizes) > _ALWAYS_KEPT:
+                (cache, family), size = sizes.popitem(last=False)
+                self.total -= size
+                if (alive := cache()) is not None:
+                    alive.forget(family)
 
 
-_sizes, _sizes_lock = _Sizes(_MOST_BYTES, getsizeof=int), threading.Lock()
+_sizes = _Sizes(_MOST_BYTES)

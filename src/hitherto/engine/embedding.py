@@ -2,11 +2,12 @@
 
 import atexit
 import logging
+import math
 import os
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
@@ -18,7 +19,7 @@ from hitherto.errors import HithertoError, ModelError, ModelRejectedError, log_f
 from hitherto.llm.local_embeddings import local_embedder, why_missing
 from hitherto.memory.spans import END
 from hitherto.search.passages import CUT_VERSION, passage_bounds
-from hitherto.search.query import key_words
+from hitherto.search.query import key_words, point_of
 from hitherto.settings.groups import AUTOMATIC_MODEL, RecallSettings
 from hitherto.settings.profile import connection_for_memory
 from hitherto.store.documents import AWAITS_GO_AHEAD
@@ -53,11 +54,11 @@ def model_in_use(chat: ChatTransaction) -> str:
         return chat.settings.embedding_signature
     if not _automatic_model_is_on():
         return ""
-    chosen = chat.caches.embedding_models
-    changes, model = chosen.get(chat.row.public_id, (-1, ""))
-    if changes != chat.row.changes:
+    chosen, now = chat.caches.embedding_models, (chat.row.updated_at, chat.row.last_position)
+    then, model = chosen.get(chat.row.public_id, (None, ""))
+    if then != now:
         model = _suited_model(chat.whole)
-        chosen[chat.row.public_id] = chat.row.changes, model
+        chosen[chat.row.public_id] = now, model
     return model
 
 
@@ -170,57 +171,61 @@ def embed_all(engine: Engine, chat_id: str) -> tuple[str, ...]:
 
 
 def embed_some(engine: Engine, chat_id: str, *, approved: bool, patient: bool = True) -> bool:
-    """Embed a batch of the messages that lack vectors. False if there is nothing that may be done now."""
+    """Embed a batch of the messages that lack vectors, or else of the facts. False if no more may be done now."""
     with engine.reading(chat_id) as chat:
         if not (model := model_in_use(chat)) or chat.queue.get().paused:
             return False
         key, is_local = vectors_key(chat, model), model.startswith(LOCAL)
         if not (approved or is_local or _is_small_work(chat, key)):
             return False
-        tables = RecallTables(chat.connection, chat.row)
-        if not (revisions := tables.unembedded(key, _embedded_through(chat, key), _MESSAGES_IN_A_BATCH)):
-            chat.caches.embedded_chapters[chat_id] = key, tables.chapters()
-        passages: dict[int, list[str]] = {}
-        size = 0
-        for message in sorted(chat.path.find(revisions), key=lambda message: -message.position):
-            said = chat.story_text(message)
-            passages[revisions[message.id]] = [said[start:end] for start, end in passage_bounds(said)]
-            if is_local and (size := size + len(said)) > _LOCAL_CHARACTERS_IN_A_BATCH:
-                break
-    if not passages:
-        return _embed_facts(engine, chat_id, patient=patient)
+        tables, after = RecallTables(chat.connection, chat.row), _embedded_through(chat, key)
+        revisions, chapters = tables.unembedded(key, after, _MESSAGES_IN_A_BATCH), tables.chapters()
+        artifacts = FactVectors(chat.connection, chat.row).unembedded(model, after, _SCENES_IN_A_BATCH)
+        passages = _passages(chat, revisions, _LOCAL_CHARACTERS_IN_A_BATCH if is_local else math.inf)
+        facts = {} if passages else {id_: chat.links.artifact(id_).draft.facts for id_ in artifacts}
+    if passages:
+        vectors = _embedded(engine, chat, model, passages, patient=patient)
+        with engine.writing(chat_id) as chat:
+            RecallTables(chat.connection, chat.row).put_vectors(key, vectors)
+    elif facts:
+        vectors = {}
+        for id_, its in facts.items():
+            texts = [f"{fact.text} {fact.attribute}, {' '.join(fact.cues)}" for fact in its]
+            vectors |= _embedded(engine, chat, model, {id_: texts}, patient=patient)
+        with engine.writing(chat_id) as chat:
+            for id_, body in vectors.items():
+                FactVectors(chat.connection, chat.row).put(model, id_, [f.id for f in facts[id_]], body)
+    if not (
+        more := bool(artifacts) or len(passages) < len(revisions) or len(passages) == _MESSAGES_IN_A_BATCH
+    ):
+        chat.caches.embedded_chapters[chat_id] = key, chapters
+    return more
+
+
+def _passages(chat: ChatTransaction, revisions: Mapping[int, int], most: float) -> dict[int, list[str]]:
+    """By revision, for the newest of some messages, up to about so many characters."""
+    passages = {}
+    for message in reversed(chat.path.find(revisions)):
+        said = chat.story_text(message)
+        passages[revisions[message.id]] = [said[start:end] for start, end in passage_bounds(said)]
+        if (most := most - len(said)) < 0:
+            break
+    return passages
+
+
+def _embedded(
+    engine: Engine, chat: ChatTransaction, model: str, groups: Mapping[int, list[str]], *, patient: bool
+) -> dict[int, bytes]:
+    """The vectors of each group of texts, as they are stored."""
     from hitherto.search.vectors import packed
 
-    stored = dict.fromkeys(passages, b"")
-    if texts := [text for of_one in passages.values() for text in of_one]:
+    stored = dict.fromkeys(groups, b"")
+    if texts := [text for group in groups.values() for text in group]:
         vectors = embed_texts(engine, chat, model, texts, patient=patient)
         chat.caches.embedder_rests_until.pop(model, None)
-        for revision, of_one in passages.items():
-            stored[revision], vectors = packed(vectors[: len(of_one)]), vectors[len(of_one) :]
-    with engine.writing(chat_id) as chat:
-        RecallTables(chat.connection, chat.row).put_vectors(key, stored)
-    return True
-
-
-def _embed_facts(engine: Engine, chat_id: str, *, patient: bool) -> bool:
-    """Those of a few scenes, each with its cues. False if none was left."""
-    with engine.reading(chat_id) as chat:
-        if not (model := model_in_use(chat)):
-            return False
-        wanted = FactVectors(chat.connection, chat.row).unembedded(model, _SCENES_IN_A_BATCH)
-        facts = {artifact: chat.links.artifact(artifact).draft.facts for artifact in wanted}
-    if not facts:
-        return False
-    from hitherto.search.vectors import packed
-
-    stored = dict.fromkeys(facts, b"")
-    for artifact, some in facts.items():
-        if texts := [f"{fact.text} {fact.attribute}, {' '.join(fact.cues)}" for fact in some]:
-            stored[artifact] = packed(embed_texts(engine, chat, model, texts, patient=patient))
-    with engine.writing(chat_id) as chat:
-        for artifact, body in stored.items():
-            FactVectors(chat.connection, chat.row).put(model, artifact, [f.id for f in facts[artifact]], body)
-    return True
+        for id_, group in groups.items():
+            stored[id_], vectors = packed(vectors[: len(group)]), vectors[len(group) :]
+    return stored
 
 
 def embed_query(engine: Engine, chat: ChatTransaction, model: str, text: str) -> None:
@@ -234,7 +239,7 @@ def embed_query(engine: Engine, chat: ChatTransaction, model: str, text: str) ->
     if time.monotonic() < rests_until.get(model, 0):
         return
     with chat.caches.memo.in_use():
-        texts = [text, *key_words(text)]
+        texts = [point_of(text), *key_words(text)]
     try:
         found = embed_texts(engine, chat, model, texts, patient=False)
     except ModelError:

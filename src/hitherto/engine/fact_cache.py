@@ -17,13 +17,16 @@ from hitherto.facts.index import FactIndex, Placed, SceneFacts
 from hitherto.facts.secrets import Scene, Secrets, end_of
 from hitherto.memory.recaps import Fact
 from hitherto.memory.spans import END, Part
-from hitherto.store.facts import FactReader, load_replacements, scene_facts
+from hitherto.store.facts import FactReader, ReplacementsReader, scene_facts
+from hitherto.store.statements import is_snapshot
 
 if TYPE_CHECKING:
     from hitherto.search.index import Corpus
 
-_BYTES_A_LABEL, _BYTES_A_NAME, _BYTES_A_FACT = 250, 3000, 1200
+_BYTES_A_LABEL, _BYTES_A_NAME, _BYTES_A_FACT = 130, 1700, 1200
 _MOST_COPIES = 3
+_MOST_FACTS_HELD = 300
+"""A turn reads about a hundred."""
 
 
 @dataclass(slots=True)
@@ -34,6 +37,7 @@ class _Copy:
     fact_indexes: defaultdict[bool, FactIndex] = field(default_factory=lambda: defaultdict(FactIndex))
     """One for the present and one for the past, so that a backlog's hints and the turns do not undo each other."""
     reader: FactReader = field(default_factory=FactReader)
+    replacements: ReplacementsReader = field(default_factory=ReplacementsReader)
     unclosed: SceneFacts | None = None
     lore: Lore | None = None
     made_from: object = None
@@ -75,12 +79,6 @@ def family_facts(chat: ChatTransaction) -> FamilyFacts:
     return chat.caches.facts.get(chat.row.family) or FamilyFacts()
 
 
-def count_again(chat: ChatTransaction) -> None:
-    """After a search, which may have read many times as much as the lore did."""
-    if family := chat.caches.facts.get(chat.row.family):
-        chat.caches.facts.keep(chat.row.family, family, family.size)
-
-
 def lore_through(chat: ChatTransaction, through: int, unclosed: Part | None = None) -> Lore:
     """The lore of the scenes that end by a position, and of the piece of one that follows them.
 
@@ -89,8 +87,10 @@ def lore_through(chat: ChatTransaction, through: int, unclosed: Part | None = No
     """
     family = family_facts(chat)
     kept = family.take(chat.connection)  # Out meanwhile, so that an error leaves none half moved.
+    if kept.reader.facts_held > _MOST_FACTS_HELD and is_snapshot(chat.connection):
+        kept.reader.let_go()
     lore = _moved(kept, chat, through, unclosed)
-    kept.size = _BYTES_A_FACT * kept.reader.facts_held + sum(
+    kept.size = _BYTES_A_FACT * (kept.reader.facts_held + lore.size) + sum(
         _BYTES_A_LABEL * each.size + _BYTES_A_NAME * len(each.name_groups)
         for each in kept.fact_indexes.values()
     )
@@ -166,7 +166,7 @@ def _moved(kept: _Copy, chat: ChatTransaction, through: int, unclosed: Part | No
         scenes.append(kept.unclosed)
     choices = chat.choices.through(through).in_force()
     keys = chat.citable_keys(choices.message_ids())
-    replacements = load_replacements(chat.documents)
+    replacements = kept.replacements.read(chat.documents)
     made_from = scenes, replacements.pairs, choices, keys, chat.settings, chat.count_tokens
     if kept.lore is None or kept.made_from != made_from:
         fact_index = kept.fact_indexes[through == END]

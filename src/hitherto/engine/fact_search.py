@@ -1,12 +1,13 @@
 """Searches a chat's facts by their words, cues and meaning. It loads NumPy."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
-from hitherto.engine.embedding import model_in_use, query_vector
-from hitherto.engine.fact_cache import count_again, family_facts, lore_through
-from hitherto.engine.indexing import Entries, embeddings_of, pairs, slots_of, unembedded
+from hitherto.engine.embedding import query_vector
+from hitherto.engine.fact_cache import family_facts, lore_through
+from hitherto.engine.indexing import Entries, pairs, searching, slots_of, unembedded
 from hitherto.engine.notes import own_facts
 from hitherto.engine.transaction import ChatTransaction
 from hitherto.facts.choices import Choices
@@ -36,12 +37,9 @@ def best_facts(chat: ChatTransaction, lore: Lore, query: Query) -> Iterator[tupl
     index = table.index
     if not index.row_count:
         return
-    with index.corpus.lock:
-        if vector is not None:
-            held = embeddings_of(index.corpus, model_in_use(chat), len(vector))
-            load_fact_vectors(chat, index.corpus, held, index)
+    load = partial(load_fact_vectors, chat, index.corpus, index)
+    with searching(chat, index.corpus, f"facts of {chat.row.family}", vector, load):
         found = rank_facts(index, query, vector)
-    count_again(chat)
     given = set()
     for placed, score in table.placed(found):
         if (fact := as_it_stands(lore, placed.fact, placed)) and fact.text not in given:
@@ -79,6 +77,7 @@ def table_of(chat: ChatTransaction, lore: Lore) -> FactTable:
     positions = np.array([END if scene is own else scene.outline.last for scene in scenes], np.int64)
     index = index.moved_to(np.array([slots[id(scene)] for scene in scenes], np.int64), positions)
     fact_index.table = table = FactTable(scenes, index, fact_index.scenes, slots)
+    chat.caches.facts.keep(chat.row.family, family, family.size)
     return table
 
 
@@ -93,7 +92,7 @@ def fact_entries(chat: ChatTransaction, corpus: Corpus) -> Entries:
 
 
 def load_fact_vectors(
-    chat: ChatTransaction, corpus: Corpus, held: Embeddings, entries: Entries | Index
+    chat: ChatTransaction, corpus: Corpus, entries: Entries | Index, held: Embeddings
 ) -> None:
     """As far as the model has embedded the chat's facts. Hold the corpus's lock."""
     tables = FactVectors(chat.connection, chat.row)

@@ -5,12 +5,14 @@ text. Those of a transaction that is rolled back are used again, so only a snaps
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain, repeat
+from weakref import ref
 
 import numpy as np
 
-from hitherto.engine.embedding import vectors_key
+from hitherto.engine.embedding import model_in_use, vectors_key
 from hitherto.engine.transaction import ChatTransaction
 from hitherto.memory.spans import END
 from hitherto.search.arrays import Array, no_numbers
@@ -69,13 +71,20 @@ def slots_of(
     return slots
 
 
-def embeddings_of(corpus: Corpus, model: str, dimensions: int) -> Embeddings:
-    """Hold the corpus's lock."""
-    held = corpus.embeddings
-    if held is None or (held.model, held.dimensions) != (model, dimensions):
-        held = corpus.embeddings = Embeddings(model, dimensions)
-    held.grow_to(len(corpus.entries), len(corpus.rows))
-    return held
+@contextmanager
+def searching(
+    chat: ChatTransaction, corpus: Corpus, name: str, query: Array | None, load: Callable[[Embeddings], None]
+) -> Iterator[None]:
+    """Holds the corpus's lock and, if the query has vectors, its embeddings, which are cached under the name."""
+    with corpus.lock:
+        if query is not None:
+            held, model, dimensions = corpus.embeddings(), model_in_use(chat), query.shape[-1]
+            if held is None or (held.model, held.dimensions) != (model, dimensions):
+                corpus.embeddings = ref(held := Embeddings(model, dimensions))
+            held.grow_to(len(corpus.entries), len(corpus.rows))
+            load(held)
+            chat.caches.vectors.keep(name, held, held.size)
+        yield
 
 
 def unembedded(chat: ChatTransaction, corpus: Corpus, held: Embeddings, slots: Array) -> Iterator[Array]:
@@ -157,7 +166,7 @@ def _joined(chapters: list[_Chapter]) -> list[tuple[int, int]]:
 
 
 def load_message_vectors(
-    chat: ChatTransaction, corpus: Corpus, held: Embeddings, entries: Entries | Index
+    chat: ChatTransaction, corpus: Corpus, entries: Entries | Index, held: Embeddings
 ) -> None:
     """As far as the model has embedded the chat. Hold the corpus's lock."""
     tables, key = RecallTables(chat.connection, chat.row), vectors_key(chat, held.model)

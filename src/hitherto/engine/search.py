@@ -1,9 +1,10 @@
 """Searches a chat's messages. The index says where to look, and the text is read from the path. It loads NumPy."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 
 from hitherto.engine.embedding import model_in_use, query_vectors
-from hitherto.engine.indexing import current_index, embeddings_of, load_message_vectors
+from hitherto.engine.indexing import current_index, load_message_vectors, searching
 from hitherto.engine.transaction import ChatTransaction
 from hitherto.facts.strikes import without_gaps
 from hitherto.memory.message_recaps import is_excluded
@@ -16,7 +17,6 @@ from hitherto.search.index import Index
 from hitherto.search.passages import Hit
 from hitherto.search.query import Query, query_of
 from hitherto.search.ranking import Found, Ranking, best_messages, rank, relevant_passages
-from hitherto.store.statements import is_snapshot
 from hitherto.text.sentences import within_reach
 from hitherto.timeline.messages import Message
 
@@ -106,14 +106,9 @@ def _ranking(
     chat: ChatTransaction, index: Index, query: Query, among: Array | None, limit: int = 0
 ) -> Ranking:
     vectors = query_vectors(chat, query.text)
-    with index.corpus.lock:
-        if vectors is not None:
-            held = embeddings_of(index.corpus, model_in_use(chat), vectors.shape[1])
-            load_message_vectors(chat, index.corpus, held, index)
-        ranking = rank(index, query, vectors, among, limit)
-    if vectors is not None and is_snapshot(chat.connection):
-        current_index(chat.whole)  # So that the cache counts its vectors too.
-    return ranking
+    load = partial(load_message_vectors, chat, index.corpus, index)
+    with searching(chat, index.corpus, f"messages of {chat.row.family}", vectors, load):
+        return rank(index, query, vectors, among, limit)
 
 
 def query_for(

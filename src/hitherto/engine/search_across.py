@@ -5,14 +5,15 @@ chats that have changed are opened, and only ids are found: text is read through
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from hitherto.engine.embedding import model_in_use, query_vectors
+from hitherto.engine.embedding import query_vectors
 from hitherto.engine.fact_search import fact_entries, load_fact_vectors
-from hitherto.engine.indexing import Entries, embeddings_of, load_message_vectors, message_entries
+from hitherto.engine.indexing import Entries, load_message_vectors, message_entries, searching
 from hitherto.engine.transaction import ChatTransaction
 from hitherto.memory.recaps import Fact
 from hitherto.memory.spans import END
@@ -38,7 +39,7 @@ class _Kind(NamedTuple):
     name: str
     layout: Layout
     follow: Callable[[ChatTransaction, Corpus, Entries], Entries]
-    load_vectors: Callable[[ChatTransaction, Corpus, Embeddings, Entries], None]
+    load_vectors: Callable[[ChatTransaction, Corpus, Entries, Embeddings], None]
 
 
 _MESSAGES = _Kind("messages", MESSAGES, message_entries, load_message_vectors)
@@ -84,8 +85,7 @@ class Across:
     def facts(self, query: Query) -> list[FoundFact]:
         """The best first. Whether one still stands is for its chat's lore to say."""
         joint, vectors = self._joint(_FACTS), query_vectors(self._chat, query.text)
-        with joint.index.corpus.lock:
-            self._load_vectors(_FACTS, joint, vectors)
+        with self._searching(_FACTS, joint, vectors):
             return _placed(joint, rank_facts(joint.index, query, None if vectors is None else vectors[0]))
 
     def notes(self) -> list[FoundFact]:
@@ -118,8 +118,7 @@ class Across:
         joint, vectors = self._joint(_MESSAGES), query_vectors(self._chat, query.text)
         if not joint.index.row_count:
             return []
-        with joint.index.corpus.lock:
-            self._load_vectors(_MESSAGES, joint, vectors)
+        with self._searching(_MESSAGES, joint, vectors):
             found = pick(rank(joint.index, query, vectors, None, limit), limit)
         placed = []
         for one in found:
@@ -129,12 +128,15 @@ class Across:
             placed.append(one._replace(age=age, chat=chat))
         return placed
 
-    def _load_vectors(self, kind: _Kind, joint: JointIndex, vectors: Array | None) -> None:
-        if vectors is not None:
-            held = embeddings_of(joint.index.corpus, model_in_use(self._chat), vectors.shape[1])
+    def _searching(
+        self, kind: _Kind, joint: JointIndex, vectors: Array | None
+    ) -> AbstractContextManager[None]:
+        def load(held: Embeddings) -> None:
             for member, changes in self._members:
                 if held.looked.get(member) != changes:
-                    kind.load_vectors(self.open(member), joint.index.corpus, held, joint.entries[member])
+                    kind.load_vectors(self.open(member), joint.index.corpus, joint.entries[member], held)
+
+        return searching(self._chat, joint.index.corpus, f"{kind.name} across {self._name}", vectors, load)
 
     def _joint(self, kind: _Kind) -> JointIndex:
         if kind.name in self._joints:

@@ -1,10 +1,8 @@
 """Finds a fact index's name groups by their names and types, at a cost that does not grow with the cast."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
-from functools import reduce
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from itertools import combinations_with_replacement, product
-from operator import and_
 from typing import Generic, TypeVar
 
 from hitherto.facts.names import Name, Wording, Words, forms
@@ -16,22 +14,29 @@ _NOT_INDEXED = frozenset({"the", "of", "s"})
 
 
 class _Lookup(Generic[K, V]):
+    """Most keys have one value, and a tuple takes a quarter of the room of a set."""
+
     def __init__(self) -> None:
-        self._found: dict[K, set[V]] = {}
+        self._found: dict[K, tuple[V] | set[V]] = {}
 
-    def __getitem__(self, key: K) -> Set[V]:
-        return self._found.get(key) or frozenset()
+    def __getitem__(self, key: K) -> Collection[V]:
+        return self._found.get(key, ())
 
-    def under_any(self, keys: Set[K]) -> set[V]:
+    def under_any(self, keys: Iterable[K]) -> set[V]:
         return set[V]().union(*filter(None, map(self._found.get, keys)))
 
     def add(self, key: K, value: V) -> None:
-        self._found.setdefault(key, set()).add(value)
+        if isinstance(found := self._found.get(key), set):
+            found.add(value)
+        else:
+            self._found[key] = {*found, value} if found else (value,)
 
     def discard(self, key: K, value: V) -> None:
-        self._found[key].discard(value)
-        if not self._found[key]:
-            del self._found[key]
+        if len(found := self._found[key]) == 1:
+            if value in found:
+                del self._found[key]
+        elif isinstance(found, set):
+            found.discard(value)
 
 
 _Entry = tuple[str, ...]
@@ -40,7 +45,7 @@ _Entry = tuple[str, ...]
 
 class Directory:
     def __init__(self) -> None:
-        self._entered: dict[Words, tuple[object, tuple[_Entry, ...]]] = {}
+        self._entered: dict[Words, tuple[Sequence[Name], tuple[str, ...]]] = {}
         self._name_groups: _Lookup[_Entry, Words] = _Lookup()
         self._calls: _Lookup[Words, str] = _Lookup()
         """The names and their short forms, by their first two words."""
@@ -49,20 +54,19 @@ class Directory:
         self, key: Words, names: Sequence[Name], types: Iterable[str], name_of: Callable[[str], Name]
     ) -> None:
         """With no names, the name group is taken out."""
-        known, old = self._entered.get(key, (None, ()))
-        if known == (now := (names, tuple(types))):
+        if (known := self._entered.get(key)) == (now := (names, tuple(types))):
             return
-        new = {("type", kind) for kind in now[1]}.union(*map(_entries, names), _alias_links(names))
-        for entry in new.symmetric_difference(old):
+        new = _entries(*now)
+        for entry in new ^ _entries(*known) if known else new:
             (self._name_groups.add if entry in new else self._name_groups.discard)(entry, key)
             if entry[0] == "call" and len(self._name_groups[entry]) == (entry in new):  # It has come or gone.
                 for opening in product(*map(forms, name_of(entry[1]).words[:2])):
                     (self._calls.add if entry in new else self._calls.discard)(opening, entry[1])
-        self._entered[key] = now, tuple(new)
+        self._entered[key] = now
         if not names:
             del self._entered[key]
 
-    def of_type(self, kind: str) -> Set[Words]:
+    def of_type(self, kind: str) -> Collection[Words]:
         return self._name_groups["type", kind]
 
     def having_all(self, words: Iterable[str]) -> Set[Words]:
@@ -70,29 +74,27 @@ class Directory:
         found = sorted(
             (self._name_groups["word", word] for word in words if word not in _NOT_INDEXED), key=len
         )
-        return reduce(and_, found) if found else frozenset()
+        return set(found[0]).intersection(*found[1:]) if found else frozenset()
 
     def perhaps_leading_to(self, key: Words, names: Iterable[Name]) -> set[Words]:
         """Among them is every name group that has the key as an alias, or whose name is a part of one of the names."""
         pairs = {pair for name in names for pair in combinations_with_replacement(sorted(name.words), 2)}
         return self._name_groups.under_any({("alias", *key), *(("core", *pair) for pair in pairs)})
 
-    def perhaps_called(self, wording: Wording) -> Iterator[tuple[str, Set[Words]]]:
+    def perhaps_called(self, wording: Wording) -> Iterator[tuple[str, Collection[Words]]]:
         """Among them is every name or short form that a text has, each with the name groups that it may mean."""
         for call in self._calls.under_any(wording.openings()):
             yield call, self._name_groups["call", call]
 
 
-def _alias_links(names: Sequence[Name]) -> Iterator[_Entry]:
-    for name in names[:1]:
+def _entries(names: Sequence[Name], types: Iterable[str]) -> set[_Entry]:
+    entries: set[_Entry] = {("type", kind) for kind in types}
+    for at, name in enumerate(names):
+        entries.update(("word", form) for word in name.words for form in forms(word) - _NOT_INDEXED)
+        entries.update(("call", call) for call in (name.text, *name.short_forms()))
         core = name.core or name.words
-        yield "core", min(core), max(core)
-    yield from (("alias", *alias.words) for alias in names[1:])
-
-
-def _entries(name: Name) -> Iterator[_Entry]:
-    yield from (("word", form) for word in name.words for form in forms(word) - _NOT_INDEXED)
-    yield from (("call", call) for call in (name.text, *name.short_forms()))
+        entries.add(("alias", *name.words) if at else ("core", min(core), max(core)))
+    return entries
 
 
 # What has been worked out of where a fact index's names lead. It outlasts the changes that cannot touch it.

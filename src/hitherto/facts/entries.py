@@ -63,6 +63,8 @@ class Lore:
         """Whether each fact of a brief entry stands."""
         self._named: dict[str, dict[Words, float]] = {}
         self._known_keys: dict[Words, list[Name]] = {}
+        self.size = 0
+        """In facts that its entries hold."""
 
     def as_known_to(self, listener: Listener) -> "Lore":
         """As if the facts that are kept from them had never been written. What those replaced stands again."""
@@ -292,6 +294,7 @@ class Lore:
         placed, edits = self.registry.facts(root, newest), self.registry.edits.get(root, _NO_EDITS)
         if self._listener is not OWNER:
             placed = [one for one in placed if self._listener.knows(one.fact)]
+        self.size += len(placed)
         wanted = self._is_short or edits != _NO_EDITS
         if not placed or not (wanted or _is_established(placed, self._entities.name_groups(root))):
             return None

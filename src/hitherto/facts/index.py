@@ -13,6 +13,8 @@ from itertools import chain, compress, count, islice, repeat
 from operator import is_not, itemgetter
 from typing import Any, Literal, NamedTuple
 
+from pydantic_core import from_json
+
 from hitherto.facts.directory import Directory, KnownAliasLinks
 from hitherto.facts.names import Name, Words
 from hitherto.memory.recaps import Fact
@@ -185,7 +187,8 @@ class _Filed:
     __slots__ = ("count", "label", "scenes", "text")
 
     def __init__(self, text: str) -> None:
-        self.text, self.label = text, _Label(*json.loads(text))
+        kind, entity, entity_type, aliases = from_json(text)  # It shares equal texts.
+        self.text, self.label = text, _Label(kind, entity, entity_type, tuple(aliases))
         self.scenes: list[_Started] = []
         self.count = 0
 
@@ -212,15 +215,23 @@ class _Filed:
 class NameGroup:
     """All that is filed under one name. Call `sum_up` after a change."""
 
-    name: Name
-    aliases: list[Name]
+    __slots__ = ("filed", "guessed_types", "names", "type", "types")
+
     guessed_types: dict[str, int]
 
     def __init__(self) -> None:
-        self.names: list[Name] = []
+        self.names: tuple[Name, ...] = ()
         self.types: dict[str, int] = {}
         self.type = ""
         self.filed: list[_Filed] = []
+
+    @property
+    def name(self) -> Name:
+        return self.names[0]
+
+    @property
+    def aliases(self) -> Sequence[Name]:
+        return self.names[1:]
 
     @property
     def count(self) -> int:
@@ -267,9 +278,8 @@ class NameGroup:
             if entity_type:
                 types = self.guessed_types if kind == "quote" else self.types
                 types[entity_type] = types.get(entity_type, 0) + filed.count
-        self.name = name_of(max(spellings, key=spellings.__getitem__))
-        self.aliases = [name_of(alias) for alias in aliases if alias.casefold() not in STOP_WORDS]  # "she"
-        self.names = [self.name, *self.aliases]
+        others = (alias for alias in aliases if alias.casefold() not in STOP_WORDS)  # "she"
+        self.names = tuple(map(name_of, (max(spellings, key=spellings.__getitem__), *others)))
         self.type = type_of([self])
 
     @property

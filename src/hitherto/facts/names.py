@@ -22,6 +22,7 @@ _TRIMMINGS = re.compile(r"^(?:the|an?|der|die|das) (?=\S)|(?<=.)(?:さん|さま
 _BY_ANOTHER = re.compile(r"['’]s |s['’] |.[の的].| (?:Jr|Sr|Junior|Senior|II|III|the Younger|the Elder)\b")
 _TITLES_BY_MARRIAGE = frozenset({"mrs", "lady", "widow", "madam", "madame", "frau"})
 _SHORTEST_PART = 3
+_NO_TITLES = frozenset[str]()
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +46,9 @@ class Name:
         if "of" in core:
             core = core[: core.index("of")] or words
         proper = bool(core) and not written[-1].islower()
-        return cls(text, words, frozenset(words[:start]), core, proper, bool(_BY_ANOTHER.search(text)))
+        return cls(
+            text, words, frozenset(words[:start]) or _NO_TITLES, core, proper, bool(_BY_ANOTHER.search(text))
+        )
 
     def is_short_for_person(self, full: "Name", known_titles: Set[str]) -> bool:
         """As "Vane", "Captain Vane" and "the captain" are for "Captain Elias Vane", and "Mrs. Vane" is not."""

@@ -23,26 +23,32 @@ Citing = Callable[[int], Sequence[Fact]]
 """The facts of a path that rest on a message's key."""
 
 
-@memoize(4096)
-def _words_of(text: str) -> tuple[int, ...]:
+@memoize(1024)
+def _words_of(text: str) -> frozenset[str]:
     stems = {word[:_STEM_LETTERS] for word in _WORD.findall(text.casefold())} or {text}
-    return tuple(sorted({digest(stem) % 2**16 for stem in stems}))
+    return frozenset(map(_hash_of, stems))
+
+
+@memoize(8192)
+def _hash_of(stem: str) -> str:
+    return f"{digest(stem) % 2**16:x}"
 
 
 class Trace(NamedTuple):
     """Finds a fact again, also after its scene has been written in other words."""
 
     basis: tuple[int, ...]
-    words: tuple[int, ...]
+    words: str
+    """Their hashes, with spaces between them."""
     message_ids: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, fact: Fact) -> "Trace":
-        return cls(fact.line.basis, _words_of(fact.text), fact.message_ids)
+        return cls(fact.line.basis, " ".join(sorted(_words_of(fact.text))), fact.message_ids)
 
     def in_common(self, fact: Fact) -> float:
-        theirs = _words_of(fact.text)
-        return 2 * len(set(theirs).intersection(self.words)) / (len(theirs) + len(self.words))
+        own, theirs = self.words.split(), _words_of(fact.text)
+        return 2 * len(theirs.intersection(own)) / (len(theirs) + len(own))
 
     def among(self, citing: Citing) -> Fact | None:
         # Where one of its messages is gone, so is the fact, and the most alike would be another.

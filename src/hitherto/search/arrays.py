@@ -9,8 +9,6 @@ Array = NDArray[Any]
 
 _ROWS_IN_A_BLOCK = (16, 32, 64, 128, 256)
 _MOST_PRODUCTS_IN_A_BLOCK = 2**18
-_ROWS_AT_ONCE = 4096
-"""So that rows of another type are never converted whole."""
 
 
 def products(rows: Array, vectors: Array) -> Array:
@@ -22,10 +20,8 @@ def products(rows: Array, vectors: Array) -> Array:
     fitting = (size for size in _ROWS_IN_A_BLOCK if size * vectors.size <= _MOST_PRODUCTS_IN_A_BLOCK)
     block = max(fitting, default=_ROWS_IN_A_BLOCK[0])
     whole = len(rows) - len(rows) % block
-    for start in range(0, whole, _ROWS_AT_ONCE):
-        stop = min(start + _ROWS_AT_ONCE, whole)
-        blocks = rows[start:stop].astype(np.float32, copy=False).reshape(-1, block, rows.shape[1])
-        np.matmul(blocks, columns, out=result[start:stop].reshape(-1, block, len(vectors)))
+    blocks = rows[:whole].reshape(-1, block, rows.shape[1])
+    np.matmul(blocks, columns, out=result[:whole].reshape(-1, block, len(vectors)))
     result[whole:] = rows[whole:] @ columns
     return result
 
@@ -59,14 +55,6 @@ def first_of_each(ordered: Array) -> Array:
     marks = np.ones(len(ordered), np.bool_)
     np.not_equal(ordered[1:], ordered[:-1], out=marks[1:])
     return marks
-
-
-def sorted_pairs(keys: Array, values: Array) -> tuple[Array, Array]:
-    """By key, then by value, each of 32 bits. Sorting them as one number is faster than `argsort`."""
-    pairs = np.empty((len(keys), 2), "<u4")
-    pairs[:, 0], pairs[:, 1] = values, keys
-    pairs.view("<u8").ravel().sort()
-    return pairs[:, 1], pairs[:, 0]
 
 
 class Growing:

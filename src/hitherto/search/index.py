@@ -5,13 +5,14 @@ A record is a message with a row for each passage, or a scene with a row for eac
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from hitherto.search.arrays import Array, Growing, first_of_each, no_numbers, runs, sorted_pairs
+from hitherto.search.arrays import Array, Growing, no_numbers, runs
+from hitherto.search.postings import Postings
 from hitherto.search.records import TERM, Layout
 from hitherto.search.terms import plain_terms
 from hitherto.search.vectors import Embeddings
@@ -19,11 +20,8 @@ from hitherto.text.cached import cached_property
 from hitherto.text.language import LANGUAGES
 
 _BYTES_A_SLOT = 150
-_BYTES_A_WORD = 24
 _ENTRIES_AT_ONCE = 5000
 _SPARE_ROWS = 5000
-_MOST_UNFILED = 50_000
-"""Terms that are looked through one by one, until the lists of rows by term are made again."""
 _ENTRIES_THAT_TELL = 2000
 
 
@@ -41,28 +39,18 @@ class Corpus:
         self.first_rows = Growing(np.int32)
         self.rows = Growing(layout.row)
         self.row_slots = Growing(np.int32)
-        self.term_starts = Growing(np.int64)
-        """For each row, and for the one after the last."""
-        self.term_starts.extend([0])
-        self.terms = Growing(np.int32)
-        """As numbers, which count from 0 in the order in which the terms came."""
-        self.embeddings: Embeddings | None = None
+        self.terms = Postings()
+        self.embeddings: Callable[[], Embeddings | None] = lambda: None
+        """A weak reference, since a cache may drop them and keep the rest."""
         self.largest_index = 0
         """In rows."""
         self._layout = layout
-        self._known, self._numbers = np.zeros(0, TERM), np.zeros(0, np.int32)
-        self._filed_rows, self._filed_starts = np.zeros(0, np.int32), np.zeros(1, np.int64)
 
     @property
     def size(self) -> int:
-        """Roughly, in bytes."""
-        by_row = len(self.rows) * (self._layout.row.itemsize + 12) + len(self.terms) * 8
-        vectors = self.embeddings.size if self.embeddings else 0
-        return len(self.entries) * _BYTES_A_SLOT + self.word_count * _BYTES_A_WORD + by_row + vectors
-
-    @property
-    def word_count(self) -> int:
-        return len(self._known)
+        """Roughly, in bytes, without its embeddings."""
+        by_row = len(self.rows) * (self._layout.row.itemsize + 4) + self.terms.size
+        return len(self.entries) * _BYTES_A_SLOT + by_row
 
     @property
     def is_mostly_unused(self) -> bool:
@@ -84,79 +72,27 @@ class Corpus:
         self.first_rows.extend(len(self.rows) + np.cumsum(counts) - counts)
         self.row_counts.extend(counts)
         self.row_slots.extend(np.repeat(np.arange(slots.start, slots.stop), counts))
-        self.term_starts.extend(len(self.terms) + np.cumsum(rows["terms"]))
-        self.terms.extend(self._numbered(terms))
+        self.terms.add(terms, rows["terms"])
         self.rows.extend(rows)
         self.entries.extend(entries)
         return slots
 
-    def numbers_of(self, terms: Array) -> Array:
-        """-1 for a term that no record has."""
-        if not self.word_count:
-            return np.full(len(terms), -1, np.int32)
-        at = np.minimum(np.searchsorted(self._known, terms), self.word_count - 1)
-        return np.where(self._known[at] == terms, self._numbers[at], -1)
-
     def rows_of(self, slots: Array) -> Array:
         return runs(self.first_rows.values[slots], self.row_counts.values[slots])
 
-    def terms_of(self, rows: Array) -> tuple[Array, Array]:
-        """Those of each row, one row after another, and how many each has."""
-        starts = self.term_starts.values[rows]
-        counts = self.term_starts.values[rows + 1] - starts
-        return self.terms.values.take(runs(starts, counts)), counts
-
     def count_terms(self, slots: Array) -> Array:
         """For each term, how many rows of these records have it."""
-        counts = np.zeros(self.word_count, np.int32)
         if 2 * len(slots) > len(self.entries):  # The others are fewer.
             others = np.ones(len(self.entries), np.bool_)
             others[slots] = False
-            for start in range(0, len(self.terms), 1 << 20):
-                counts += np.bincount(self.terms.values[start : start + (1 << 20)], minlength=len(counts))
-            return counts - self.count_terms(np.flatnonzero(others))
+            counts: Array = self.terms.counts() - self.count_terms(np.flatnonzero(others))
+            return counts
+        counts = np.zeros(len(self.terms.vocabulary), np.int32)
         for start in range(0, len(slots), _ENTRIES_AT_ONCE):
-            terms, _ = self.terms_of(self.rows_of(slots[start : start + _ENTRIES_AT_ONCE]))
-            np.add.at(counts, terms, np.int32(1))
+            np.add.at(
+                counts, self.terms.of(self.rows_of(slots[start : start + _ENTRIES_AT_ONCE])), np.int32(1)
+            )
         return counts
-
-    def rows_with(self, numbers: Array) -> tuple[Array, Array]:
-        """Each row that has one of some different terms, and with it the place of that term among them."""
-        if len(self.terms) - len(self._filed_rows) > _MOST_UNFILED:
-            self._file()
-        filed = np.flatnonzero(numbers < len(self._filed_starts) - 1)
-        starts = self._filed_starts[numbers[filed]]
-        counts = self._filed_starts[numbers[filed] + 1] - starts
-        unfiled, which = self.find(numbers, self.terms.values[len(self._filed_rows) :])
-        later = np.searchsorted(self.term_starts.values, unfiled + len(self._filed_rows), side="right") - 1
-        rows = np.concatenate([self._filed_rows.take(runs(starts, counts)), later])
-        return rows, np.concatenate([np.repeat(filed, counts), which])
-
-    def find(self, numbers: Array, terms: Array) -> tuple[Array, Array]:
-        """The places among `terms` that hold one of some different terms, and for each the place of that one."""
-        wanted = np.zeros(self.word_count, np.bool_)
-        wanted[numbers] = True
-        found, order = np.flatnonzero(wanted.take(terms)), np.argsort(numbers)
-        return found, order[np.searchsorted(numbers[order], terms[found])]
-
-    def _file(self) -> None:
-        rows = np.repeat(np.arange(len(self.rows), dtype=np.int32), self.rows.values["terms"])
-        terms, rows = sorted_pairs(self.terms.values, rows)
-        self._filed_starts = np.append(np.flatnonzero(first_of_each(terms)), len(terms))
-        self._filed_rows = rows.astype(np.int32)
-
-    def _numbered(self, terms: Array) -> Array:
-        ordered, places = sorted_pairs(terms, np.arange(len(terms), dtype=np.uint32))
-        firsts = np.flatnonzero(first_of_each(ordered))
-        own = self.numbers_of(different := ordered[firsts])
-        if len(new := np.flatnonzero(own < 0)):
-            own[new] = np.arange(self.word_count, self.word_count + len(new))
-            at = np.searchsorted(self._known, different[new])
-            self._known = np.insert(self._known, at, different[new])
-            self._numbers = np.insert(self._numbers, at, own[new])
-        numbers = np.empty(len(terms), np.int32)
-        numbers[places] = np.repeat(own, np.diff(firsts, append=len(terms)))
-        return numbers
 
 
 @dataclass(frozen=True, eq=False)

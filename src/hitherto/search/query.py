@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from hitherto.search.passages import passage_bounds
 from hitherto.search.terms import is_telling, words_of
 from hitherto.text.language import speaks_of_self
 from hitherto.text.memo import memoize
@@ -19,6 +20,7 @@ _ENOUGH_WORDS = 3
 _EARLIER_WEIGHT = 0.6
 _END_OF_A_TURN = 400
 _MOST_KEY_WORDS = 8
+_PASSAGES_EMBEDDED_WHOLE = 2
 _QUESTION_MARK = re.compile("[?？؟]")
 
 
@@ -60,6 +62,16 @@ def query_of(turns: Sequence[str], other_names: Sequence[str] = (), asked_on: da
     is_idle = not (asks or any(map(is_telling, weights)))
     only_borrowed = frozenset(borrowed.keys() - weights.keys())
     return Query(text if weights else "", borrowed | weights, only_borrowed, is_idle, about_self, asked_on)
+
+
+def point_of(text: str) -> str:
+    """What is embedded of a query's text. Of a long one that is its last question, or else its end.
+
+    The vector of a whole long turn takes five times as long, and finds no more: it is near to nothing in particular.
+    """
+    if len(passages := [text[start:end] for start, end in passage_bounds(text)]) <= _PASSAGES_EMBEDDED_WHOLE:
+        return text
+    return next(filter(_QUESTION_MARK.search, reversed(passages)), passages[-1])
 
 
 def key_words(text: str) -> list[str]:

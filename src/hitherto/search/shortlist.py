@@ -49,7 +49,7 @@ def words_in(index: Index, weights: Mapping[str, float], among: Array | None = N
             terms.append(set())
         terms[at].update(own)
         word_of |= {term: at for term in own if term not in word_of}
-    numbers = index.corpus.numbers_of(np.fromiter(word_of, TERM))
+    numbers = index.corpus.terms.vocabulary.numbers_of(np.fromiter(word_of, TERM))
     known = (numbers >= 0) & (numbers < len(index.term_counts))
     numbers, owners = numbers[known], np.fromiter(word_of.values(), np.intp)[known]
     by_term = index.term_counts[numbers]
@@ -100,7 +100,7 @@ class Shortlist:
     def matches(self, words: Words, wanted: Array) -> tuple[Array, Array, Array]:
         """Each row that has one of the wanted words, once for each. With it the word, and its place in the row."""
         numbers, owners = (each[wanted[words.owners]] for each in (words.numbers, words.owners))
-        found, which = self.index.corpus.find(numbers, self._terms)
+        found, which = self.index.corpus.terms.find(numbers, self._terms)
         rows = np.searchsorted(self._term_starts, found, side="right") - 1
         pairs = rows * len(wanted) + owners[which]
         order = np.argsort(pairs, kind="stable")
@@ -116,7 +116,7 @@ class Shortlist:
 
     @cached_property
     def vectors(self) -> Vectors:
-        held = self.index.corpus.embeddings
+        held = self.index.corpus.embeddings()
         assert held is not None
         return held.of(self._corpus_rows)
 
@@ -129,7 +129,7 @@ class Shortlist:
 
     @cached_property
     def _terms(self) -> Array:
-        return self.index.corpus.terms_of(self._corpus_rows)[0]
+        return self.index.corpus.terms.of(self._corpus_rows)
 
     @cached_property
     def _term_starts(self) -> Array:
@@ -175,17 +175,22 @@ def _best_by_words(index: Index, words: Words, count: int, factors: Array, bonus
     wanted = np.zeros(len(worth), np.bool_)
     wanted[order] = np.cumsum(words.counts[order]) - words.counts[order] < _MOST_LOOKED_UP
     terms = np.flatnonzero(wanted[words.owners])
-    rows, which = index.corpus.rows_with(words.numbers[terms])
-    pairs = distinct(rows.astype(np.int64) << 20 | words.owners[terms][which])
-    firsts = np.flatnonzero(first_of_each(pairs >> 20))
-    scores = np.add.reduceat(worth[pairs & (1 << 20) - 1], firsts) if len(pairs) else np.zeros(0)
-    found, entries, places = _located(index, pairs[firsts] >> 20, factors)
-    scores = scores[found] if bonuses is None else scores[found] + bonuses[entries]
+    rows, which = index.corpus.terms.rows_with(words.numbers[terms])
+    owners, totals = (
+        words.owners[terms][which].astype(np.uint16),
+        np.zeros(len(index.corpus.rows), np.float32),
+    )
+    by_word = np.split(rows[np.argsort(owners, kind="stable")], np.bincount(owners).cumsum()[:-1])
+    for its_rows, its_worth in zip(by_word, worth.astype(np.float32), strict=False):
+        totals[its_rows] += its_worth  # Once for a row, however many of the word's terms it has.
+    rows = np.flatnonzero(totals > 0)
+    found, entries, places = _located(index, rows, factors)
+    scores = totals[rows[found]] + (0 if bonuses is None else bonuses[entries])
     return _best(places, scores * factors[entries], count)
 
 
 def _nearest(index: Index, direction: Array, count: int, factors: Array) -> Array:
-    held = index.corpus.embeddings
+    held = index.corpus.embeddings()
     assert held is not None
     distances, wanted = held.distances(direction), count * _NEAR_FOR_EACH
     ladder = np.sort(distances[:: (step := len(distances) // _WHOLE + 1)])

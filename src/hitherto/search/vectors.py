@@ -7,7 +7,9 @@ import numpy as np
 from hitherto.search.arrays import Array, Growing, products
 
 _SAMPLE = 500
-_ROWS_AT_ONCE = 1 << 14
+_ROWS_AT_ONCE = 1 << 10
+_ROWS_COMPARED_AT_ONCE = 1 << 15
+"""Both are so that the steps stay in the processor's cache."""
 
 
 def packed(vectors: Array) -> bytes:
@@ -18,13 +20,13 @@ def packed(vectors: Array) -> bytes:
 
 def directions(vectors: Array) -> Array:
     """Each at a length of 1, or 0 if it has none."""
-    units: Array = (vectors / np.maximum(_lengths(vectors), 1e-9)[:, None]).astype(np.float32)
+    floats = vectors.astype(np.float32)
+    units: Array = floats / np.maximum(_lengths(floats), 1e-9)[:, None]
     return units
 
 
-def _lengths(vectors: Array) -> Array:
-    floats = vectors.astype(np.float32)
-    lengths: Array = np.sqrt(np.einsum("ij,ij->i", floats, floats))
+def _lengths(floats: Array) -> Array:
+    lengths: Array = np.sqrt(np.vecdot(floats, floats))
     return lengths
 
 
@@ -45,7 +47,7 @@ class Vectors(NamedTuple):
         """Of the directions of the marked rows, as if there were some more that have none."""
         rows = np.flatnonzero(among & (self.lengths > 0))
         rows = rows[:: len(rows) // most + 1]
-        mean: Array = np.einsum("i,ij->j", 1 / self.lengths[rows], self.values[rows].astype(np.float32))
+        mean: Array = np.einsum("i,ij->j", 1 / self.lengths[rows], self.values[rows])
         return mean / max(len(rows) + blanks, 1)
 
 
@@ -53,9 +55,8 @@ class Embeddings:
     """The corpus's lock guards these too."""
 
     def __init__(self, model: str, dimensions: int) -> None:
-        self.model = model
-        self.dimensions = dimensions
-        self._values, self._lengths = Growing(np.int8, dimensions), Growing(np.float32)
+        self.model, self.dimensions = model, dimensions
+        self._values, self._has_one = Growing(np.int8, dimensions), Growing(np.bool_)
         self.is_filled = Growing(np.bool_)
         """By slot."""
         self.looked: dict[int, int] = {}
@@ -70,37 +71,36 @@ class Embeddings:
 
     def grow_to(self, slots: int, rows: int) -> None:
         self.is_filled.grow_to(slots)
-        for by_row in (self._values, self._lengths, *self._signs.columns):
+        for by_row in (self._values, self._has_one, *self._signs.columns):
             by_row.grow_to(rows)
 
-    def put(self, rows: Array, vectors: Array) -> None:
-        self._count += len(rows) - int(np.count_nonzero(self._lengths.values[rows]))
-        self._values.values[rows] = vectors
-        for start in range(0, len(rows), _SAMPLE):
-            self._lengths.values[rows[start : start + _SAMPLE]] = _lengths(vectors[start : start + _SAMPLE])
+    def put(self, rows: Array, stored: Array) -> None:
+        self._count += len(rows) - int(np.count_nonzero(self._has_one.values[rows]))
+        self._values.values[rows], self._has_one.values[rows] = stored, True
         if len(rows) and self._signs.columns:
             self._unsigned.append(rows)
 
     def of(self, rows: Array) -> Vectors:
-        return Vectors(self._values.values.take(rows, axis=0), self._lengths.values.take(rows))
+        floats = self._stored(rows).astype(np.float32)
+        return Vectors(floats, _lengths(floats))
 
     def distances(self, direction: Array) -> Array:
         """For each row, roughly how far it is from a direction: in how many dimensions they lie on different sides
         of the corpus's mean. That takes a twentieth of the time of the cosines."""
         if self._count > 2 * self._signs.made_of:
             self._centre_anew()
-        signs, vectors = self._signs, self._values.values
+        signs = self._signs
         for rows in self._unsigned:
             for some in np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1):
-                for column, bits in zip(signs.columns, _bits(vectors[some] > signs.middle).T, strict=True):
+                for column, bits in zip(
+                    signs.columns, _bits(self._stored(some) > signs.middle).T, strict=True
+                ):
                     column.values[some] = bits
         self._unsigned = []
-        distances = np.zeros(len(vectors), np.uint16)
+        distances = np.zeros(len(self._values), np.uint16)
         own = _bits((direction > signs.mean)[None])[0]
-        for start in range(
-            0, len(vectors), 2 * _ROWS_AT_ONCE
-        ):  # So that the steps stay in the processor's cache.
-            block = slice(start, start + 2 * _ROWS_AT_ONCE)
+        for start in range(0, len(distances), _ROWS_COMPARED_AT_ONCE):
+            block = slice(start, start + _ROWS_COMPARED_AT_ONCE)
             for column, bits in zip(signs.columns, own, strict=True):
                 distances[block] += np.bitwise_count(column.values[block] ^ bits)
         return distances
@@ -110,9 +110,12 @@ class Embeddings:
         centred: Array = direction - self._signs.mean
         return centred
 
+    def _stored(self, rows: Array) -> Array:
+        return self._values.values.take(rows, axis=0)
+
     def _centre_anew(self) -> None:
-        rows = np.flatnonzero(self._lengths.values)
-        sample = self._values.values[rows[:: len(rows) // (4 * _SAMPLE) + 1]]
+        rows = np.flatnonzero(self._has_one.values)
+        sample = self._stored(rows[:: len(rows) // (4 * _SAMPLE) + 1])
         count = max(len(sample), 1)
         middle = np.floor(sample.sum(axis=0) / count).astype(np.int8)
         columns = [Growing(np.uint64) for _ in range(0, self.dimensions, 64)]

@@ -13,7 +13,7 @@ _scenes = mine(links) & (links.c.level == SCENE)
 _of_model = (fact_vectors.c.artifact == links.c.artifact) & (fact_vectors.c.model == bindparam("model"))
 _UNEMBEDDED = (
     select(links.c.artifact)
-    .where(_scenes, ~exists().where(_of_model))
+    .where(_scenes, links.c.position > bindparam("after"), ~exists().where(_of_model))
     .order_by(links.c.position.desc())
     .limit(bindparam("limit"))
 )
@@ -25,9 +25,9 @@ _FROM = (
 
 
 class FactVectors(ChatTable):
-    def unembedded(self, model: str, limit: int) -> list[int]:
+    def unembedded(self, model: str, after: int, limit: int) -> list[int]:
         """The ids of the newest artifacts that lack this model's vectors."""
-        return [artifact for (artifact,) in self._run(_UNEMBEDDED, model=model, limit=limit)]
+        return [artifact for (artifact,) in self._run(_UNEMBEDDED, model=model, after=after, limit=limit)]
 
     def between(self, model: str, first: int, last: int) -> Iterator[tuple[list[int], bytes]]:
         """For each version in a stretch: its facts' ids, and their vectors one after another."""

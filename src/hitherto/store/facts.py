@@ -19,13 +19,12 @@ from hitherto.store.documents import (
     ChatDocuments,
     choices_as_value,
     choices_from,
-    replacements_as_value,
 )
 from hitherto.store.pointers import ChatTable, mine
 from hitherto.store.schema import outlines, recaps, spans
 from hitherto.store.statements import Codec, is_snapshot, run, value_of
 from hitherto.text.hashing import digest
-from hitherto.text.memo import memoize
+from hitherto.text.memo import library_local
 
 _recap_codec, _fact_codec, _replacements_codec = Codec(Recap), Codec(Fact), Codec(Replacements)
 _outline_codec = Codec(tuple[Outline, list[int], int])
@@ -66,17 +65,26 @@ def save_choices(documents: ChatDocuments, choices: Choices) -> None:
         documents.put(LORE_CHOICES, choices_as_value(choices))
 
 
+class ReplacementsReader:
+    """A long chat's take long to parse, and seldom change. So it keeps the last."""
+
+    def __init__(self) -> None:
+        self.last = "{}", Replacements()
+
+    def read(self, documents: ChatDocuments) -> Replacements:
+        body = documents.by_name.body(REPLACEMENTS.name) or "{}"
+        known = (last for last in (self.last, library_local(ReplacementsReader).last) if last[0] == body)
+        self.last = last = next(known, None) or (body, _replacements_codec.load(body))
+        return last[1]
+
+
 def load_replacements(documents: ChatDocuments) -> Replacements:
-    return _replacements(documents.by_name.body(REPLACEMENTS.name) or "{}")
-
-
-@memoize(1, longest=2**31)
-def _replacements(body: str) -> Replacements:
-    return _replacements_codec.load(body)
+    return library_local(ReplacementsReader).read(documents)
 
 
 def save_replacements(documents: ChatDocuments, replacements: Replacements) -> None:
-    documents.put(REPLACEMENTS, replacements_as_value(replacements))
+    documents.by_name.put_body(REPLACEMENTS.name, body := _replacements_codec.dump(replacements))
+    library_local(ReplacementsReader).last = body, replacements
 
 
 def scene_facts(recap: Recap) -> tuple[Placed, ...]:

@@ -1,5 +1,7 @@
 """What every query uses: batches of values, dataclasses as JSON, and a quick way to run constant statements."""
 
+import json
+import re
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -66,6 +68,11 @@ class _Written(NamedTuple):
     constants: dict[str, Any]
     flags: frozenset[int]
     """The columns that are booleans: no other type of the schema differs from what the driver gives."""
+    lists: Sequence[str]
+    """The names of the values for `IN`. They go as JSON, so that the SQL is the same for any number of them."""
+
+
+_LIST = re.compile(r"__\[POSTCOMPILE_(\w+)\]")
 
 
 _ANSWERS = "answers"
@@ -105,12 +112,14 @@ def run(
 def _rows(
     connection: Connection, statement: Statement, values: Mapping[str, object]
 ) -> Sequence[Sequence[Any]]:
-    written = _written(statement, tuple(values)) if connection.dialect.name == "sqlite" else None
-    if written is None:
+    if connection.dialect.name != "sqlite":
         result = connection.execute(statement, values)
         return result.all() if result.returns_rows else []
-    sql, constants, flags = written
-    rows = driver(connection).execute(sql, {**constants, **values}).fetchall()
+    sql, constants, flags, lists = _written(statement, tuple(values))
+    given = {**constants, **values}
+    for name in lists:
+        given[name] = json.dumps(list(given[name]))
+    rows = driver(connection).execute(sql, given).fetchall()
     return [_with_booleans(row, flags) for row in rows] if flags else rows
 
 
@@ -125,15 +134,13 @@ def driver(connection: Connection) -> sqlite3.Connection:
 
 
 @lru_cache(maxsize=512)
-def _written(statement: Statement, names: tuple[str, ...]) -> _Written | None:
-    """None if the SQL depends on the values, as that of `IN` does."""
+def _written(statement: Statement, names: tuple[str, ...]) -> _Written:
     compiled = statement.compile(dialect=_SQLITE, column_keys=list(names))
-    if compiled.post_compile_params:
-        return None
     constants = {name: bound.value for bound, name in compiled.bind_names.items() if not bound.required}
     columns = () if isinstance(statement, TextClause) else statement.exported_columns
     flags = frozenset(at for at, column in enumerate(columns) if isinstance(column.type, Boolean))
-    return _Written(str(compiled), constants, flags)
+    sql = _LIST.sub(r"SELECT value FROM json_each(:\1)", str(compiled))
+    return _Written(sql, constants, flags, list(set(_LIST.findall(str(compiled)))))
 
 
 def _with_booleans(row: Sequence[Any], flags: frozenset[int]) -> list[Any]:

@@ -19,14 +19,15 @@ _UNSPACED = "\u3000-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uff00-\uffef\U00020000-\U00
 """Chinese and Japanese, where no space parts one word from the next."""
 _LETTER = re.compile(rf"[^\W_{_UNSPACED}]")
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
-_EMPHASIS = re.compile(r"\*+|_+")
+_EMPHASIS = {mark: re.compile(f"[{mark}][{mark}]*") for mark in "*_"}
 _DOUBLE_QUOTE = re.compile("[“”„‟«»‹›「」『』＂]")
 _SINGLE_QUOTE = re.compile("[‘’‚‛ʼ]")
 # Within a word it is an apostrophe, and after a digit it may be feet.
 _NO_APOSTROPHE = re.compile(rf"'(?<!\d')(?:(?<!{_LETTER.pattern}')|(?!{_LETTER.pattern}))")
 # Before a digit a space may tell one number from two: "3, 5" and "3,5".
 _IDLE_SPACE = re.compile(
-    rf' (?:(?<=["{_UNSPACED}] )|(?=["{_UNSPACED}])|(?<=[.,;:!?…—] )(?!\d)|(?=[.,;:!?…—](?!\d)))'
+    rf" (?!(?<=[a-z] )[a-zA-Z])"  # Most spaces, at the least cost.
+    rf'(?:(?<=["{_UNSPACED}] )|(?=["{_UNSPACED}])|(?<=[.,;:!?…—] )(?!\d)|(?=[.,;:!?…—](?!\d)))'
 )
 
 
@@ -49,18 +50,19 @@ def fingerprint(text: str) -> int:
 
 def _without_emphasis(text: str) -> str:
     """Only marks that pair up around words go. Those of 5*3, snake_case and *.py stay."""
-    opened: dict[str, list[int]] = {"*": [], "_": []}
     paired: list[int] = []
-    for run in _EMPHASIS.finditer(text):
-        start, end = run.span()
-        before, after, waiting = text[start - 1 : start], text[end : end + 1], opened[text[start]]
-        if before.strip() and not _LETTER.match(after):
-            while waiting and start < end:
-                paired += waiting.pop(), start
-                start += 1
-        if after.strip() and not _LETTER.match(before):
-            waiting += range(start, end)
-    return "".join(text[cut + 1 : next_cut] for cut, next_cut in pairwise([-1, *sorted(paired), len(text)]))
+    for mark, runs in _EMPHASIS.items():
+        waiting: list[int] = []
+        for run in runs.finditer(text) if mark in text else ():
+            start, end = run.span()
+            before, after = text[start - 1 : start], text[end : end + 1]
+            if waiting and before.strip() and not _LETTER.match(after):
+                while waiting and start < end:
+                    paired += waiting.pop(), start
+                    start += 1
+            if start < end and after.strip() and not _LETTER.match(before):
+                waiting += range(start, end)
+    return "".join([text[cut + 1 : next_cut] for cut, next_cut in pairwise([-1, *sorted(paired), len(text)])])
 
 
 @memoize(_LONG_HISTORY)

@@ -85,32 +85,22 @@ _ASIDE = re.compile(
 _CODE = re.compile(r"[=<>]\S|\+\+|\w\(|^\W*\w? ?[\d+*/<>=-][\d\W]*$")
 _PROGRAM = re.compile(r"[{}=]|;$|\w\(", re.MULTILINE)
 
-
-_HINTS = (
-    "((",
-    "（（",
-    "(（",
-    "（(",
-    "ooc",
-    "o.o",
-    "oo.c",
-    "out of",
-    "out-of",
-    "a/n",
-    "hrp",
-    "note",
-    "meta",
-    "//",
-)
+_MARK_OF_AN_ASIDE = re.compile(rf"{_MARK}|[(（]{{2}}|//", re.IGNORECASE)
+_HINTS = ("((", "（", "ooc", "o.o", "oo.c", "out of", "out-of", "a/n", "hrp", "note", "meta", "//")
+"""Every aside has one of these, which are found far faster than by a pattern."""
 
 
 def may_have_an_aside(text: str) -> bool:
     """Many times as fast as splitting it. The text may be within JSON."""
-    return any(map(text.lower().__contains__, _HINTS))
+    return bool(_has_a_hint(text) and _MARK_OF_AN_ASIDE.search(text))
+
+
+def _has_a_hint(text: str) -> bool:
+    return any(map(text.casefold().__contains__, _HINTS))
 
 
 def _cut_asides(sheet: Sheet) -> None:
-    for found in _ASIDE.finditer(sheet.text):
+    for found in _ASIDE.finditer(sheet.text) if _has_a_hint(sheet.text) else ():
         kind = found.lastgroup or ""
         if kind == "slashed" and (sheet.voice != "person" or _PROGRAM.search(sheet.message)):
             continue

@@ -77,6 +77,8 @@ def _is_bar(text: str, *, in_character: bool) -> bool:
     """A line that is a tracker by itself."""
     if len(text) > _LONGEST_LINE or KEPT in text or _RULE.fullmatch(text):
         return False
+    if not _BAR.search(text) and _is_sentence(text) and not _BRACKETED.fullmatch(text):
+        return False
     cells = [cell.strip() for cell in _BAR.split(text) if re.search(r"\w", cell)]
     fields = sum(bool(_FIELD.match(cell) or _PICTURED.match(cell) or _SCORE.search(cell)) for cell in cells)
     if bracketed := _BRACKETED.fullmatch(text):
