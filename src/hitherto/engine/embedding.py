@@ -183,23 +183,22 @@ def embed_some(engine: Engine, chat_id: str, *, approved: bool, patient: bool = 
         artifacts = FactVectors(chat.connection, chat.row).unembedded(model, after, _SCENES_IN_A_BATCH)
         passages = _passages(chat, revisions, _LOCAL_CHARACTERS_IN_A_BATCH if is_local else math.inf)
         facts = {} if passages else {id_: chat.links.artifact(id_).draft.facts for id_ in artifacts}
-    if passages:
-        vectors = _embedded(engine, chat, model, passages, patient=patient)
-        with engine.writing(chat_id) as chat:
-            RecallTables(chat.connection, chat.row).put_vectors(key, vectors)
-    elif facts:
-        vectors = {}
-        for id_, its in facts.items():
-            texts = [f"{fact.text} {fact.attribute}, {' '.join(fact.cues)}" for fact in its]
-            vectors |= _embedded(engine, chat, model, {id_: texts}, patient=patient)
-        with engine.writing(chat_id) as chat:
-            for id_, body in vectors.items():
-                FactVectors(chat.connection, chat.row).put(model, id_, [f.id for f in facts[id_]], body)
-    if not (
-        more := bool(artifacts) or len(passages) < len(revisions) or len(passages) == _MESSAGES_IN_A_BATCH
-    ):
+    if not (passages or facts):
         chat.caches.embedded_chapters[chat_id] = key, chapters
-    return more
+        return False
+    vectors = _embedded(engine, chat, model, passages, patient=patient)
+    for id_, its in facts.items():
+        texts = [f"{fact.text} {fact.attribute}, {' '.join(fact.cues)}" for fact in its]
+        vectors |= _embedded(engine, chat, model, {id_: texts}, patient=patient)
+    with engine.writing(chat_id) as now:
+        if passages:
+            RecallTables(now.connection, now.row).put_vectors(key, vectors)
+        for id_, its in facts.items():
+            FactVectors(now.connection, now.row).put(model, id_, [fact.id for fact in its], vectors[id_])
+        is_unchanged = now.row.changes == chat.row.changes
+    if is_done := is_unchanged and not artifacts and len(passages) == len(revisions) < _MESSAGES_IN_A_BATCH:
+        chat.caches.embedded_chapters[chat_id] = key, chapters
+    return not is_done
 
 
 def _passages(chat: ChatTransaction, revisions: Mapping[int, int], most: float) -> dict[int, list[str]]:

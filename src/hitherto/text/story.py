@@ -85,22 +85,20 @@ _ASIDE = re.compile(
 _CODE = re.compile(r"[=<>]\S|\+\+|\w\(|^\W*\w? ?[\d+*/<>=-][\d\W]*$")
 _PROGRAM = re.compile(r"[{}=]|;$|\w\(", re.MULTILINE)
 
-_MARK_OF_AN_ASIDE = re.compile(rf"{_MARK}|[(（]{{2}}|//", re.IGNORECASE)
-_HINTS = ("((", "（", "ooc", "o.o", "oo.c", "out of", "out-of", "a/n", "hrp", "note", "meta", "//")
-"""Every aside has one of these, which are found far faster than by a pattern."""
+_OF_OOC = (r"ooc\b", r"o\.o", r"oo\.c", "out.of.[cs]")
+_OF_NOTES = ("a/n", "hrp", r"note(?:.to|\W{0,2}:)", r"meta\W{0,2}:")
+_HINTS = [re.compile(hint) for hint in (*_OF_OOC, *_OF_NOTES, r"\(\(", "（", "//")]
+"""Every aside has one. Each starts with plain letters, so all are found in a fraction of the time of one pattern."""
 
 
 def may_have_an_aside(text: str) -> bool:
-    """Many times as fast as splitting it. The text may be within JSON."""
-    return bool(_has_a_hint(text) and _MARK_OF_AN_ASIDE.search(text))
-
-
-def _has_a_hint(text: str) -> bool:
-    return any(map(text.casefold().__contains__, _HINTS))
+    """The text may be within JSON."""
+    folded = text.casefold()
+    return any(hint.search(folded) for hint in _HINTS)
 
 
 def _cut_asides(sheet: Sheet) -> None:
-    for found in _ASIDE.finditer(sheet.text) if _has_a_hint(sheet.text) else ():
+    for found in _ASIDE.finditer(sheet.text) if may_have_an_aside(sheet.text) else ():
         kind = found.lastgroup or ""
         if kind == "slashed" and (sheet.voice != "person" or _PROGRAM.search(sheet.message)):
             continue
