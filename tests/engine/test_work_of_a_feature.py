@@ -7,6 +7,7 @@ import pytest
 from support.played import open_library, play
 
 from hitherto.engine import corrections
+from hitherto.engine.engine import Engine
 from hitherto.facts.entries import Lore
 from hitherto.store.statements import Codec, is_snapshot
 
@@ -89,15 +90,25 @@ def test_a_strike_looks_for_its_statement_without_the_lock_and_without_the_whole
     assert counts["entries"] < entries / 2
 
 
-def test_a_strike_reads_the_other_facts_for_repeats_before_it_takes_the_lock(chat, monkeypatch):
-    fact, new_scenes, with_all_words = chat.facts()[-1], [], corrections._with_all_words
+@pytest.mark.parametrize(
+    "correct",
+    [
+        lambda chat, fact: chat.strike(fact),
+        lambda chat, fact: chat.auto_lorebook.delete_fact(fact),
+        lambda chat, fact: chat.auto_lorebook.write(fact.about, "The lamp is out.", shown=fact.line),
+        lambda chat, fact: chat.message_recap(fact.message_ids[0]).edit("The lamp is out."),
+    ],
+)
+def test_a_correction_reads_the_facts_for_repeats_before_it_takes_the_lock(chat, monkeypatch, correct):
+    fact, locked, words_in = chat.facts()[-1], [], corrections._words_in
 
-    def watched(lore, text, found):
-        before, facts = len(found), with_all_words(lore, text, found)
-        new_scenes.append(len(found) - before)
-        return facts
+    def watched(scene):
+        locked.append(not is_snapshot(opened[-1]))
+        return words_in(scene)
 
-    monkeypatch.setattr(corrections, "_with_all_words", watched)
-    chat.strike(fact)
-    assert new_scenes[0] >= SCENES
-    assert new_scenes[1:] == [0]
+    opened, open_ = [], Engine.open
+    monkeypatch.setattr(Engine, "open", lambda *given: opened.append(given[1]) or open_(*given))
+    monkeypatch.setattr(corrections, "_words_in", watched)
+    correct(chat, fact)
+    assert len(locked) >= SCENES
+    assert not any(locked)

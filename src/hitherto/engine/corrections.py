@@ -17,8 +17,8 @@ from hitherto.engine.recall import recall
 from hitherto.engine.transaction import ChatTransaction
 from hitherto.errors import InvalidValueError, NotFoundError
 from hitherto.facts.choices import Edits, EntryChoice, MadeIn, Note, Strike, attribute_of
-from hitherto.facts.entries import Lore
 from hitherto.facts.index import Place, SceneFacts
+from hitherto.facts.names import Words
 from hitherto.facts.strikes import are_alike, clauses, is_repeated, words_of
 from hitherto.facts.superseding import replaces_by_topic, topic_of
 from hitherto.memory.message_recaps import own_line, switch_recap
@@ -39,25 +39,25 @@ def checked_statement(text: str) -> str:
     return checked_words(text, "A fact", _MOST_NOTE_CHARACTERS)
 
 
-_Found = dict[tuple[SceneFacts, str], list[Fact]]
+SceneWords = dict[SceneFacts, frozenset[str]]
+"""All the words of each scene's facts. A strike looks for repeats only in the scenes that have its own."""
 
 
-def _with_all_words(lore: Lore, text: str, found: _Found) -> list[Fact]:
-    """The writers' facts that have every word of a text. `found` keeps the answer for each scene."""
-    wanted, scenes = words_of(text), lore.registry.fact_index.scenes
-    for scene in (scene for scene in scenes if (scene, text) not in found):
-        facts = [one.fact for one in scene if not one.by_person]
-        # Most scenes lack one of the words, and it is quicker to tell that of all their facts at once.
-        may_have_some = wanted <= words_of("\n".join(fact.text for fact in facts))
-        found[scene, text] = [fact for fact in facts if may_have_some and wanted <= words_of(fact.text)]
-    return [fact for scene in scenes for fact in found[scene, text]]
+def read_scene_words(engine: Engine, chat_id: str) -> SceneWords:
+    """Call it before taking the lock for a strike, since it reads every fact."""
+    with engine.reading_up_to_date(chat_id) as chat:
+        return {scene: _words_in(scene) for scene in view(chat).registry.fact_index.scenes}
+
+
+def _words_in(scene: SceneFacts) -> frozenset[str]:
+    return words_of("\n".join(one.fact.line.text for one in scene))
 
 
 class Corrector:
     """Gathers one act of a person's in an up-to-date chat. `save` stores it."""
 
-    def __init__(self, chat: ChatTransaction, made_in: MadeIn, found: _Found | None = None) -> None:
-        self._found = found or {}
+    def __init__(self, chat: ChatTransaction, made_in: MadeIn, words: SceneWords | None = None) -> None:
+        self._scene_words = dict(words or {})
         self._chat, self._made_in, self._now = chat, made_in, time.time()
         self._lore, self._written = view(chat), set[str]()
         self._notes, self._strikes = list(chat.choices.notes), list(chat.choices.strikes)
@@ -141,15 +141,21 @@ class Corrector:
     def _add_fact(
         self, fact: Fact, watched: tuple[tuple[int, int], ...], place: Place, *, pinned: bool = False
     ) -> Note:
-        roots = self._lore.entities_named(fact.entity)
+        roots = self._named(fact.entity)
         subject = self._lore.registry.subject(roots[0]) if len(roots) == 1 else ()
         self._notes.append(Note(place, subject, fact, watched, pinned, made_at=self._now))
         return self._notes[-1]
 
+    def _named(self, name: str) -> list[Words]:
+        """As `Lore.entities_named`, without reading their whole entries under the lock."""
+        return [root for root in self._lore.registry.entities_named(name) if self._lore.brief(root)]
+
     def _free_attribute(self, name: str, topic: str) -> str:
         """So that a note supersedes nothing but what it strikes."""
-        roots = self._lore.entities_named(name)
-        taken = {attribute_of(one.fact) for root in roots for one in self._lore.registry.facts(root)}
+        registry, roots = self._lore.registry, self._named(name)
+        groups = (group for root in roots for group in registry.entities.name_groups(root))
+        taken = {attribute.casefold() for group in groups for attribute, *_ in group.cued_attributes()}
+        taken |= {attribute_of(one.fact) for root in roots for one in registry.facts(root, newest=1)}
         taken |= {note.fact.attribute for note in self._notes if note.fact.entity == name}
         return next(free for n in count(1) if (free := f"{topic} {n}" if n > 1 else topic) not in taken)
 
@@ -212,9 +218,12 @@ class Corrector:
         self, line: Line, instead: str, spared: Iterable[Line] = (), at: Place | None = None
     ) -> Strike:
         """With the facts of other messages that repeat it. It lies where the statement does, or `at` a place."""
-        facts = [one.fact for one in chain(*self._lore.registry.fact_index.scenes) if not one.by_person]
+        scenes, words = self._lore.registry.fact_index.scenes, self._scene_words
+        words |= {scene: _words_in(scene) for scene in scenes if scene not in words}
+        facts = [one.fact for one in chain(*scenes) if not one.by_person]
         strike = self._strike(line, instead, facts, spared, at)
-        likely = _with_all_words(self._lore, line.text, self._found)
+        near = (scene for scene in scenes if is_repeated(strike, words[scene]))
+        likely = (one.fact for one in chain(*near) if not one.by_person)
         repeats = (f for f in likely if f not in strike.facts and is_repeated(strike, words_of(f.text)))
         others = [
             self._strike(replace(fact.line, text=line.text), instead, facts, (), at) for fact in repeats
@@ -335,14 +344,12 @@ class Corrector:
 
 
 @contextmanager
-def correcting(engine: Engine, chat_id: str, made_in: MadeIn, struck: object = None) -> Iterator[Corrector]:
-    """A strike reads every fact. Given the fact or line that will be `struck`, that is done before the lock."""
-    found: _Found = {}
-    if isinstance(struck, Fact | Line):
-        with engine.reading_up_to_date(chat_id) as chat:
-            _with_all_words(view(chat), struck.text, found)
+def correcting(
+    engine: Engine, chat_id: str, made_in: MadeIn, *, strikes: bool = False
+) -> Iterator[Corrector]:
+    words = read_scene_words(engine, chat_id) if strikes else None
     with engine.writing_up_to_date(chat_id) as chat:
-        yield (corrector := Corrector(chat, made_in, found))
+        yield (corrector := Corrector(chat, made_in, words))
         corrector.save()
 
 

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from hitherto.engine import read_memory
 from hitherto.engine.choices import add_notes, among, changes_in, store_choices, with_notes
-from hitherto.engine.corrections import Corrector, statements
+from hitherto.engine.corrections import Corrector, SceneWords, statements
 from hitherto.engine.engine import Engine
 from hitherto.engine.read_memory import scene_at
 from hitherto.engine.transaction import ChatTransaction
@@ -42,7 +42,7 @@ class Versions(Protocol):
     def version(self, index: int) -> Version: ...
     def in_use(self) -> str: ...
     def select(self, index: int) -> None: ...
-    def edit(self, rows: Sequence[str], shown: Sequence[str]) -> None: ...
+    def edit(self, rows: Sequence[str], shown: Sequence[str], words: SceneWords) -> None: ...
     def delete(self, index: int) -> None: ...
     def places_to_regenerate(self) -> list[Place]: ...
 
@@ -136,7 +136,7 @@ class MessageVersions:
         recap = self._all[index]
         self._save(switch_recap(self._message.swipe, None if recap is self._from_scene else recap))
 
-    def edit(self, rows: Sequence[str], shown: Sequence[str]) -> None:
+    def edit(self, rows: Sequence[str], shown: Sequence[str], words: SceneWords) -> None:
         chat, message = self._chat, self._message
         now = recap_rows(self.in_use())
         is_own = self._in_use is not None and self._in_use.provenance.writer == "person"
@@ -145,7 +145,7 @@ class MessageVersions:
         old = " ".join(now if is_own else shown)
         line = Line(old, (message.id,), (message.key,), "note" if is_own else "written") if old else None
         chat.jobs.remove((MESSAGE, message.position))
-        (corrector := Corrector(chat, "message")).edit_message_recap(message, line, "\n".join(rows))
+        (corrector := Corrector(chat, "message", words)).edit_message_recap(message, line, "\n".join(rows))
         corrector.save()
 
     def delete(self, index: int) -> None:
@@ -228,13 +228,13 @@ class _Corrected(ABC):
         if is_written:
             self._choose(index)
 
-    def edit(self, rows: Sequence[str], shown: Sequence[str]) -> None:
+    def edit(self, rows: Sequence[str], shown: Sequence[str], words: SceneWords) -> None:
         last, lines = self._last_message(), list(self._lines_in_use())
         if not {one_line(line.text) for line in lines}.issuperset(
             shown
         ):  # It has changed since it was shown.
             lines = [*self._former_lines(), *lines]
-        (corrector := Corrector(self._chat, self._made_in)).edit(shown, rows, lines, last)
+        (corrector := Corrector(self._chat, self._made_in, words)).edit(shown, rows, lines, last)
         corrector.save()
 
     def delete(self, index: int) -> None:

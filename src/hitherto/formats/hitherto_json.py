@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
+from pydantic_core import from_json, to_json
 
 from hitherto.errors import FileError
 from hitherto.formats.archive import FORMAT, VERSION, VERSIONS, Archive, check_version, damaged, read_parts
@@ -75,11 +76,11 @@ def _render_parts(parts: Mapping[str, str], listed: Sequence[dict[str, Any]]) ->
     lines = []
     for key, text in parts.items():
         if _is_stretch(key):
-            stretch = json.loads(text)
+            stretch = from_json(text)
             for message in stretch.get("messages", ()):
                 if words.get(message["id"]) == _words(message):
                     message |= {"swipes": _without_words(message), "listed": True}
-            text = json.dumps(stretch, ensure_ascii=False, separators=(",", ":"))
+            text = to_json(stretch).decode()
         lines.append(f"    {json.dumps(key, ensure_ascii=False)}: {text}")
     body = ",\n".join(lines)
     return f'  "outline": {_outline(listed)},\n  "parts": {{\n{body}\n  }}'

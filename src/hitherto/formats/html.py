@@ -7,7 +7,7 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup, escape
 
 from hitherto.formats.outline import Outline
-from hitherto.memory.recaps import Source
+from hitherto.memory.recaps import with_pictures_and_calls
 from hitherto.memory.story import Story
 from hitherto.text.counting import counted
 
@@ -20,9 +20,7 @@ def render(story: Story) -> str:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters.update(
-        prose=_prose, quote=_quote, counted=counted, said=lambda message: Source.of(message).text
-    )
+    environment.filters.update(prose=_prose, quote=_quote, counted=counted, said=with_pictures_and_calls)
     template = environment.from_string((folder / "story.html").read_text("utf-8"))
     style = Markup((folder / "story.css").read_text("utf-8"))
     return template.render(story=story, outline=Outline(story), style=style)

@@ -34,11 +34,17 @@ class Source:
 
     @classmethod
     def of(cls, message: Message) -> "Source":
-        swipe = message.swipe
-        calls = (json.dumps(call.get("function", call), ensure_ascii=False) for call in swipe.tool_calls)
-        parts = [swipe.text, *("[image]" for _ in swipe.images), *(f"[tool call {call}]" for call in calls)]
-        text = "\n".join(part for part in parts if part)
-        return cls(message.id, message.key, message.role, message.speaker, text, swipe.sent_at, to=message.to)
+        text = with_pictures_and_calls(message)
+        return cls(
+            message.id, message.key, message.role, message.speaker, text, message.sent_at, to=message.to
+        )
+
+
+def with_pictures_and_calls(message: Message) -> str:
+    swipe = message.swipe
+    calls = (json.dumps(call.get("function", call), ensure_ascii=False) for call in swipe.tool_calls)
+    parts = [swipe.text, *("[image]" for _ in swipe.images), *(f"[tool call {call}]" for call in calls)]
+    return "\n".join(part for part in parts if part)
 
 
 @dataclass(frozen=True, slots=True)

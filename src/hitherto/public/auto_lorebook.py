@@ -75,7 +75,7 @@ class AutoLorebook:
         """
         if not isinstance(shown, Line | None):
             raise InvalidValueError(f"Give a fact's line as `shown`; got {shown!r:.40}.")
-        with correcting(self._engine, self._id, "lore", shown) as corrector:
+        with correcting(self._engine, self._id, "lore", strikes=bool(shown or attribute)) as corrector:
             corrector.write(name, text, attribute, type, shown, timeless=bool(timeless))
 
     def edit(
@@ -118,7 +118,7 @@ class AutoLorebook:
 
     def delete_fact(self, fact: Fact) -> None:
         """Strike a fact, in every view. The one that it superseded, if any, stands again."""
-        with correcting(self._engine, self._id, "scene", fact) as corrector:
+        with correcting(self._engine, self._id, "scene", strikes=True) as corrector:
             corrector.delete_fact(fact)
 
     @contextmanager

@@ -609,7 +609,7 @@ class Chat:
         own = [] if instead is None else [checked_statement(instead)]
         if isinstance(what, str):
             what = statement_with(self._engine, self._id, what)
-        with correcting(self._engine, self._id, "scene", what) as corrector:
+        with correcting(self._engine, self._id, "scene", strikes=True) as corrector:
             line = corrector.meant(what)
             corrector.correct(line, own)
             return line

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from hitherto.engine.corrections import read_scene_words
 from hitherto.engine.engine import Engine
 from hitherto.engine.transaction import ChatTransaction
 from hitherto.engine.versions import Versions, regenerate
@@ -51,8 +52,9 @@ class History:
         """
         if not (rows := recap_rows(text)):
             raise InvalidValueError("A recap cannot be empty. Delete the version, or forget the messages.")
+        words = read_scene_words(self._engine, self._chat_id)
         with self._changing() as (_, stored):
-            stored.edit(rows, recap_rows(stored.in_use() if shown is None else shown))
+            stored.edit(rows, recap_rows(stored.in_use() if shown is None else shown), words)
 
     def delete(self, number: int) -> None:
         """Delete one version."""

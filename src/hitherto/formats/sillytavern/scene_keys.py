@@ -87,9 +87,12 @@ def write_version(scene: Scene, entities: list[dict[str, Any]]) -> str:
 
 def version_hash(version: str) -> str:
     """The extension's own hash: JavaScript's 31h + unit over UTF-16, in base 36."""
-    number = 0
-    for unit in memoryview(version.strip().encode("utf-16")[2:]).cast("H"):
-        number = (31 * number + unit) & 0xFFFFFFFF
+    import numpy as np  # A long chat's versions come to millions of units.
+
+    units = np.frombuffer(version.strip().encode("utf-16-le"), "<u2")[::-1]
+    factors = np.full(len(units), 31, np.uint32)
+    factors[:1] = 1
+    number = int((units * factors.cumprod(dtype=np.uint32)).sum(dtype=np.uint32))
     number = min(number, (1 << 32) - number)
     digits = ""
     while number:
