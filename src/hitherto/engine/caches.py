@@ -27,8 +27,8 @@ if TYPE_CHECKING:
 K = TypeVar("K")
 V = TypeVar("V")
 
-_MOST_BYTES = 640_000_000
-"""By estimate. With a large model's facts, a chat of 2,000 messages takes 5 MB, and its vectors 9."""
+_MOST_BYTES = 700_000_000
+"""By estimate. With a large model's facts, a chat of 2,000 messages takes 6 MB, and its vectors 9."""
 _ALWAYS_KEPT = 5
 """Of each sort the latest, however large: what one chat and its pool need."""
 _FULL_MEMO_BYTES = 12_000_000

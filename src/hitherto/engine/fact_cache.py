@@ -1,7 +1,6 @@
 """Gives an up-to-date chat's lore, reading and filing only the scenes that have changed since the last time."""
 
 import threading
-from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -23,8 +22,10 @@ from hitherto.store.statements import is_snapshot
 if TYPE_CHECKING:
     from hitherto.search.index import Corpus
 
-_BYTES_A_LABEL, _BYTES_A_NAME, _BYTES_A_FACT = 130, 1700, 1200
+_BYTES_A_LABEL, _BYTES_A_NAME, _BYTES_A_FACT = 330, 2000, 1100
 _MOST_COPIES = 3
+_NEAR = 12
+"""In scenes."""
 _MOST_FACTS_HELD = 300
 """A turn reads about a hundred."""
 
@@ -34,8 +35,7 @@ class _Copy:
     """A fact index changes as it is read, so one transaction at a time uses it, and moves it to its own snapshot."""
 
     user: Connection
-    fact_indexes: defaultdict[bool, FactIndex] = field(default_factory=lambda: defaultdict(FactIndex))
-    """One for the present and one for the past, so that a backlog's hints and the turns do not undo each other."""
+    fact_indexes: list[FactIndex] = field(default_factory=list)
     reader: FactReader = field(default_factory=FactReader)
     replacements: ReplacementsReader = field(default_factory=ReplacementsReader)
     unclosed: SceneFacts | None = None
@@ -43,6 +43,17 @@ class _Copy:
     made_from: object = None
     secrets: Secrets = field(default_factory=Secrets)
     size: int = 0
+
+    def index_near(self, scene_count: int) -> FactIndex:
+        """A far place gets a second one, so that a backlog's hints and turns do not undo each other."""
+
+        def distance(index: FactIndex) -> int:
+            return abs(len(index.scenes) - scene_count)
+
+        if len(self.fact_indexes) <= 1 and all(distance(one) > _NEAR for one in self.fact_indexes):
+            self.fact_indexes.append(FactIndex())
+            return self.fact_indexes[-1]
+        return min(self.fact_indexes, key=distance)
 
 
 class FamilyFacts:
@@ -90,9 +101,12 @@ def lore_through(chat: ChatTransaction, through: int, unclosed: Part | None = No
     if kept.reader.facts_held > _MOST_FACTS_HELD and is_snapshot(chat.connection):
         kept.reader.let_go()
     lore = _moved(kept, chat, through, unclosed)
-    kept.size = _BYTES_A_FACT * (kept.reader.facts_held + lore.size) + sum(
-        _BYTES_A_LABEL * each.size + _BYTES_A_NAME * len(each.name_groups)
-        for each in kept.fact_indexes.values()
+    kept.size = (
+        _BYTES_A_FACT * (kept.reader.facts_held + lore.size)
+        + kept.replacements.size
+        + sum(
+            _BYTES_A_LABEL * each.size + _BYTES_A_NAME * len(each.name_groups) for each in kept.fact_indexes
+        )
     )
     chat.caches.facts.keep(chat.row.family, family, family.put_back(kept))
     may_differ = chat.listener.misses_something or (chat.listener.who and lore.registry.choices.has_pins)
@@ -169,7 +183,7 @@ def _moved(kept: _Copy, chat: ChatTransaction, through: int, unclosed: Part | No
     replacements = kept.replacements.read(chat.documents)
     made_from = scenes, replacements.pairs, choices, keys, chat.settings, chat.count_tokens
     if kept.lore is None or kept.made_from != made_from:
-        fact_index = kept.fact_indexes[through == END]
+        fact_index = kept.index_near(len(scenes))
         fact_index.hold(scenes)
         kept.lore = Lore(
             Registry(fact_index, choices, keys), replacements, len(scenes), chat.settings, chat.count_tokens

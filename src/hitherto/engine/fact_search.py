@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from hitherto.facts.entries import Lore
 from hitherto.facts.index import Placed, SceneFacts
 from hitherto.memory.recaps import Fact
 from hitherto.memory.spans import END, SCENE
-from hitherto.search.arrays import Array
+from hitherto.search.arrays import Array, places_in
 from hitherto.search.facts import FactTable, rank_facts
 from hitherto.search.index import Corpus, Index
 from hitherto.search.query import Query
@@ -104,10 +105,10 @@ def load_fact_vectors(
             for ids, body in tables.between(held.model, *stretch)
             if len(body) == len(ids) * held.dimensions
         ]
-        by_id = {id_: at for at, id_ in enumerate(id_ for ids, _ in stored for id_ in ids)}
         vectors = np.frombuffer(b"".join(body for _, body in stored), np.int8).reshape(-1, held.dimensions)
         rows = corpus.rows_of(slots)
-        found = np.array([by_id.get(id_, -1) for id_ in corpus.rows.values["id"][rows].tolist()])
+        ids = np.fromiter(chain.from_iterable(ids for ids, _ in stored), np.int64)
+        found = places_in(ids, corpus.rows.values["id"][rows])
         held.put(rows[found >= 0], vectors[found[found >= 0]])
         # Not while only the facts that an earlier version shares with it have vectors.
         held.is_filled.values[slots] = True

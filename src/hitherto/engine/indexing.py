@@ -30,6 +30,7 @@ from hitherto.text.story import STORY_VERSION
 
 _RECORDS_AT_ONCE = 4000
 _TEXTS_AT_ONCE = 250
+_VECTORS_AT_ONCE = 8000
 _GAP_WORTH_READING = 8
 
 
@@ -95,7 +96,8 @@ def unembedded(chat: ChatTransaction, corpus: Corpus, held: Embeddings, slots: A
     is_first, missed = chat.row.id not in held.looked, 0
     lacking = np.flatnonzero(~held.is_filled.values.take(slots))
     lacking = lacking[corpus.row_counts.values.take(slots[lacking]) > 0]
-    for places in _stretches(lacking, _RECORDS_AT_ONCE if is_first else _TEXTS_AT_ONCE):
+    most = _VECTORS_AT_ONCE * len(corpus.entries) // max(len(corpus.rows), 1) + 1
+    for places in _stretches(lacking, most if is_first else min(most, _TEXTS_AT_ONCE)):
         yield places
         missed += len(places) * (not held.is_filled.values[slots[places]].any())
         if missed >= _TEXTS_AT_ONCE and not is_first:

@@ -16,7 +16,7 @@ from hitherto.memory.validity import Link, holds
 from hitherto.prompt.running_recap import StoryTree, running_recap, share_of_recap
 from hitherto.timeline.messages import Message
 
-_PARTS_AT_FIRST = 36
+_PARTS_AT_FIRST, _MOST_GROWTH = 12, 36
 
 
 def provisional_part(chat: ChatTransaction, after: int, through: int) -> Part | None:
@@ -153,5 +153,5 @@ def _newest_parts(chat: ChatTransaction, level: int, through: int, budget: int) 
         parts, through = older + parts, older[0].span.end - 1
         if (share := share_of_recap(parts, budget)) >= 1:
             return parts, False
-        wanted = min(int(len(parts) * (1 / share - 1)), len(parts) * _PARTS_AT_FIRST) + PARTS_IN_A_CHAPTER
+        wanted = min(int(len(parts) * (1 / share - 1)), len(parts) * _MOST_GROWTH) + PARTS_IN_A_CHAPTER
     return older + parts, True

@@ -240,8 +240,9 @@ class Lore:
                     one for group in self._entities.name_groups(root) for one, *_ in group.cued_attributes()
                 )
                 written = (fact.attribute for fact in entry.all_facts if fact.line.kind != "quote")
-                cited = [set(one.fact.message_ids) for one in self.registry.facts(root, _MORE_THAN_A_MESSAGE)]
-                is_established = len(cited) > 1 and not set.intersection(*cited)
+                is_established = _outlives_any_message(entry.history) or _outlives_any_message(
+                    one.fact for one in self.registry.facts(root, _MORE_THAN_A_MESSAGE)
+                )
                 attributes = tuple(dict.fromkeys((*cued, *written)))
                 yield KnownEntity(entry.name, entry.type, entry.aliases, attributes, is_established)
 
@@ -343,6 +344,11 @@ class Lore:
 
 def _pieces(span: range) -> set[range]:
     return {range(start, last + 1) for start in span for last in range(start, span.stop)} - {span}
+
+
+def _outlives_any_message(facts: Iterable[Fact]) -> bool:
+    cited = [set(fact.message_ids) for fact in facts]
+    return len(cited) > 1 and not set.intersection(*cited)
 
 
 def _is_established(placed: Sequence[Placed], name_groups: Sequence[NameGroup]) -> bool:

@@ -57,6 +57,17 @@ def first_of_each(ordered: Array) -> Array:
     return marks
 
 
+def places_in(values: Array, wanted: Array) -> Array:
+    """For each of the wanted a place in `values` that has it, or -1."""
+    if np.array_equal(values, wanted):
+        return np.arange(len(values))
+    if not len(values):
+        return np.full(len(wanted), -1)
+    order = np.argsort(values)
+    places = order.take(np.searchsorted(values, wanted, sorter=order), mode="clip")
+    return np.where(values[places] == wanted, places, -1)
+
+
 class Growing:
     """Appending costs what is appended, however large the array is."""
 
@@ -77,8 +88,7 @@ class Growing:
     def grow_to(self, length: int) -> None:
         """New rows are zero."""
         if length > len(self._room):
-            spare = length // (2 if self._room.ndim == 1 else 16)  # Vectors are most of an index.
-            self._room = np.zeros((length + spare, *self._room.shape[1:]), self._room.dtype)
+            self._room = np.zeros((length + length // 8, *self._room.shape[1:]), self._room.dtype)
             _as_bytes(self._room)[: len(self)] = _as_bytes(self.values)
         self.values = self._room[:length]
 

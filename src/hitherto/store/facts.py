@@ -71,6 +71,11 @@ class ReplacementsReader:
     def __init__(self) -> None:
         self.last = "{}", Replacements()
 
+    @property
+    def size(self) -> int:
+        """Roughly, in bytes."""
+        return 5 * len(self.last[0])
+
     def read(self, documents: ChatDocuments) -> Replacements:
         body = documents.by_name.body(REPLACEMENTS.name) or "{}"
         known = (last for last in (self.last, library_local(ReplacementsReader).last) if last[0] == body)
