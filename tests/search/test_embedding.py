@@ -187,3 +187,14 @@ def test_vectors_make_room_first_and_are_read_again(library, chat, monkeypatch):
             caches._sizes.make_room()
     assert kept.search_indexes.get(family)
     assert chat.recall("instrument") == found
+
+
+@pytest.mark.parametrize(
+    ("middle", "embedded"), [("Who had the violin?", "violin"), ("It rains.", "the mule")]
+)
+def test_of_a_long_turn_only_its_question_or_its_end_is_embedded(chat, server, middle, embedded):
+    chat.build()
+    mood = "The fog lies on the water, and nobody on the quay has a word to say. " * 5
+    server.requests.clear()
+    chat.context(f"{mood}{middle} {mood}I saddle the mule.")
+    assert embedded in server.texts[0] and len(server.texts[0]) < 300

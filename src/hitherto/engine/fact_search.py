@@ -46,7 +46,7 @@ def best_facts(chat: ChatTransaction, lore: Lore, query: Query) -> Iterator[tupl
         if (fact := as_it_stands(lore, placed.fact, placed)) and fact.text not in given:
             given.add(fact.text)
             if fact is not placed.fact:  # A quote may stand in for what replaced it, and is not in the table.
-                placed = table.place_of(fact.id) or placed._replace(fact=fact)
+                placed = lore.filed(fact) or table.place_of(fact.id) or placed._replace(fact=fact)
             yield placed, score
 
 

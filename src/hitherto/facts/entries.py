@@ -166,15 +166,16 @@ class Lore:
             return False
         return self._stands(root, fact, filed)
 
+    def filed(self, fact: Fact) -> Placed | None:
+        """A writer's fact, with its scene's place."""
+        near = (one for key in fact.line.basis[:1] for one in self._fact_index.placed_at(key))
+        return next((one for one in near if one.fact == fact), None)
+
     def _stands(self, root: Words, fact: Fact, known: Placed | None = None) -> bool:
         if not self._listener.knows(fact):
             return False
-        filed = (one for key in fact.line.basis[:1] for one in self._fact_index.placed_at(key))
-        cued = (
-            [one for one in ([known] if known else filed) if one.fact == fact and is_cued(one)]
-            if fact.cues
-            else []
-        )
+        filed = (known or self.filed(fact)) if fact.cues else None
+        cued = [filed] if filed and is_cued(filed) else []
         stands_alone = bool(self.registry.kept(root, cued)) and not self.replacing(fact)
         if stands_alone and not any(group.has("other") for group in self._entities.name_groups(root)):
             return True  # Nothing could supersede it.

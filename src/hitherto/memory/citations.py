@@ -174,17 +174,8 @@ class Evidence:
     ) -> None:
         self._texts = [f"{passage.speaker}\n{passage.text}" for passage in passages]
         self._language = language_of(" ".join(passage.text for passage in passages))
-        self._words: defaultdict[str, set[int]] = defaultdict(set)
-        self._capitalised: defaultdict[str, set[int]] = defaultdict(set)
-        self._numbers: defaultdict[str, set[int]] = defaultdict(set)
-        for at, text in enumerate(self._texts):
-            for index, terms in (
-                (self._words, _terms(text)),
-                (self._capitalised, capitalised_terms(text)),
-                (self._numbers, numbers_in(text)),
-            ):
-                for term in terms:
-                    index[term].add(at)
+        self._words = _places_by_term(map(_terms, self._texts))
+        self._capitalised = _places_by_term(map(capitalised_terms, self._texts))
         self._by_opening: defaultdict[str, list[str]] = defaultdict(list)
         for word in self._capitalised:
             self._by_opening[word[:2]].append(word)
@@ -267,6 +258,11 @@ class Evidence:
         """Whether it is a code, or a name in the hints or the other passages, and the cited ones lack it."""
         is_name = not (word.islower() or self._all_names.isdisjoint(_terms(word)))
         return (is_name or any(map(str.isdigit, word))) and self._places(word).isdisjoint(cited)
+
+    @cached_property
+    def _numbers(self) -> defaultdict[str, set[int]]:
+        """Reading them in every language is most of the work, and many a recap states none."""
+        return _places_by_term(map(numbers_in, self._texts))
 
     @cached_property
     def _all_names(self) -> set[str]:
@@ -396,6 +392,14 @@ def _is_caseless(name: str) -> bool:
 def _weight(words: Iterable[str]) -> float:
     """A pair of characters from a script with no spaces may straddle two words, so it counts less."""
     return sum(0.5 if len(word) <= 2 and not word.isascii() else 1 for word in words)
+
+
+def _places_by_term(terms_of_each: Iterable[Iterable[str]]) -> defaultdict[str, set[int]]:
+    places = defaultdict[str, set[int]](set)
+    for at, terms in enumerate(terms_of_each):
+        for term in terms:
+            places[term].add(at)
+    return places
 
 
 def _widened(cited: Sequence[int], needs: list[set[int]]) -> list[int]:

@@ -125,10 +125,10 @@ class FactReader:
 
     def let_go(self) -> None:
         """Of the facts that were read. The outlines stay."""
-        for _, scenes in self._known.values():
-            for scene in scenes:
+        for end in self._source.opened:
+            for scene in self._known[SCENE, end][1]:
                 scene.held.clear()
-        self._source.count = 0
+        self._source.opened, self._source.count = set(), 0
 
     def scenes(self, connection: Connection, chat: ChatRow, top_level: int, through: int) -> list[SceneFacts]:
         """The closed scenes up to a position that have their recaps. They are good while the transaction lasts."""
@@ -153,7 +153,7 @@ class FactReader:
                 if level > SCENE:
                     inner = self._within(chat, level - 1, after, end)
                 else:
-                    inner = [self._source.scene(recap_id, text)] if recap_id else []
+                    inner = [self._source.scene(recap_id, end, text)] if recap_id else []
                 self._known[level, end] = stamp, inner
             scenes += inner
             after = end
@@ -182,22 +182,25 @@ class _Source:
 
     def __init__(self) -> None:
         self.count = 0
+        self.opened: set[int] = set()
+        """The ends of the scenes that those facts are in."""
 
-    def scene(self, recap_id: int, text: str) -> SceneFacts:
+    def scene(self, recap_id: int, end: int, text: str) -> SceneFacts:
         """`text` is its outline or, in a library from before there were any, its recap."""
         if not text.startswith("["):
             self.count += len(facts := scene_facts(_recap_codec.load(text)))
             return SceneFacts.of(facts, recap_id)
         outline, bounds, _ = _outline_codec.load(text)
-        return SceneFacts(outline, partial(self._read, recap_id, outline, array("I", bounds)), recap_id)
+        return SceneFacts(outline, partial(self._read, recap_id, end, outline, array("I", bounds)), recap_id)
 
     def _read(
-        self, recap_id: int, outline: Outline, bounds: Sequence[int], places: Sequence[int]
+        self, recap_id: int, end: int, outline: Outline, bounds: Sequence[int], places: Sequence[int]
     ) -> list[Placed]:
         start, stop = bounds[places[0]], bounds[places[-1] + 1]
         text = value_of(self.connection, _PIECE, {"id": recap_id, "start": start + 1, "length": stop - start})
         facts = (_fact_codec.load(text[bounds[at] - start : bounds[at + 1] - start - 1]) for at in places)
         self.count += len(places)
+        self.opened.add(end)
         return [_placed(outline.first, outline.last, fact) for fact in facts]
 
 

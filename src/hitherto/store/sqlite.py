@@ -48,9 +48,9 @@ class Sqlite(Backend):
 
     def _new_engine(self) -> Engine:
         file = self._file
-        options: dict[str, Any] = (
-            {"poolclass": StaticPool} if file is None else {"poolclass": QueuePool, "max_overflow": -1}
-        )
+        # The connection that was used last has the warmest pages.
+        pool = {"poolclass": QueuePool, "max_overflow": -1, "pool_use_lifo": True}
+        options: dict[str, Any] = {"poolclass": StaticPool} if file is None else pool
         engine = create_engine(
             URL.create("sqlite", database=None if file is None else str(file)),
             connect_args={"check_same_thread": False, "isolation_level": None, "timeout": 0},
