@@ -47,6 +47,13 @@ def counted(monkeypatch):
         yield counts
 
 
+def transactions(monkeypatch):
+    """A list that gets each one in which a chat is opened."""
+    opened, open_ = [], Engine.open
+    monkeypatch.setattr(Engine, "open", lambda *given: opened.append(given[1]) or open_(*given))
+    return opened
+
+
 def test_a_message_is_written_once_for_a_new_swipe_and_for_a_choice_of_one(chat, monkeypatch):
     last = chat.message_at(-1).id
     with counted(monkeypatch) as counts:
@@ -79,10 +86,11 @@ def test_a_strike_looks_for_its_statement_without_the_lock_and_without_the_whole
     fact, entries, snapshots, statements = chat.facts()[-1], len(chat.lore()), [], corrections.standing_lines
     chat.remember("The tide is out.")
 
-    def watched(opened, *test):
-        snapshots.append(is_snapshot(opened.connection))
-        return statements(opened, *test)
+    def watched(lore, test):
+        snapshots.append(is_snapshot(opened[-1]))
+        return statements(lore, test)
 
+    opened = transactions(monkeypatch)
     monkeypatch.setattr(corrections, "standing_lines", watched)
     with counted(monkeypatch) as counts:
         assert chat.strike(fact.text) == fact.line
@@ -106,8 +114,7 @@ def test_a_correction_reads_the_facts_for_repeats_before_it_takes_the_lock(chat,
         locked.append(not is_snapshot(opened[-1]))
         return words_in(scene)
 
-    opened, open_ = [], Engine.open
-    monkeypatch.setattr(Engine, "open", lambda *given: opened.append(given[1]) or open_(*given))
+    opened = transactions(monkeypatch)
     monkeypatch.setattr(corrections, "_words_in", watched)
     correct(chat, fact)
     assert len(locked) >= SCENES

@@ -180,4 +180,5 @@ def chosen_database(request, monkeypatch):
         def on_postgres(place):
             return Database(place if isinstance(place, str) else new() if place is None else urls[place])
 
-        monkeypatch.setattr("hitherto.public.library.Database", on_postgres)
+        for module in ("public.library", "listing"):
+            monkeypatch.setattr(f"hitherto.{module}.Database", on_postgres)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from difflib import SequenceMatcher
-from itertools import chain, count, islice
+from itertools import chain, count
 
 from hitherto.engine import read_memory
 from hitherto.engine.choices import here, scene_up_to, store_choices, told_note
@@ -220,16 +220,23 @@ class Corrector:
         """With the facts of other messages that repeat it. It lies where the statement does, or `at` a place."""
         scenes, words = self._lore.registry.fact_index.scenes, self._scene_words
         words |= {scene: _words_in(scene) for scene in scenes if scene not in words}
-        facts = [one.fact for one in chain(*scenes) if not one.by_person]
-        strike = self._strike(line, instead, facts, spared, at)
+        strike = self._strike(line, instead, self._facts_beside(line), spared, at)
         near = (scene for scene in scenes if is_repeated(strike, words[scene]))
         likely = (one.fact for one in chain(*near) if not one.by_person)
         repeats = (f for f in likely if f not in strike.facts and is_repeated(strike, words_of(f.text)))
         others = [
-            self._strike(replace(fact.line, text=line.text), instead, facts, (), at) for fact in repeats
+            self._strike(replace(fact.line, text=line.text), instead, self._facts_beside(fact.line), (), at)
+            for fact in repeats
         ]
         self._strikes += (one for one in dict.fromkeys((strike, *others)) if one.line.message_ids)
         return strike
+
+    def _facts_beside(self, line: Line) -> list[Fact]:
+        """The writers' facts in the scenes of its messages, and those that a person moved."""
+        *scenes, own = self._lore.registry.fact_index.scenes
+        cited = self._chat.path.positions(line.message_ids).values()
+        near = (one for one in scenes if any(one.outline.first <= at <= one.outline.last for at in cited))
+        return [one.fact for one in chain(*near, own) if not one.by_person]
 
     def edit_message_recap(self, message: Message, shown: Line | None, text: str) -> None:
         """Its words stay with the swipe, since they are also its message data."""
@@ -358,7 +365,11 @@ def correcting(
 
 def statements(chat: ChatTransaction, is_wanted: Callable[[str], object] = bool) -> Iterator[Line]:
     """All that memory says, the smallest kind first; or that whose text passes a test."""
-    yield from standing_lines(chat, is_wanted)
+    yield from standing_lines(view(chat), is_wanted)
+    yield from _in_recaps(chat, is_wanted)
+
+
+def _in_recaps(chat: ChatTransaction, is_wanted: Callable[[str], object]) -> Iterator[Line]:
     drafts = [part.recap.draft for part in read_memory.scene_parts(chat)]
     drafts += [part.recap.draft for part in read_memory.chapter_parts(chat)]
     lines = chain(*(draft.lines for draft in drafts), *(draft.message_recaps for draft in drafts))
@@ -383,7 +394,9 @@ def statement_with(engine: Engine, chat_id: str, words: str) -> Line:
         ]
 
     with engine.reading_up_to_date(chat_id) as chat:
-        found = [*islice(standing_lines(chat, words.__eq__), 1)] or list(statements(chat, has_them))
+        if same := next(standing_lines(lore := view(chat), words.__eq__), None):
+            return same
+        found = [*standing_lines(lore, has_them), *_in_recaps(chat, has_them)]
         if same := next((line for line in found if line.text == words), None):
             return same
         if pieces := pieces_of(found):
@@ -397,6 +410,8 @@ def statement_with(engine: Engine, chat_id: str, words: str) -> Line:
 
 def _the_only(chat: ChatTransaction, words: str, found: Sequence[Line]) -> Line:
     first = found[0]
+    if all(one.text == first.text for one in found):
+        return first
     strike = Corrector(chat, "scene").strike(first, "")
     alone = chat.strikes_among([strike])
     others = [one.text for one in found if not (alone.on(one) or is_repeated(strike, words_of(one.text)))]

@@ -50,8 +50,10 @@ def changed_facts(chat: ChatTransaction) -> list[tuple[Fact, Fact]]:
 
 def _read_whole(lore: Lore) -> Lore:
     """Entry by entry, a scene would be read again for each name in it."""
-    for scene in lore.registry.fact_index.scenes:
-        scene.at(range(len(scene)))
+    scenes = lore.registry.fact_index.scenes
+    if 2 * lore.size < sum(map(len, scenes)):  # Otherwise most entries are made already.
+        for scene in scenes:
+            scene.at(range(len(scene)))
     return lore
 
 
@@ -76,9 +78,8 @@ def standing(chat: ChatTransaction, is_wanted: Callable[[Fact], object] = bool) 
             yield fact
 
 
-def standing_lines(chat: ChatTransaction, is_wanted: Callable[[str], object]) -> Iterator[Line]:
+def standing_lines(lore: Lore, is_wanted: Callable[[str], object]) -> Iterator[Line]:
     """Of the facts whose text passes a test. It makes no whole entry."""
-    lore = view(chat)
     filed = (one.fact for one in chain(*lore.registry.fact_index.scenes))
     return (fact.line for fact in filed if is_wanted(fact.line.text) and lore.entry_of(fact))
 

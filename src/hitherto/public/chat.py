@@ -484,7 +484,9 @@ class Chat:
             lines += [line for scene in self.scenes() for line in scene.lines]
             lines += [line for section in self.recap().sections for line in section.lines]
             with self._engine.reading_up_to_date(self._id) as chat:
-                lines += facts.standing_lines(chat, lambda text: words.casefold() in text.casefold())
+                lines += facts.standing_lines(
+                    facts.view(chat), lambda text: words.casefold() in text.casefold()
+                )
         found = {line.text: line for line in reversed(lines) if words.casefold() in line.text.casefold()}
         if words in found or len(found) == 1:
             return found.get(words) or found.popitem()[1]
