@@ -36,10 +36,12 @@ def write_memory(library, chat_id):
     with engine.writing(chat_id) as chat:
         after, pairs, earlier = 0, [], []
         while len(messages := chat.path.between(after, limit=2 * SCENE_LENGTH)) == 2 * SCENE_LENGTH:
-            sources, after = chat.sources(messages[:SCENE_LENGTH]), messages[SCENE_LENGTH - 1].position
+            sources, start = chat.sources(messages[:SCENE_LENGTH]), after
+            after = messages[SCENE_LENGTH - 1].position
             draft = _scene(sources, rng)
             chat.spans.add(Span(SCENE, after))
-            chat.links.add(SCENE, after, Artifact(draft, tuple(s.key for s in sources), provenance), "none")
+            artifact = Artifact(draft, tuple(s.key for s in sources), provenance)
+            chat.links.add(SCENE, after, artifact, after=start)
             if earlier:
                 changes = draft.facts[::FACTS_FOR_A_CHANGE]
                 pairs += [(Trace.of(new), Trace.of(rng.choice(earlier))) for new in changes]
@@ -51,10 +53,11 @@ def write_memory(library, chat_id):
             if (level := level + 1) > chat.spans.top_level():
                 break
             for end in chat.spans.ends(level):
-                parts = [part.recap for part in chat.spans.parts(level - 1, *chat.bounds(level, end))]
+                start = chat.spans.end_before(level, end)
+                parts = [part.recap for part in chat.spans.parts(level - 1, start, end)]
                 lines = tuple(derive(x.text, [x]) for part in parts for x in rng.sample(part.draft.lines, 2))
                 draft = Draft(parts[0].draft.title, lines)
-                chat.links.add(level, end, Artifact(draft, chapter_inputs(parts), provenance), "none")
+                chat.links.add(level, end, Artifact(draft, chapter_inputs(parts), provenance), after=start)
                 chat.touch(end, level)
     make_index(engine, chat_id)
 

@@ -82,3 +82,14 @@ def test_a_fact_that_its_entry_has_no_room_for_is_found_by_its_words(tale):
         tale.scene(f"Tom keeps a very old {thing} behind the door of the mill.", "Tom", thing)
     fact = next(fact for fact in tale.chat.facts() if fact.text not in tale.texts("Tom"))
     assert tale.chat.find_line(fact.text[:-1]) == fact.line
+
+
+def test_a_turn_lets_go_of_the_facts_that_an_editor_read(file):
+    with open_library(file) as library:
+        chat, kept = library.chats()[0], library._engine.caches.facts._things
+        before = chat.context("mk7x debtcue", 300)
+        assert len(chat.facts()) == 600
+        ((copy,),) = (family._copies for family in kept.values())
+        assert copy.reader.facts_held >= 600
+        assert chat.context("mk7x debtcue", 300) == before
+        assert sum(len(scene.held) for scene in copy.fact_indexes[0].scenes) < 200

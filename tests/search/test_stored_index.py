@@ -104,3 +104,11 @@ def test_a_search_across_chats_follows_each_of_them(library, tell, indexed):
     assert len(indexed) == 16
     library.configure(strip_patterns=["zeppelin"])
     assert found_across(library, "zeppelin") == []
+
+
+def test_a_search_of_all_chats_messages_waits_for_no_upkeep(library, tell, monkeypatch):
+    chat = tell(library)
+    chat.end_scene(chat.messages()[5].id)
+    chat.edit(chat.messages()[1].id, "A zeppelin landed.")
+    monkeypatch.setattr(library._engine, "reading_up_to_date", None)
+    assert [hit.chat_id for hit in library.recall("zeppelin")] == [chat.id]

@@ -57,7 +57,7 @@ class Caches:
         """By all that they were made from."""
         self.embedded_chapters: LRUCache[str, tuple[str, Sequence[Sequence[int]]]] = LRUCache(256)
         """For each chat, the key of its vectors, and its chapters when it last lacked none."""
-        self.embedding_models: LRUCache[str, tuple[object, str]] = LRUCache(256)
+        self.embedding_models: LRUCache[str, tuple[object, str]] = LRUCache(4096)
         """For each chat, how its messages stood and the model that suited it then."""
         self.query_vectors: LRUCache[tuple[str, str], Array] = LRUCache(64)
         """By model and query."""

@@ -191,7 +191,8 @@ class CalledUp:
         closed = chat.spans.end_before(SCENE)
         whole = window.start == END or window.hidden or self._choices.any_after(closed)
         through = END if whole else window.start - 1
-        return lore_through(chat, END, provisional_part(chat, closed, through) if through > closed else None)
+        unclosed = provisional_part(chat, closed, through) if through > closed else None
+        return lore_through(chat, END, unclosed, for_a_turn=True)
 
     @cached_property
     def _shown(self) -> Set[int]:

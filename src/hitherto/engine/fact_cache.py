@@ -27,7 +27,7 @@ _MOST_COPIES = 3
 _NEAR = 12
 """In scenes."""
 _MOST_FACTS_HELD = 300
-"""A turn reads about a hundred."""
+"""A turn reads about a hundred, and lets go of more than this. An editor reads all, and soon needs them again."""
 
 
 @dataclass(slots=True)
@@ -90,7 +90,9 @@ def family_facts(chat: ChatTransaction) -> FamilyFacts:
     return chat.caches.facts.get(chat.row.family) or FamilyFacts()
 
 
-def lore_through(chat: ChatTransaction, through: int, unclosed: Part | None = None) -> Lore:
+def lore_through(
+    chat: ChatTransaction, through: int, unclosed: Part | None = None, *, for_a_turn: bool = False
+) -> Lore:
     """The lore of the scenes that end by a position, and of the piece of one that follows them.
 
     It has only what the chat's listener may know.
@@ -98,7 +100,7 @@ def lore_through(chat: ChatTransaction, through: int, unclosed: Part | None = No
     """
     family = family_facts(chat)
     kept = family.take(chat.connection)  # Out meanwhile, so that an error leaves none half moved.
-    if kept.reader.facts_held > _MOST_FACTS_HELD and is_snapshot(chat.connection):
+    if for_a_turn and kept.reader.facts_held > _MOST_FACTS_HELD and is_snapshot(chat.connection):
         kept.reader.let_go()
     lore = _moved(kept, chat, through, unclosed)
     kept.size = (

@@ -60,11 +60,16 @@ def recall_across(engine: Engine, query: str, pool: str | None, limit: int) -> l
     def read(_: ChatTransaction, search: "Across", asked: "Query") -> list[Hit]:
         return [hit for one in search.messages(asked, limit) for hit in as_hits(search.open(one.chat), [one])]
 
-    return search_across(engine, query, Scope(pool), read)
+    return search_across(engine, query, Scope(pool), read, reads_facts=False)
 
 
 def search_across(
-    engine: Engine, query: str, scope: Scope, read: Callable[[ChatTransaction, "Across", "Query"], list[T]]
+    engine: Engine,
+    query: str,
+    scope: Scope,
+    read: Callable[[ChatTransaction, "Across", "Query"], list[T]],
+    *,
+    reads_facts: bool = True,
 ) -> list[T]:
     """Has `read` find things in a snapshot, once the chats are ready and the query is embedded."""
     from hitherto.engine.search import query_for
@@ -74,7 +79,7 @@ def search_across(
         if chat is None:
             return []
         model, asked, changed = model_in_use(chat), query_for(chat, query), behind(chat, members)
-    catch_up(engine, changed)
+    catch_up(engine, changed, for_facts=reads_facts)
     embed_query(engine, chat, model, asked.text)
     with searched(engine, scope) as (chat, members):
         if chat is None:
@@ -104,7 +109,7 @@ def behind(chat: ChatTransaction, members: Sequence[Member]) -> list[Member]:
     return [member for member in members if seen.get(member.id) != member.changes]
 
 
-def catch_up(engine: Engine, members: Sequence[Member]) -> None:
+def catch_up(engine: Engine, members: Sequence[Member], *, for_facts: bool = True) -> None:
     """Gives chats that others search their recaps again after an edit, and has them embedded.
 
     Call it with no transaction open. A search is true without it, but misses the facts of a scene that awaits upkeep.
@@ -114,14 +119,18 @@ def catch_up(engine: Engine, members: Sequence[Member]) -> None:
         for member in members:
             with suppress(NotFoundError):
                 chat = engine.open(transaction, chats.numbered(member.id))
-                is_due = chat.spans.top_level() >= SCENE and (
+                is_due = chat.spans.top_level() >= SCENE and bool(
                     chat.spans.underived(1) or not follows_its_patterns(chat)
                 )
-                work.append((chat.row.public_id, is_due, model_in_use(chat)))
-    for chat_id, is_due, model in work:
-        with suppress(NotFoundError), engine.reading_up_to_date(chat_id) if is_due else nullcontext():
+                work.append((member, chat.row.public_id, is_due, model_in_use(chat)))
+    for member, chat_id, is_due, model in work:
+        with (
+            suppress(NotFoundError),
+            engine.reading_up_to_date(chat_id) if is_due and for_facts else nullcontext(),
+        ):
             embed_soon(engine, chat_id, model)
-    engine.caches.caught_up.update(member[:2] for member in members)
+        if for_facts or not is_due:
+            engine.caches.caught_up[member.id] = member.changes
 
 
 def find_facts(engine: Engine, chat_id: str, query: str, limit: int | None) -> list[Fact]:
