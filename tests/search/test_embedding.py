@@ -6,7 +6,6 @@ import pytest
 from support.model_server import ModelServer, Scripted
 
 import hitherto
-from hitherto.engine import caches
 from hitherto.engine.handles import engine_of
 
 # The stand-in's only knowledge, which no word has.
@@ -175,18 +174,15 @@ def test_branches_with_different_models_do_not_undo_each_other_s_vectors(library
     assert stored_vectors(tmp_path) == chat.message_count
 
 
-def test_vectors_make_room_first_and_are_read_again(library, chat, monkeypatch):
+def test_vectors_that_made_room_are_read_again(library, chat):
     chat.build()
-    found, kept = chat.recall("instrument"), engine_of(library).caches
-    ((_, index),) = kept.search_indexes.get(family := next(iter(kept.search_indexes._things))).values()
+    found, kept = chat.recall("Скрипка"), engine_of(library).caches
+    (indexes,) = kept.search_indexes._things.values()
+    ((_, index),) = indexes.values()
     assert found and index.corpus.embeddings().size
-    monkeypatch.setattr(caches, "_ALWAYS_KEPT", 0)
-    while index.corpus.embeddings():
-        with monkeypatch.context() as tighter, caches._sizes.lock:
-            tighter.setattr(caches._sizes, "limit", caches._sizes.total - 1)
-            caches._sizes.make_room()
-    assert kept.search_indexes.get(family)
-    assert chat.recall("instrument") == found
+    kept.vectors.clear()
+    assert index.corpus.embeddings() is None
+    assert chat.recall("Скрипка") == found
 
 
 @pytest.mark.parametrize(

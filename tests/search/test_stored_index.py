@@ -111,4 +111,4 @@ def test_a_search_of_all_chats_messages_waits_for_no_upkeep(library, tell, monke
     chat.end_scene(chat.messages()[5].id)
     chat.edit(chat.messages()[1].id, "A zeppelin landed.")
     monkeypatch.setattr(library._engine, "reading_up_to_date", None)
-    assert [hit.chat_id for hit in library.recall("zeppelin")] == [chat.id]
+    assert "zeppelin" in library.recall("zeppelin")[0].text

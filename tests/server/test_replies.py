@@ -219,6 +219,11 @@ def test_a_reply_that_is_all_another_members_is_not_kept(server, socket, chat_mo
     assert [message.text for message in chat.messages()] == ["Mara?"]
 
 
+def test_a_word_of_another_members_name_cuts_nothing():
+    said = "She read the order.\nWatch: the north gate.\nThen she left."
+    assert Received("Mara", "", "", [said], others=("Night Watch",), complete=True).read()[0] == said
+
+
 def test_a_continued_reply_loses_none_of_what_it_had():
     old = "She reads the note.\nTom: back at six"
     received = Received(

@@ -4,6 +4,7 @@ import gc
 
 import hitherto
 from hitherto.engine import caches
+from hitherto.store.statements import Codec
 from hitherto.text.memo import Memo, memoize
 
 
@@ -48,6 +49,29 @@ def test_libraries_share_one_limit_and_one_that_had_to_make_room_answers_as_befo
             seen.append(chat.lore())
         assert not mine._engine.caches.facts._things and yours._engine.caches.facts._things
         assert seen[0] and chats[0].lore() == seen[0]
+
+
+def test_vectors_make_room_for_the_rest_of_chats_in_play_but_not_for_chats_that_lie_idle(monkeypatch):
+    monkeypatch.setattr(caches, "_sizes", caches._Sizes(700))
+    kept = caches.Caches()
+
+    def hits(chats):
+        found = []
+        for chat in map(str, chats):
+            found.append((bool(kept.facts.get(chat)), bool(kept.vectors.get(chat))))
+            kept.facts.keep(chat, "lore", 6)
+            kept.vectors.keep(chat, "vectors", 9)
+        return found
+
+    hits(range(100))
+    assert all(has_lore for has_lore, _ in hits(range(100)))
+    hits([*range(10)] * 20)
+    assert hits(range(10)) == [(True, True)] * 10
+
+
+def test_stored_text_is_not_kept_by_its_parser():
+    codec = Codec(list[str])
+    assert codec.load('["Ada did it."]')[0] is not codec.load('["Ada did it."]')[0]
 
 
 def test_after_any_change_a_library_that_remembers_gives_the_context_of_one_that_was_just_opened(tmp_path):

@@ -1,8 +1,9 @@
 """What a library keeps in memory between calls, under one limit for the whole process."""
 
 import threading
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import count
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from weakref import ref
 
@@ -30,7 +31,7 @@ V = TypeVar("V")
 _MOST_BYTES = 700_000_000
 """By estimate. With a large model's facts, a chat of 2,000 messages takes 6 MB, and its vectors 9."""
 _ALWAYS_KEPT = 5
-"""Of each sort the latest, however large: what one chat and its pool need."""
+"""Of vectors and of the rest, the latest, however large: what one chat and its pool need."""
 _FULL_MEMO_BYTES = 12_000_000
 
 
@@ -46,8 +47,8 @@ class Caches:
         self.facts: SizedCache[FamilyFacts] = SizedCache()
         self.search_indexes: SizedCache[FamilyIndexes] = SizedCache()
         self.joint_indexes: SizedCache[JointIndex] = SizedCache()
-        self.vectors: SizedCache[Embeddings] = SizedCache(goes_first=True)
-        """They are half of a chat's size, and the quickest to read again."""
+        self.vectors: SizedCache[Embeddings] = SizedCache(ageing=20)
+        """They are half of a chat's size, and the quickest to read again. So they make room sooner."""
         self.unstored = Unstored()
         self.lorebooks: LRUCache[tuple[str, int], Book] = LRUCache(128)
         """Compiled, by name and version."""
@@ -55,8 +56,8 @@ class Caches:
         self.user_message_tallies: LRUCache[str, tuple[int, int, int]] = LRUCache(256)
         self.running_recaps: LRUCache[tuple[object, ...], RunningRecap] = LRUCache(512)
         """By all that they were made from."""
-        self.embedded_chapters: LRUCache[str, tuple[str, Sequence[Sequence[int]]]] = LRUCache(256)
-        """For each chat, the key of its vectors, and its chapters when it last lacked none."""
+        self.embedded_chapters: LRUCache[tuple[str, str], Sequence[Sequence[int]]] = LRUCache(512)
+        """By chat and key of vectors, its chapters when it last lacked none."""
         self.embedding_models: LRUCache[str, tuple[object, str]] = LRUCache(4096)
         """For each chat, how its messages stood and the model that suited it then."""
         self.query_vectors: LRUCache[tuple[str, str], Array] = LRUCache(64)
@@ -134,26 +135,30 @@ class LRUCache(cachetools.LRUCache[K, V]):
 class SizedCache(Generic[V]):
     """For large things, by family. Whatever was used longest ago, in any library, makes room."""
 
-    def __init__(self, *, goes_first: bool = False) -> None:
+    def __init__(self, *, ageing: int = 1) -> None:
+        """`ageing` is how many times the time since a thing's last use counts."""
         self._things: dict[str, V] = {}
-        self._ref, self._goes_first = ref(self), goes_first
+        self._ref, self._ageing = ref(self), ageing
 
     def get(self, family: str) -> V | None:
         with _sizes.lock:
-            if (thing := self._things.get(family)) is not None:
-                _sizes.by_sort[self._goes_first].move_to_end((self._ref, family))
+            thing = self._things.get(family)
+            if thing is not None:
+                _sizes.add(
+                    self._ageing, (self._ref, family), _sizes.remove(self._ageing, (self._ref, family))
+                )
             return thing
 
     def keep(self, family: str, thing: V, size: int) -> None:
         with _sizes.lock:
             self.forget(family)
-            self._things[family], _sizes.by_sort[self._goes_first][self._ref, family] = thing, size
-            _sizes.total += size
+            self._things[family] = thing
+            _sizes.add(self._ageing, (self._ref, family), size)
             _sizes.make_room()
 
     def forget(self, family: str) -> None:
         with _sizes.lock:
-            _sizes.total -= _sizes.by_sort[self._goes_first].pop((self._ref, family), 0)
+            _sizes.remove(self._ageing, (self._ref, family))
             self._things.pop(family, None)
 
     def clear(self) -> None:
@@ -161,22 +166,38 @@ class SizedCache(Generic[V]):
             self.forget(family)
 
 
+_Place = tuple[ref[SizedCache[Any]], str]
+
+
 class _Sizes:
-    """It holds only numbers, so it keeps no library's text alive."""
+    """It holds only numbers, so it keeps no library's text alive. Hold `lock` to use it."""
 
     def __init__(self, limit: int) -> None:
         self.limit, self.total, self.lock = limit, 0, threading.RLock()
-        self.by_sort: dict[bool, OrderedDict[tuple[ref[SizedCache[Any]], str], int]]
-        self.by_sort = {True: OrderedDict(), False: OrderedDict()}
-        """By whether they go first, and then by their last use."""
+        self._clock = count()
+        self._held: defaultdict[int, OrderedDict[_Place, tuple[int, int]]] = defaultdict(OrderedDict)
+        """By their ageing, the last use and the size of each, the oldest first."""
+
+    def add(self, ageing: int, place: _Place, size: int) -> None:
+        self._held[ageing][place] = next(self._clock), size
+        self.total += size
+
+    def remove(self, ageing: int, place: _Place) -> int:
+        _, size = self._held[ageing].pop(place, (0, 0))
+        self.total -= size
+        return size
 
     def make_room(self) -> None:
-        for sizes in self.by_sort.values():
-            while self.total > self.limit and len(sizes) > _ALWAYS_KEPT:
-                (cache, family), size = sizes.popitem(last=False)
-                self.total -= size
-                if (alive := cache()) is not None:
-                    alive.forget(family)
+        now = next(self._clock)
+        while self.total > self.limit:
+            oldest = {one: next(iter(held)) for one, held in self._held.items() if len(held) > _ALWAYS_KEPT}
+            if not oldest:
+                return
+            ageing = max(oldest, key=lambda one: one * (now - self._held[one][oldest[one]][0]))
+            self.remove(ageing, oldest[ageing])
+            cache, family = oldest[ageing]
+            if (alive := cache()) is not None:
+                alive.forget(family)
 
 
 _sizes = _Sizes(_MOST_BYTES)

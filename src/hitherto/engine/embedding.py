@@ -109,10 +109,13 @@ def search_notice(chat: ChatTransaction) -> str | None:
     return None
 
 
-def _embedded_through(chat: ChatTransaction, key: str) -> int:
-    """The end of the chapters that had all their vectors, and have not changed since."""
-    known_key, known = chat.caches.embedded_chapters.get(chat.row.public_id, ("", ()))
-    now = RecallTables(chat.connection, chat.row).chapters() if known_key == key else ()
+def _embedded_through(
+    chat: ChatTransaction, key: str, chapters: Sequence[Sequence[int]] | None = None
+) -> int:
+    """The end of the chapters that had all their vectors of one key, and have not changed since."""
+    if not (known := chat.caches.embedded_chapters.get((chat.row.public_id, key))):
+        return 0
+    now = RecallTables(chat.connection, chat.row).chapters() if chapters is None else chapters
     same = takewhile(lambda pair: pair[0][1] and pair[0][1] == pair[1][1], zip(known, now, strict=False))
     return max((end for (end, _), _ in same), default=0)
 
@@ -178,13 +181,16 @@ def embed_some(engine: Engine, chat_id: str, *, approved: bool, patient: bool = 
         key, is_local = vectors_key(chat, model), model.startswith(LOCAL)
         if not (approved or is_local or _is_small_work(chat, key)):
             return False
-        tables, after = RecallTables(chat.connection, chat.row), _embedded_through(chat, key)
-        revisions, chapters = tables.unembedded(key, after, _MESSAGES_IN_A_BATCH), tables.chapters()
+        chapters = (tables := RecallTables(chat.connection, chat.row)).chapters()
+        revisions = tables.unembedded(key, _embedded_through(chat, key, chapters), _MESSAGES_IN_A_BATCH)
+        after = _embedded_through(chat, model, chapters)
         artifacts = FactVectors(chat.connection, chat.row).unembedded(model, after, _SCENES_IN_A_BATCH)
         passages = _passages(chat, revisions, _LOCAL_CHARACTERS_IN_A_BATCH if is_local else math.inf)
         facts = {} if passages else {id_: chat.links.artifact(id_).draft.facts for id_ in artifacts}
+    for stored_under, lacking in ((key, revisions), (model, artifacts)):
+        if not lacking:
+            chat.caches.embedded_chapters[chat_id, stored_under] = chapters
     if not (passages or facts):
-        chat.caches.embedded_chapters[chat_id] = key, chapters
         return False
     vectors = _embedded(engine, chat, model, passages, patient=patient)
     for id_, its in facts.items():
@@ -197,7 +203,7 @@ def embed_some(engine: Engine, chat_id: str, *, approved: bool, patient: bool = 
             FactVectors(now.connection, now.row).put(model, id_, [fact.id for fact in its], vectors[id_])
         is_unchanged = now.row.changes == chat.row.changes
     if is_done := is_unchanged and not artifacts and len(passages) == len(revisions) < _MESSAGES_IN_A_BATCH:
-        chat.caches.embedded_chapters[chat_id] = key, chapters
+        chat.caches.embedded_chapters[chat_id, key] = chapters
     return not is_done
 
 

@@ -13,8 +13,6 @@ from itertools import chain, compress, count, islice, repeat
 from operator import is_not, itemgetter
 from typing import Any, Literal, NamedTuple
 
-from pydantic_core import from_json
-
 from hitherto.facts.directory import Directory, KnownAliasLinks
 from hitherto.facts.names import Name, Words
 from hitherto.memory.recaps import Fact
@@ -187,7 +185,7 @@ class _Filed:
     __slots__ = ("count", "label", "scenes", "text")
 
     def __init__(self, text: str) -> None:
-        kind, entity, entity_type, aliases = from_json(text)  # It shares equal texts.
+        kind, entity, entity_type, aliases = json.loads(text)
         self.text, self.label = text, _Label(kind, entity, entity_type, tuple(aliases))
         self.scenes: list[_Started] = []
         self.count = 0

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Annotated, Any, Generic, Literal, NamedTuple, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
-from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
+from pydantic import ConfigDict, Field, ValidationError, with_config
 
 from hitherto.errors import FileError
 from hitherto.formats.json_records import check_count
@@ -18,8 +18,8 @@ from hitherto.memory.recaps import Artifact, Line
 from hitherto.memory.spans import RUNNING, SCENE, Recap
 from hitherto.memory.validity import Choice
 from hitherto.store.chats import ChatKind
-from hitherto.text.cached import cached_property
 from hitherto.text.clean import clean_json, clean_text, one_line
+from hitherto.text.json_types import JsonType
 from hitherto.timeline.alignment import Seen
 from hitherto.timeline.messages import Message
 from hitherto.timeline.old_fingerprints import with_old_fingerprints
@@ -160,24 +160,15 @@ class Stretch:
     checksum: int = 0
 
 
-class Shape(Generic[T]):
+class Shape(JsonType[T]):
     def __init__(self, kind: type[T], *, exact: bool = False) -> None:
         """`exact` is for values that are stored as they came: no conversion, and no unknown field."""
-        self._kind, self._exact = kind, exact
-
-    @cached_property
-    def _adapter(self) -> TypeAdapter[T]:
-        """Built on first use, since most commands read no archive."""
-        return TypeAdapter(self._kind)
-
-    def dump(self, value: T) -> str:
-        return self._adapter.dump_json(value, exclude_defaults=True).decode()
+        super().__init__(kind)
+        self._exact = exact
 
     def load(self, key: str, text: str) -> T:
         try:
-            return self._adapter.validate_json(
-                text, strict=self._exact, extra="forbid" if self._exact else None
-            )
+            return self.parse(text, strict=self._exact, extra="forbid" if self._exact else None)
         except ValidationError as error:
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"]))

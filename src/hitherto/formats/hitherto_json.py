@@ -76,7 +76,7 @@ def _render_parts(parts: Mapping[str, str], listed: Sequence[dict[str, Any]]) ->
     lines = []
     for key, text in parts.items():
         if _is_stretch(key):
-            stretch = from_json(text)
+            stretch = from_json(text, cache_strings=False)
             for message in stretch.get("messages", ()):
                 if words.get(message["id"]) == _words(message):
                     message |= {"swipes": _without_words(message), "listed": True}

@@ -181,6 +181,8 @@ class _Source:
     connection: Connection
 
     def __init__(self) -> None:
+        self._labels: dict[str, str] = {}
+        """Scenes have mostly the same, so each is kept once."""
         self.count = 0
         self.opened: set[int] = set()
         """The ends of the scenes that those facts are in."""
@@ -191,6 +193,8 @@ class _Source:
             self.count += len(facts := scene_facts(_recap_codec.load(text)))
             return SceneFacts.of(facts, recap_id)
         outline, bounds, _ = _outline_codec.load(text)
+        shared = map(self._labels.setdefault, outline.labels, outline.labels)
+        outline = outline._replace(labels=dict(zip(shared, outline.labels.values(), strict=True)))
         return SceneFacts(outline, partial(self._read, recap_id, end, outline, array("I", bounds)), recap_id)
 
     def _read(

@@ -6,15 +6,15 @@ import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any, Generic, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 from sqlalchemy import Boolean, Connection, Delete, FromClause, Insert, Select, TextClause, Update
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.dialects.sqlite.base import SQLiteCompiler
 
 from hitherto.errors import StorageError
-from hitherto.text.cached import cached_property
+from hitherto.text.json_types import JsonType
 
 # A statement takes only so many values.
 
@@ -26,21 +26,10 @@ def in_batches(values: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
     return (values[start : start + size] for start in range(0, len(values), size))
 
 
-class Codec(Generic[T]):
-    def __init__(self, kind: type[T]) -> None:
-        self._kind = kind
-
-    @cached_property
-    def _adapter(self) -> TypeAdapter[T]:
-        """Built on first use, since a command needs few of them."""
-        return TypeAdapter(self._kind)
-
-    def dump(self, value: T) -> str:
-        return self._adapter.dump_json(value, exclude_defaults=True).decode()
-
+class Codec(JsonType[T]):
     def load(self, body: str) -> T:
         try:
-            return self._adapter.validate_json(body)
+            return self.parse(body)
         except ValidationError:
             # The cause would quote the chat.
             raise StorageError("The library holds a damaged record. Restore it from a backup.") from None

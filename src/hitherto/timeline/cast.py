@@ -230,7 +230,7 @@ def _mentioned(members: Sequence[str], text: str) -> list[str]:
 
 def without_own_name(reply: str, speaker: str) -> str:
     """A group's prompt puts names before its messages, and models follow suit: in part, in bold or in capitals."""
-    label = _label(reply, 0, speaker)
+    label = _label(reply, 0, speaker, in_part=True)
     return reply[label.end() :] if label else reply
 
 
@@ -261,14 +261,15 @@ def _turns(
         opening = line[0].casefold()
         for name in (speaker, *others):
             is_near = any(word in opening for word in name.casefold().split())  # A group may have hundreds.
-            if is_near and (label := _label(reply, line.start(), name)):
+            if is_near and (label := _label(reply, line.start(), name, in_part=name == speaker)):
                 if not any(cut.start < label.end() - 1 and label.end() < cut.end for cut in cuts()):
                     yield name, label
                 break
 
 
-def _label(text: str, at: int, name: str) -> "regex.Match[str] | None":
-    names = [name, *filter(_is_a_name, name.split())]
+def _label(text: str, at: int, name: str, *, in_part: bool) -> "regex.Match[str] | None":
+    """Another member's cuts the reply, so it takes their whole name: "Watch:" need not be the Night Watch."""
+    names = [name, *filter(_is_a_name, name.split() if in_part else ())]
     return regex.match(_LABEL, text, regex.IGNORECASE, pos=at, names=names) if name else None
 
 

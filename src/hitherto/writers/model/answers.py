@@ -178,7 +178,7 @@ def _before_the_cut(reply: Reply) -> Json | None:
     if reply.refused or not (reply.cut_off or _just_stops(reply.text)):
         return None
     try:
-        found: Json = from_json("{" + reply.text.partition("{")[2], allow_partial=True)
+        found: Json = from_json("{" + reply.text.partition("{")[2], allow_partial=True, cache_strings=False)
     except ValueError:
         return None
     if not _field(dict(list(found.items())[:-1]), _LINES):
