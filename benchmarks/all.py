@@ -25,6 +25,7 @@ TITLES = {
     "speed": "Speed",
     "many_chats": "Many chats",
     "features": "Every feature",
+    "odd_chats": "Odd chats",
     "stories": "Memory with a large model",
     "kept_secrets": "Who knows what",
     "corrections": "Corrections",

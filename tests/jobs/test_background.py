@@ -135,3 +135,13 @@ def test_a_runner_that_lost_its_lease_applies_nothing(chat, monkeypatch):
     chat.build()
     runner.finish(chat._engine, late, runner.write(late))
     assert (len(history.versions()), chat.queue.status().spent.calls) == (1, 2)
+
+
+def test_a_worker_that_is_told_to_stop_leaves_a_long_chats_upkeep():
+    with hitherto.open(None) as library:
+        chat, signals = library.create_chat(), runner.WorkerSignals()
+        chat.extend({"role": "user", "content": f"We row past buoy {n}."} for n in range(2000))
+        signals.stop()
+        assert runner.run_next_job(library._engine, chat.id, signals).seconds == 0
+        with library._engine.reading(chat.id) as opened:
+            assert opened.spans.derived_through() < opened.row.last_position / 2

@@ -124,12 +124,18 @@ def test_a_command_says_once_why_it_goes_by_words(hub, tell, command, caplog, mo
     assert "cannot be downloaded" in result.stderr and "keeps a violin" in result.stdout
 
 
-def test_a_search_of_all_chats_tells_how_many_are_not_embedded(real_embedder, tell):
+def test_a_pause_does_not_stop_a_local_model(real_embedder, chat):
+    chat.queue.pause()
+    assert chat.build().search_notice is None
+    assert "violin" in chat.recall("musical instrument")[0].text
+
+
+def test_a_search_of_all_chats_tells_how_many_are_not_embedded(real_embedder, tell, monkeypatch):
+    monkeypatch.setattr(embedding._backlog, "add", lambda _: None)
     with hitherto.open(library_file()) as library:
         done, waiting = tell(library), tell(library)
         done.share("done")
         done.build()
-        waiting.queue.pause()
         waiting.append("user", "And the cello?")
     assert "1 chat not embedded yet" in CliRunner().invoke(app, ["search", "violin"]).stderr
     assert not CliRunner().invoke(app, ["search", "violin", "--pool", "done"]).stderr

@@ -174,6 +174,12 @@ def test_branches_with_different_models_do_not_undo_each_other_s_vectors(library
     assert stored_vectors(tmp_path) == chat.message_count
 
 
+def test_a_pause_stops_a_connections_model(chat, server):
+    chat.queue.pause()
+    chat.build()
+    assert not server.texts
+
+
 def test_vectors_that_made_room_are_read_again(library, chat):
     chat.build()
     found, kept = chat.recall("Скрипка"), engine_of(library).caches

@@ -13,6 +13,7 @@ from hitherto.notices import describe_others, describe_spending
 app = typer.Typer()
 group = add_group(app, "queue", Panel.CHANGING, "See and steer the model calls that a chat still needs.")
 
+_MOST_LISTED = 20
 _JOB = typer.Argument(help="A job's id, from `hitherto queue status`.")
 
 
@@ -25,10 +26,11 @@ def status(name: ChatName, as_json: Json = False) -> None:
         show_json(queue)
         return
     if queue.jobs:
-        rows = [
-            (j.id, j.priority, j.state, f"{j.attempts}/{j.max_attempts}", j.error or "") for j in queue.jobs
-        ]
+        jobs = [job for at, job in enumerate(queue.jobs) if at < _MOST_LISTED or job.error]
+        rows = [(j.id, j.priority, j.state, f"{j.attempts}/{j.max_attempts}", j.error or "") for j in jobs]
         show_table(("job", "priority", "state", "attempts", "error"), rows)
+        if more := len(queue.jobs) - len(jobs):
+            show(f"And {more:,} more, which --json lists.")
         show(f"\nTo come: about {describe_spending(queue.expected)}.")
     show(f"Spent: {describe_spending(queue.spent)}.")
     if queue.spent_on_replies.calls:

@@ -176,10 +176,10 @@ def embed_all(engine: Engine, chat_id: str) -> tuple[str, ...]:
 def embed_some(engine: Engine, chat_id: str, *, approved: bool, patient: bool = True) -> bool:
     """Embed a batch of the messages that lack vectors, or else of the facts. False if no more may be done now."""
     with engine.reading(chat_id) as chat:
-        if not (model := model_in_use(chat)) or chat.queue.get().paused:
+        if not (model := model_in_use(chat)):
             return False
         key, is_local = vectors_key(chat, model), model.startswith(LOCAL)
-        if not (approved or is_local or _is_small_work(chat, key)):
+        if not is_local and (chat.queue.get().paused or not (approved or _is_small_work(chat, key))):
             return False
         chapters = (tables := RecallTables(chat.connection, chat.row)).chapters()
         revisions = tables.unembedded(key, _embedded_through(chat, key, chapters), _MESSAGES_IN_A_BATCH)

@@ -8,14 +8,14 @@ import logging
 import secrets
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from hitherto.engine.embedding import embed_in_background
-from hitherto.engine.engine import Engine
+from hitherto.engine.engine import Engine, Progress
 from hitherto.engine.models import ModelAccess
 from hitherto.engine.transaction import ChatTransaction
 from hitherto.errors import (
@@ -81,9 +81,11 @@ class Claim:
     spent: Spending = field(default_factory=Spending)
 
 
-def claim(engine: Engine, chat_id: str, *, approved: bool) -> Claim | Wait | Hold | None:
+def claim(
+    engine: Engine, chat_id: str, *, approved: bool, progress: Callable[[Progress], None] | None = None
+) -> Claim | Wait | Hold | None:
     """The next job, or why there is none. None means that nothing is left to try."""
-    with engine.writing_up_to_date(chat_id) as chat:
+    with engine.writing_up_to_date(chat_id, progress) as chat:
         access = engine.model_for(chat)
         steps = [] if access is None else steps_for(chat, asked=approved)
         note_a_pile(chat, steps)
@@ -293,6 +295,10 @@ _SECONDS_AFTER_A_FAULT = 30.0
 _SECONDS_AFTER_A_STORAGE_FAULT = 5.0
 
 
+class _StoppingError(Exception):
+    pass
+
+
 class WorkerSignals:
     """What the turns in one process share."""
 
@@ -303,6 +309,10 @@ class WorkerSignals:
     def stop(self) -> None:
         self.stopping.set()
         self.nudge()
+
+    def break_off_if_stopping(self, _: Progress) -> None:
+        if self.stopping.is_set():
+            raise _StoppingError
 
     def nudge(self) -> None:
         """Have those in line for a connection look at once. Of calls in other processes they learn by polling."""
@@ -327,7 +337,7 @@ def run_next_job(engine: Engine, chat_id: str, signals: WorkerSignals) -> Wait |
     """Run one job at most. Unless a time is given, the chat needs no other turn until it is woken."""
     started = time.time()
     try:
-        job = claim(engine, chat_id, approved=False)
+        job = claim(engine, chat_id, approved=False, progress=signals.break_off_if_stopping)
         # Waiting within the turn lets the scheduler decide who joins the line, and keeps the line short.
         while isinstance(job, InLine):
             if not signals.pause():
@@ -350,6 +360,8 @@ def run_next_job(engine: Engine, chat_id: str, signals: WorkerSignals) -> Wait |
     except ModelError as error:
         # A server's refusal may quote what it was sent, so the cause is left to `build`.
         _log.warning("Recall does without its embedding model for now (%s).", type(error).__name__)
+    except _StoppingError:
+        return Wait(0.0)
     except NotFoundError:
         return None
     except StorageError as error:
