@@ -26,7 +26,7 @@ from hitherto.integrations.proxy.unsaved import let_go
 from hitherto.text.tokens import estimate_tokens
 
 CONTEXT, REPLY, TURNS = 16_000, 300, 500
-SIZES, TIMED_TURNS = (1_000, 10_000, 100_000), 20
+SIZES, TIMED_TURNS, EARLY_TURNS = (1_000, 10_000, 100_000), 20, 5
 SMOOTHED_OVER = 25
 LARGE = 200_000
 
@@ -84,21 +84,26 @@ def added_time(texts, size, folder):
         client.history += [wire(("user", "assistant")[n % 2], t) for n, t in enumerate(islice(texts, size))]
         chat = library.create_chat("Speed", character="Mara", user="Ada")
         chat.extend(client.history)
-        chat.context()
-        direct, proxied = [], []
-        for _ in range(TIMED_TURNS):
+        direct = []
+
+        def turn():
             client.history.append(wire("user", next(texts)))
             messages, reply = client.request(), next(texts)
             model.script(reply, reply)
             direct.append(first_token(server, model.url, messages)[0])
             spent, headers = first_token(server, f"{server.url}/v1", messages)
             assert (headers.get("X-Hitherto-Chat"), headers.get("X-Hitherto-Untouched")) == (chat.id, None)
-            proxied.append(spent)
             client.history.append(wire("assistant", reply))
+            return spent
+
+        chat.context()
+        early = typical([turn() for _ in range(EARLY_TURNS)])
+        chat.scenes()
+        proxied = [turn() for _ in range(TIMED_TURNS)]
     ours, bare = typical(proxied), typical(direct)
-    added = (ours.clock - bare.clock, ours.cpu - bare.cpu, max(proxied).clock - bare.clock, bare.clock)
+    added = [one.clock - bare.clock for one in (ours, max(proxied), early)]
     progress(f"{size:,} messages: {added[0]:.0f} ms")
-    return [f"{size:,}", *(f"{milliseconds:,.0f}" for milliseconds in added)]
+    return [f"{size:,}", *(f"{milliseconds:,.0f}" for milliseconds in (*added, bare.clock))]
 
 
 def unsaved_time(texts):
@@ -131,13 +136,15 @@ def main(sizes):
     method = f"""The share of each prompt that is a prefix of the one before, which a provider can cache. The client
         is like SillyTavern: it sends a card and the newest messages that fit in {CONTEXT:,} tokens, which is the
         sliding window. Messages are sentences of the two stories, and the built-in writer writes the memory."""
-    timing = f"""Time to the first token of a stand-in model, the median of {TIMED_TURNS} turns over loopback. The
-        chat's first reading is not counted."""
+    timing = f"""Time to the first token of a stand-in model, the median of {TIMED_TURNS} turns over loopback. Just
+        after an import, a turn also skims what has not been read yet; that is the median of {EARLY_TURNS}."""
     show(
         table(["shared prefix", f"over {TURNS} turns", f"once full, from turn {full + 1}"], rows),
         plot("proxy", "The shared prefix, turn by turn", lambda figure: draw(figure, shares)),
         prose(method),
-        table(["messages", "added, ms", "added CPU time", "added at worst", "without the proxy"], times),
+        table(
+            ["messages", "added, ms", "added at worst", "just after an import", "without the proxy"], times
+        ),
         prose(timing),
         table(
             ["messages, not saved", "first turn, CPU ms", "later turns", "quicker by"], [unsaved_time(texts)]

@@ -51,6 +51,15 @@ def test_the_first_prompt_of_a_long_chat_quotes_part_of_it_and_still_knows_the_r
         assert "quillon" in str(chat.prompt(2000))
 
 
+def test_a_turn_leaves_a_backlog_to_the_thread_that_is_there_for_it(monkeypatch):
+    with open_library(detect_scenes=True) as library:
+        chat = arrived(library, 3000)
+        monkeypatch.setattr(engine_of(library).database, "watchers", {"a thread"})
+        monkeypatch.setattr("hitherto.engine.engine.upkeep_step", None)
+        text = chat.context(budget=2000).text
+        assert "quillon" in text and "Never write my character's lines." in text
+
+
 def test_turns_work_a_backlog_off_and_end_with_the_memory_of_a_build(monkeypatch):
     monkeypatch.setattr(backlog, "_BACKLOG", 100)
     with open_library(detect_scenes=True) as library, open_library(detect_scenes=True) as other:

@@ -120,8 +120,8 @@ class Engine:
 
     @contextmanager
     def reading_for_a_turn(self, chat_id: str) -> Iterator[ChatTransaction]:
-        """As `reading_up_to_date`, but of a backlog it does only a few batches. The chat then `is_behind`."""
-        for batches_left in range(_BATCHES_IN_A_TURN, -1, -1):
+        """As `reading_up_to_date`, but of a backlog it does a few batches at most. The chat then `is_behind`."""
+        for batches_left in range(0 if self.database.watchers else _BATCHES_IN_A_TURN, -1, -1):
             with self.reading(chat_id) as chat:
                 if not (is_behind := has_a_backlog(chat)) and due_upkeep(chat):
                     break

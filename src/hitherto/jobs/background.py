@@ -96,12 +96,14 @@ class Watcher:
         self._unseen_writes = True
         self._stamp: int | None = None
         engine.database.listeners.append(self._hear_write)
+        engine.database.watchers.add(self)
         self._watcher = threading.Thread(target=self._watch, name="hitherto-watch", daemon=True)
         self._watcher.start()
 
     def stop(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         self._engine.database.listeners.remove(self._hear_write)
+        self._engine.database.watchers.remove(self)
         self._signals.stop()
         self._stirred.set()
         self._watcher.join(seconds)

@@ -36,6 +36,8 @@ class Database:
         self.owner = ""
         self.listeners: list[Callable[[], None]] = []
         """Called after each write that this process commits."""
+        self.watchers: set[object] = set()
+        """What does the chats' upkeep in this process's threads."""
         try:
             self.backend.prepare()
             self.keys.prepare()
