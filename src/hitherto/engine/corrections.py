@@ -240,26 +240,28 @@ class Corrector:
 
     def edit_message_recap(self, message: Message, shown: Line | None, text: str) -> None:
         """Its words stay with the swipe, since they are also its message data."""
-        if shown and shown.kind == "note":
-            self._hand_over(shown.text, [one_line(text)])
-        elif shown:
-            rest = self._reword_within(shown, one_line(text))
-            if any(sentence not in one_line(text) for sentence in split_sentences(rest)):
-                self.strike(shown, one_line(text))
+        if shown:
+            notes, said = self._notes_within(shown), one_line(text)
+            if shown.kind == "note":
+                self._hand_over(shown.text, [said])
+            rest, new = shown.text, [one for one in split_sentences(said) if one not in shown.text]
+            for note in notes:
+                rest = one_line(rest.replace(note.text, ""))
+                if note.text not in said:
+                    self._reword(note, [one for one in new if are_alike(note.text, one)])
+            if shown.kind != "note" and any(sentence not in said for sentence in split_sentences(rest)):
+                self.strike(shown, said)
         self._recap(message, text)
 
-    def _reword_within(self, recap: Line, text: str) -> str:
-        """A message's recap shows the corrections that were made elsewhere. Returns the rest of it."""
+    def _notes_within(self, recap: Line) -> list[Line]:
+        """A message's recap shows the corrections that were made elsewhere, and keeps them when it is edited."""
         near = [
             one for one in self._strikes if not one.aside and {*recap.message_ids} & {*one.line.message_ids}
         ]
-        rest, new = recap.text, [one for one in split_sentences(text) if one not in recap.text]
-        for note in self._chat.choices.in_force().notes:
-            if (own := note.fact.text) in rest and any(own in one.instead for one in near):
-                rest = one_line(rest.replace(own, ""))
-                if own not in text:
-                    self._reword(note.fact.line, [one for one in new if are_alike(own, one)])
-        return rest
+        lines = (note.fact.line for note in self._chat.choices.in_force().notes)
+        return [
+            line for line in lines if line.text in recap.text and any(line.text in s.instead for s in near)
+        ]
 
     def _recap(self, message: Message, text: str) -> None:
         own = MessageRecap(text, message.swipe.fingerprint, Provenance("person", datetime.now(UTC)))

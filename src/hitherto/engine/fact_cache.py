@@ -1,6 +1,7 @@
 """Gives an up-to-date chat's lore, reading and filing only the scenes that have changed since the last time."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ from hitherto.facts.index import FactIndex, Placed, SceneFacts
 from hitherto.facts.secrets import Scene, Secrets, end_of
 from hitherto.memory.recaps import Fact
 from hitherto.memory.spans import END, Part
+from hitherto.memory.validity import holds
 from hitherto.store.facts import FactReader, ReplacementsReader, scene_facts
 from hitherto.store.statements import is_snapshot
 
@@ -115,10 +117,16 @@ def lore_through(
     return lore.as_known_to(chat.listener) if may_differ else lore
 
 
-def secrets_of(chat: ChatTransaction, unclosed: Part | None, others: list[tuple[int, Fact]]) -> Secrets:
+def secrets_of(
+    chat: ChatTransaction,
+    unclosed: Part | None,
+    others: list[tuple[int, Fact]],
+    unsourced: Callable[[Fact], Fact],
+) -> Secrets:
     """While the path only grows, only its new scenes are read. It is good until the transaction ends.
 
-    `others` are secrets that no scene's recap may have, each with its position.
+    `others` are secrets that no scene's recap may have, each with its position. `unsourced` gives what may be
+    kept of a secret whose messages have changed.
     """
     family, choices = family_facts(chat), chat.choices.in_force()
     kept = family.take(chat.connection)
@@ -131,7 +139,7 @@ def secrets_of(chat: ChatTransaction, unclosed: Part | None, others: list[tuple[
             p for p in facts if p.fact.line.kind != "quote" or not chosen.isdisjoint(p.fact.message_ids)
         ]
         scenes += [tuple(labelled)] if labelled else []
-    outside = _outside_scenes(choices)
+    outside = _outside_scenes(chat, choices, unsourced)
     outside += ((Placed(at, at, max(fact.message_ids, default=0), fact),) for at, fact in others)
     if outside:
         scenes = sorted([*filter(None, scenes), *outside], key=end_of)
@@ -143,15 +151,20 @@ def secrets_of(chat: ChatTransaction, unclosed: Part | None, others: list[tuple[
     return kept.secrets
 
 
-def _outside_scenes(choices: Choices) -> list[Scene]:
+def _outside_scenes(
+    chat: ChatTransaction, choices: Choices, unsourced: Callable[[Fact], Fact]
+) -> list[Scene]:
     """Notes that say who knows them, and struck secrets, whose messages still tell them."""
     chosen = {(choice.fact.attribute, choice.fact.message_ids) for choice in choices.knowers}
     facts = [(note.place, note.fact) for note in choices.notes]
     facts += ((strike.place, fact) for strike in choices.strikes for fact in strike.facts)
+    facts = [
+        (at, fact) for at, fact in facts if fact.known_to or (fact.attribute, fact.message_ids) in chosen
+    ]
+    keys = chat.citable_keys(id_ for _, fact in facts for id_ in fact.message_ids)
     return [
-        (Placed(place.position, place.position, place.newest_id, fact),)
-        for place, fact in facts
-        if fact.known_to or (fact.attribute, fact.message_ids) in chosen
+        (Placed(at.position, at.position, at.newest_id, fact if holds(fact.line, keys) else unsourced(fact)),)
+        for at, fact in facts
     ]
 
 

@@ -107,14 +107,13 @@ def _secrets(chat: ChatTransaction, who: Who | None) -> Secrets:
         others = []
     else:
         others = _awaiting_a_rewrite(chat)
-    if others:
-        present = {
-            *chat.names.values(),
-            *(chat.group.members if chat.group else ()),
-            *([who.name] if who else ()),
-        }
-        others = [(at, _naming_only(present, fact)) for at, fact in others]
-    return secrets_of(chat, provisional_part(chat, closed, END) if is_labelled else None, others)
+
+    def unsourced(fact: Fact) -> Fact:
+        members = chat.group.members if chat.group else ()
+        return _naming_only({*chat.names.values(), *members, *([who.name] if who else ())}, fact)
+
+    others = [(at, unsourced(fact)) for at, fact in others]
+    return secrets_of(chat, provisional_part(chat, closed, END) if is_labelled else None, others, unsourced)
 
 
 def _naming_only(present: Set[str], fact: Fact) -> Fact:
