@@ -9,6 +9,7 @@ from support.moves import take_along
 
 import hitherto
 from hitherto.engine.handles import reading
+from hitherto.engine.knowing import as_known_to
 
 CONFIDED = f"{SECRET} (only Ada, Will)"
 
@@ -202,6 +203,17 @@ def test_a_correction_of_a_secret_is_as_secret(crew, where, to):
     else:
         crew.strike(fact, right)
     assert knowers(crew) == knowers(crew, "twelve") == ["Will"]
+
+
+def test_a_struck_secret_keeps_no_name_that_only_an_edited_message_had(library):
+    chat = library.create_chat(character="Mara", user="Ada")
+    first = play_scene(chat, f"{SECRET} (only Ada, Quillon)", "Ada counts ninety doubloons again. (open)")
+    chat.strike(fact_with(chat, "harbourmaster"))
+    chat.edit(first.id, SECRET)
+    with reading(chat) as opened:
+        assert [one.known_to for one in as_known_to(opened, None).listener._secrets] == [
+            ("Ada", "someone else")
+        ]
 
 
 def test_bad_names_are_refused(crew):

@@ -179,3 +179,14 @@ def test_the_combined_recap_joins_the_included_recaps_of_a_range(chat):
     lines = chat.combined_recap(ids[1], ids[6]).split("\n")
     assert [markers_in(line) or line for line in lines] == [{1}, {4}, "Set by hand.", {6}]
     assert markers_in(chat.combined_recap()) == {0, 1, 4, 6, 7}
+
+
+def test_a_correction_follows_each_edit_of_the_message_recap_that_shows_it():
+    with hitherto.open(None) as library:
+        chat = library.create_chat(character="Mara", user="Ada")
+        said = chat.append("assistant", "Osric is expected at Marlow, as promised.")
+        chat.end_scene(said.id)
+        (scene := chat.scene_recap(said.id)).edit(scene.text.replace("Marlow", "Dunwich"))
+        for old, new in (("Dunwich", "Exeter"), ("Exeter", "Filey")):
+            (recap := chat.message_recap(said.id)).edit(recap.text.replace(old, new))
+            assert new in (told := chat.context("Osric").text) and old not in told
