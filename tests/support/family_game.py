@@ -24,6 +24,7 @@ import hitherto
 from hitherto.engine import embedding
 from hitherto.jobs import runner
 from hitherto.store.facts import load_replacements
+from hitherto.text.tokens import estimate_tokens
 
 MARKER = re.compile(r"(?:mk|nt)\d+x", re.IGNORECASE)
 SETTINGS = {"scene_min_messages": 2, "scene_max_messages": 4, "scene_margin": 1, "retry_seconds": 0}
@@ -403,10 +404,10 @@ class Game:
         index = max(len(timeline.turns) - 1 - int(self.looks_back.expovariate(0.2)), 0)
         earlier = replace(timeline, turns=timeline.turns[:index])
         changes = self._changes(timeline)
-        prompt = chat.prompt(self.looks_back.choice((500, 1200)), before=timeline.turns[index].id)
+        prompt = chat.prompt(budget := self.looks_back.choice((500, 1200)), before=timeline.turns[index].id)
         assert self._changes(timeline) == changes, "it wrote to the chat"
         _require_only(earlier.allowed(), json.dumps(prompt), "an earlier prompt")
-        if timeline.memory:
+        if timeline.memory and not _is_full_of_pins(prompt, budget * chat.settings.memory_share):
             _require_window_or_recap(earlier, prompt)
 
     def _changes(self, timeline):
@@ -461,6 +462,12 @@ def _errands(messages):
         for number, _, text in rows_of(messages, "Messages")
         if (found := _ERRAND.search(text))
     ]
+
+
+def _is_full_of_pins(prompt, share):
+    """They go first, and in the smallest prompt they can leave no room for a recap."""
+    standing = "".join(item["content"] for item in prompt if item["role"] == "system")
+    return "[The story so far]" not in standing and estimate_tokens(standing) > 0.8 * share
 
 
 def _require_window_or_recap(timeline, prompt):
