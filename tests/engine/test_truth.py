@@ -148,3 +148,8 @@ def test_the_game_catches_a_broken_rule_of_secrets(tmp_path, monkeypatch, owner,
     monkeypatch.setattr(owner, name, broken)
     with pytest.raises(LeakError, match=complaint):
         SecretGame(0, tmp_path / "game.db", with_model=True).play(STEPS)
+
+
+@pytest.mark.slow
+def test_a_recap_whose_marks_of_change_outweigh_it_is_shortened_and_not_dropped(tmp_path):
+    assert Game(725, tmp_path / "game.db", with_model=True).play(125)["facts by cue"] > 0

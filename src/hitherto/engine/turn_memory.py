@@ -136,7 +136,7 @@ class TurnMemory:
                 reason = f"It covers {messages} that the model does not get word for word."
                 lines = [line for section in recap.sections for line in section.lines]
                 return Offer([self._block("recap", text, reason, lines)])
-            room -= over
+            room -= min(over, room // 2 + 1)  # The marks of changes go with the lines that are dropped.
         return Offer(left_out=["The running recap does not fit, even at its shortest."])
 
     def lorebook_entries(self, *given: Offer) -> Offer:
