@@ -2,6 +2,7 @@
 
 import io
 import sys
+import time
 from contextlib import ExitStack, closing, redirect_stdout
 from functools import lru_cache
 from itertools import cycle, islice
@@ -101,7 +102,11 @@ def from_sillytavern(library, chat, said, budget):
         tavern = sillytavern.Tavern(stack.enter_context(chromium()).new_page(**DESKTOP), url, model)
         tavern.open("Long")
         tavern.command("/get_memory_enabled quiet=true")
-        chat = next(chat for chat in library.chats() if chat.title == "Long")
+        for _ in range(300):  # The extension sends the chat in its own time.
+            if found := [chat for chat in library.chats() if chat.title == "Long"]:
+                break
+            time.sleep(0.1)
+        (chat,) = found
         while True:
             chat.build()
             with redirect_stdout(io.StringIO()):
